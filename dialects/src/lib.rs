@@ -1,0 +1,1 @@
+//! Prints IR as CUDA C++, OpenCL C or Metal.

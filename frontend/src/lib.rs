@@ -1,0 +1,1 @@
+//! Reads the inputs of tc into IR.

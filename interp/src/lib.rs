@@ -1,0 +1,1 @@
+//! Runs IR exactly and checks everything.

@@ -1,0 +1,25 @@
+//! Facts about a function's control flow. Each is a snapshot, stale once an edge changes.
+
+mod cfg;
+mod dominators;
+mod loops;
+
+pub use cfg::{Cfg, Pred};
+pub use dominators::Dominators;
+pub use loops::{Loop, LoopData, Loops};
+
+use cranelift_entity::SecondaryMap;
+
+use crate::{Block, Function, Value};
+
+/// The block that defines each parameter and instruction; `None` for constants.
+pub fn defining_blocks(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, Option<Block>> {
+    let mut blocks = SecondaryMap::new();
+    blocks.resize(func.values.len());
+    for &block in cfg.order() {
+        for &value in func[block].params.iter().chain(&func[block].insts) {
+            blocks[value] = Some(block);
+        }
+    }
+    blocks
+}

@@ -1,0 +1,126 @@
+//! Appends instructions to a block.
+//!
+//! To rewrite a block, take its list of instructions, point a builder at it, and for each old
+//! instruction either [`keep`](Builder::keep) it or build a replacement.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::{
+    Args, Block, Class, Edge, Exit, Function, Imm, Loc, Op, Scalar, Type, Value, ValueData,
+};
+
+pub struct Builder<'f> {
+    pub func: &'f mut Function,
+    pub block: Block,
+    /// Given to everything built.
+    pub loc: Loc,
+}
+
+impl<'f> Builder<'f> {
+    pub fn new(func: &'f mut Function, block: Block) -> Self {
+        Builder { func, block, loc: Loc::UNKNOWN }
+    }
+
+    #[inline]
+    pub fn push(&mut self, data: ValueData) -> Value {
+        self.func.append(self.block, ValueData { loc: self.loc, ..data })
+    }
+
+    /// Lists an existing instruction in the current block.
+    #[inline]
+    pub fn keep(&mut self, inst: Value) {
+        self.func[self.block].insts.push(inst);
+    }
+
+    /// An instruction with an explicit result type, such as a conversion or a load.
+    #[inline]
+    pub fn typed(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.push(ValueData::new(op, ty, args))
+    }
+
+    /// An instruction whose result type follows from its operands: arithmetic, a comparison,
+    /// a selection, a store or a check.
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = match (op, op.info().result) {
+            (_, Class::Void) => Type::VOID,
+            (Op::AnyLane, _) => Type::BOOL,
+            (Op::MaskBits, _) => Type::I32,
+            (Op::Select, _) => self.ty(args[1]),
+            (_, Class::Bool) => self.ty(args[0]).with_scalar(Scalar::Bool),
+            _ => self.ty(args[0]),
+        };
+        self.typed(op, ty, args)
+    }
+
+    /// A binary operation whose second operand is an integer constant.
+    pub fn op_int(&mut self, op: Op, left: Value, right: i64) -> Value {
+        let right = self.func.int(self.func.ty(left), right);
+        self.op(op, &[left, right])
+    }
+
+    /// An instruction that carries a lane, a dimension or a result number.
+    pub fn indexed(&mut self, op: Op, ty: Type, args: &[Value], index: usize) -> Value {
+        self.push(ValueData::new(op, ty, args).with_imm(Imm::Index(index as u32)))
+    }
+
+    /// An instruction that carries a symbol.
+    pub fn named(&mut self, op: Op, ty: Type, args: &[Value], symbol: &str) -> Value {
+        let symbol = self.func.intern(symbol);
+        self.push(ValueData::new(op, ty, args).with_imm(Imm::Symbol(symbol)))
+    }
+
+    pub fn not(&mut self, value: Value) -> Value {
+        self.op_int(Op::Xor, value, -1)
+    }
+
+    /// Sign-extends or truncates an integer, if its type is not `ty` already.
+    pub fn resize(&mut self, value: Value, ty: Type) -> Value {
+        if let Some(number) = self.as_int(value) {
+            return self.int(ty, number);
+        }
+        match self.ty(value).scalar.bits().cmp(&ty.scalar.bits()) {
+            std::cmp::Ordering::Less => self.typed(Op::Sext, ty, &[value]),
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.typed(Op::Trunc, ty, &[value]),
+        }
+    }
+
+    pub fn splat(&mut self, value: Value, lanes: u8) -> Value {
+        let ty = self.ty(value).with_lanes(lanes);
+        match self.as_bits(value) {
+            Some(bits) => self.constant(ty, bits),
+            None => self.typed(Op::Splat, ty, &[value]),
+        }
+    }
+
+    pub fn exit(&mut self, exit: Exit) {
+        let block = &mut self.func[self.block];
+        (block.exit, block.exit_loc) = (exit, self.loc);
+    }
+
+    pub fn jump(&mut self, target: Block, args: &[Value]) {
+        self.exit(Exit::Jump(Edge::new(target, args)));
+    }
+
+    pub fn branch(&mut self, test: Value, yes: impl Into<Edge>, no: impl Into<Edge>) {
+        self.exit(Exit::Branch { test, edges: [yes.into(), no.into()] });
+    }
+
+    pub fn ret(&mut self, values: &[Value]) {
+        self.exit(Exit::Return(Args::from_slice(values)));
+    }
+}
+
+impl Deref for Builder<'_> {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        self.func
+    }
+}
+
+impl DerefMut for Builder<'_> {
+    fn deref_mut(&mut self) -> &mut Function {
+        self.func
+    }
+}

@@ -1,0 +1,77 @@
+//! Every diagnostic code, with its general hint and what `tc explain` says. A code never
+//! changes its meaning.
+
+macro_rules! codes {
+    ($($name:ident $id:literal $title:literal hint $hint:literal $explanation:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code { $(#[doc = $title] $name),* }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$name),*];
+
+            /// Such as `TC-E1001`.
+            pub fn id(self) -> &'static str {
+                match self { $(Code::$name => concat!("TC-", $id)),* }
+            }
+
+            pub fn title(self) -> &'static str {
+                match self { $(Code::$name => $title),* }
+            }
+
+            pub fn hint(self) -> &'static str {
+                match self { $(Code::$name => $hint),* }
+            }
+
+            pub fn explanation(self) -> &'static str {
+                match self { $(Code::$name => $explanation),* }
+            }
+        }
+    };
+}
+
+impl Code {
+    pub fn is_warning(self) -> bool {
+        self.id().starts_with("TC-W")
+    }
+}
+
+codes! {
+    // The frontend.
+    UnreadableFile "E1001" "a file cannot be read"
+        hint "check the path and its permissions"
+        "An input file or class path entry does not exist, or the system refused to read it.";
+
+    // The IR.
+    InvalidIr "E2002" "the IR breaks one of its rules"
+        hint "see docs/ir.md for the rules"
+        "The verifier found an operand of the wrong type, a use that its definition does not \
+         dominate, or an edge whose arguments do not match its target's parameters.";
+
+    // Kernel lowering.
+    SerialLoop "W3001" "a @Parallel loop runs serially"
+        hint "give the loop a fixed step and one exit test, and carry no value between iterations"
+        "A marked loop runs in parallel only if its iterations can be counted before it starts \
+         and none depends on an earlier one. Otherwise it runs in order, with the JVM's result.";
+
+    // Targets.
+    UnsupportedOnTarget "E4001" "the target cannot express an operation"
+        hint "choose another target or device"
+        "The kernel is valid, but uses something that this target or device does not have.";
+
+    // Running.
+    IndexOutOfBounds "E5001" "an index is out of bounds"
+        hint "check the arrays' lengths and the launch size, or guard the access"
+        "A work-item used an index outside its array, where the JVM would throw. No memory \
+         outside the buffers was touched; the arrays' contents are unspecified.";
+    DivisionByZero "E5002" "an integer is divided by zero"
+        hint "test the divisor first"
+        "A work-item took an integer quotient or remainder by zero, where the JVM would throw.";
+    CheckFailed "E5003" "the kernel reached code that throws"
+        hint "check the arguments against the condition at this place"
+        "A kernel cannot throw, so a path that would do so ends the launch with this error.";
+
+    // Faults in tc itself.
+    Internal "E9001" "tc has a bug"
+        hint "please report this with the input; -O0 or --disable-pass may avoid it"
+        "tc found that it broke one of its own rules, and stopped rather than give a wrong answer.";
+}

@@ -1,0 +1,84 @@
+//! What the user asked for, and what a compilation has to tell them besides its result.
+
+use std::time::{Duration, Instant};
+
+use crate::Diagnostic;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Give the JVM's bits: no fusing, and no math in single precision.
+    pub strict_fp: bool,
+    /// Keep the checks on indices and divisors.
+    pub checked: bool,
+    /// Without this, only the passes that correctness needs are run.
+    pub optimize: bool,
+    pub disabled_passes: Vec<String>,
+    /// Keep the IR after this pass, or after `all`.
+    pub print_after: Option<String>,
+    /// Collect timings and remarks.
+    pub stats: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            strict_fp: false,
+            checked: true,
+            optimize: true,
+            disabled_passes: Vec::new(),
+            print_after: None,
+            stats: false,
+        }
+    }
+}
+
+impl Options {
+    /// Whether the optional pass `name` should run.
+    pub fn enables(&self, name: &str) -> bool {
+        self.optimize && !self.disabled_passes.iter().any(|disabled| disabled == name)
+    }
+}
+
+/// Passed through every stage. Nothing below the command line prints.
+#[derive(Debug, Default)]
+pub struct Compilation {
+    pub options: Options,
+    pub warnings: Vec<Diagnostic>,
+    /// Decisions worth knowing, such as what stayed scalar and why.
+    pub remarks: Vec<String>,
+    /// The time in each stage, not counting the stages inside it, in order of first use.
+    pub timings: Vec<(&'static str, Duration)>,
+    /// The IR text after each pass that `print_after` names.
+    pub snapshots: Vec<(&'static str, String)>,
+}
+
+impl Compilation {
+    pub fn new(options: Options) -> Self {
+        Compilation { options, ..Self::default() }
+    }
+
+    /// Runs `work`, and charges its time to `stage`.
+    pub fn timed<T>(&mut self, stage: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        if !self.options.stats {
+            return work(self);
+        }
+        let (charged, start) = (self.total_time(), Instant::now());
+        let result = work(self);
+        let own = start.elapsed().saturating_sub(self.total_time() - charged);
+        match self.timings.iter_mut().find(|(name, _)| *name == stage) {
+            Some((_, time)) => *time += own,
+            None => self.timings.push((stage, own)),
+        }
+        result
+    }
+
+    pub fn total_time(&self) -> Duration {
+        self.timings.iter().map(|&(_, time)| time).sum()
+    }
+
+    pub fn remark(&mut self, text: impl FnOnce() -> String) {
+        if self.options.stats {
+            self.remarks.push(text());
+        }
+    }
+}

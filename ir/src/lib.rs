@@ -1,0 +1,33 @@
+//! The intermediate representation of tc: typed SSA with block arguments.
+//!
+//! A [`Function`] holds arenas of values and blocks. A value *is* its definition: a constant, a
+//! block parameter or an instruction. Every [`Op`] has one defined result for all operands, so
+//! there is no poison, and a pure operation may be moved anywhere its operands reach.
+
+pub mod analysis;
+mod builder;
+mod codes;
+mod compilation;
+mod diagnostic;
+mod edit;
+mod fault;
+mod function;
+mod module;
+mod op;
+mod origin;
+mod ssa;
+mod target;
+mod types;
+
+pub use builder::Builder;
+pub use codes::Code;
+pub use compilation::{Compilation, Options};
+pub use diagnostic::{Diagnostic, Frame, Result};
+pub use fault::CheckSite;
+pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
+pub use module::{Element, Global, Launch, Module, Param, ParamKind, Signature};
+pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
+pub use origin::{Loc, Origin, Symbol};
+pub use ssa::{SsaBuilder, Variable};
+pub use target::{CpuLevel, GpuLanguage, GpuTarget};
+pub use types::{Scalar, Space, Type};

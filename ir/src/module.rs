@@ -1,0 +1,129 @@
+//! Modules, and what a kernel looks like from outside.
+
+use crate::{Function, Scalar, Space, Type};
+
+/// Functions and data that refer to each other by name.
+#[derive(Clone, Default)]
+pub struct Module {
+    pub functions: Vec<Function>,
+    pub globals: Vec<Global>,
+}
+
+impl Module {
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions.iter().find(|func| func.name == name)
+    }
+
+    pub fn global(&self, name: &str) -> Option<&Global> {
+        self.globals.iter().find(|global| global.name == name)
+    }
+}
+
+/// An array that exists before the code runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    pub name: String,
+    pub space: Space,
+    pub element: Scalar,
+    /// Little-endian.
+    pub bytes: Vec<u8>,
+}
+
+/// A number's type as the caller sees it, sign included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    /// One byte, 0 or 1.
+    Bool,
+    I8,
+    I16,
+    /// Java's `char`.
+    U16,
+    I32,
+    I64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Element {
+    pub const ALL: [Element; 9] = {
+        use Element::*;
+        [Bool, I8, I16, U16, I32, I64, F16, F32, F64]
+    };
+
+    pub fn name(self) -> &'static str {
+        ["bool", "i8", "i16", "u16", "i32", "i64", "f16", "f32", "f64"][self as usize]
+    }
+
+    /// The type in memory, and as a parameter.
+    pub fn ty(self) -> Type {
+        match self {
+            Element::Bool | Element::I8 => Type::I8,
+            Element::I16 | Element::U16 => Type::I16,
+            Element::I32 => Type::I32,
+            Element::I64 => Type::I64,
+            Element::F16 => Type::F16,
+            Element::F32 => Type::F32,
+            Element::F64 => Type::F64,
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        self.ty().bytes() as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    /// One entry parameter.
+    Scalar(Element),
+    /// Two entry parameters: a global pointer, and an `i64` length of at most `i32::MAX`.
+    Array(Element),
+    /// A `KernelContext`: no entry parameter and no argument.
+    Context,
+}
+
+impl ParamKind {
+    /// The types of the entry parameters that stand for it.
+    pub fn types(self) -> impl Iterator<Item = Type> {
+        match self {
+            ParamKind::Scalar(element) => [Some(element.ty()), None],
+            ParamKind::Array(_) => [Some(Type::PTR), Some(Type::I64)],
+            ParamKind::Context => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Param {
+    pub name: String,
+    pub kind: ParamKind,
+}
+
+/// A kernel's parameters as its source declares them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub params: Vec<Param>,
+}
+
+impl Signature {
+    /// The parameters that take an argument.
+    pub fn arguments(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().filter(|param| param.kind != ParamKind::Context)
+    }
+}
+
+/// The work-items of one launch. Each `local` size divides its `global` size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub global: [u32; 3],
+    pub local: [u32; 3],
+    pub offset: [u32; 3],
+}
+
+impl Launch {
+    /// What a kernel gets that does not ask about work-items.
+    pub const SINGLE: Launch = Launch { global: [1; 3], local: [1; 3], offset: [0; 3] };
+}

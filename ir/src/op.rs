@@ -1,0 +1,307 @@
+//! The table of operations. The text form, the verifier and the passes all read it.
+
+bitflags::bitflags! {
+    /// What a pass may assume about an operation.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        const NONE = 0;
+        /// Depends on its operands alone and cannot fail: may be moved, merged or repeated.
+        const PURE = 1;
+        const READS = 1 << 1;
+        const WRITES = 1 << 2;
+        const FAULTS = 1 << 3;
+        /// No pass may change which work-items reach it together.
+        const CONVERGENT = 1 << 4;
+        /// Has no effect, but stays where it is.
+        const PINNED = 1 << 5;
+        const COMMUTES = 1 << 6;
+        const ASSOCIATES = 1 << 7;
+        /// Devices may differ in the last bits of the result.
+        const APPROXIMATE = 1 << 8;
+        /// Has a meaning only inside a launch over work-items.
+        const WORK_ITEM = 1 << 9;
+    }
+}
+
+/// The types that a result may have, as a scalar or a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Void,
+    Bool,
+    Int,
+    /// An integer or a boolean.
+    Bits,
+    Float,
+    Ptr,
+    Any,
+}
+
+/// The types that an operand may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// The result's type.
+    Same,
+    /// The type of one lane of the result.
+    Lane,
+    /// The first operand's type.
+    LikeFirst,
+    Int,
+    Bits,
+    Float,
+    /// A boolean, or a vector of them.
+    Mask,
+    /// A scalar pointer.
+    Ptr,
+    /// A scalar `i32` or `i64`.
+    Index,
+    Any,
+    /// Any number of further operands.
+    Rest,
+}
+
+/// Which [`Imm`](crate::Imm) an operation carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImmKind {
+    None,
+    Bits,
+    Index,
+    Symbol,
+    Element,
+}
+
+/// One row of the table.
+#[derive(Debug)]
+pub struct OpInfo {
+    pub name: &'static str,
+    pub operands: &'static [Operand],
+    pub result: Class,
+    pub imm: ImmKind,
+    pub traits: Traits,
+}
+
+macro_rules! operations {
+    (@imm) => { ImmKind::None };
+    (@imm $imm:ident) => { ImmKind::$imm };
+    ($($(#[$doc:meta])* $op:ident $name:literal ($($operand:ident),*) -> $result:ident
+        $(with $imm:ident)?, $($traits:ident)|+;)*) => {
+        /// What a value computes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Op { $($(#[$doc])* $op),* }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op),*];
+
+            pub fn from_name(name: &str) -> Option<Op> {
+                match name {
+                    $($name => Some(Op::$op),)*
+                    _ => None,
+                }
+            }
+        }
+
+        static TABLE: [OpInfo; Op::ALL.len()] = [$(OpInfo {
+            name: $name,
+            operands: &[$(Operand::$operand),*],
+            result: Class::$result,
+            imm: operations!(@imm $($imm)?),
+            traits: Traits::NONE$(.union(Traits::$traits))+,
+        }),*];
+    };
+}
+
+impl Op {
+    #[inline]
+    pub fn info(self) -> &'static OpInfo {
+        &TABLE[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    /// Whether the operation has any of `traits`.
+    #[inline]
+    pub fn has(self, traits: Traits) -> bool {
+        self.info().traits.intersects(traits)
+    }
+
+    #[inline]
+    pub fn is_pure(self) -> bool {
+        self.has(Traits::PURE)
+    }
+
+    /// Whether the instruction must stay even if nothing uses its result.
+    #[inline]
+    pub fn has_effect(self) -> bool {
+        self.has(Traits::WRITES | Traits::FAULTS | Traits::CONVERGENT | Traits::PINNED)
+    }
+}
+
+operations! {
+    // Definitions that are in no block's list of instructions.
+    /// A constant; a vector has the same bits in every lane.
+    Const "const" () -> Any with Bits, PURE;
+    /// A block parameter.
+    Param "param" () -> Any, NONE;
+    /// A value that was replaced by its operand. Exists only while a pass runs.
+    Alias "alias" (Same) -> Any, NONE;
+
+    // Integers. Arithmetic wraps.
+    Iadd "iadd" (Same, Same) -> Int, PURE | COMMUTES | ASSOCIATES;
+    Isub "isub" (Same, Same) -> Int, PURE;
+    Imul "imul" (Same, Same) -> Int, PURE | COMMUTES | ASSOCIATES;
+    /// Rounds towards zero. `MIN / -1` is `MIN` and `x / 0` is 0.
+    Sdiv "sdiv" (Same, Same) -> Int, PURE;
+    /// `a - sdiv(a, b) * b`, so `x % 0` is `x`.
+    Srem "srem" (Same, Same) -> Int, PURE;
+    /// `x / 0` is 0.
+    Udiv "udiv" (Same, Same) -> Int, PURE;
+    /// `x % 0` is `x`.
+    Urem "urem" (Same, Same) -> Int, PURE;
+    Smin "smin" (Same, Same) -> Int, PURE | COMMUTES | ASSOCIATES;
+    Smax "smax" (Same, Same) -> Int, PURE | COMMUTES | ASSOCIATES;
+    /// `abs(MIN)` is `MIN`.
+    Iabs "iabs" (Same) -> Int, PURE;
+    /// Every shift takes its count modulo the width.
+    Shl "shl" (Same, Same) -> Int, PURE;
+    Sshr "sshr" (Same, Same) -> Int, PURE;
+    Ushr "ushr" (Same, Same) -> Int, PURE;
+    Popcount "popcount" (Same) -> Int, PURE;
+    /// Leading zeros; the width for 0.
+    Clz "clz" (Same) -> Int, PURE;
+    /// Trailing zeros; the width for 0.
+    Ctz "ctz" (Same) -> Int, PURE;
+    And "and" (Same, Same) -> Bits, PURE | COMMUTES | ASSOCIATES;
+    Or "or" (Same, Same) -> Bits, PURE | COMMUTES | ASSOCIATES;
+    /// With all ones, this is `not`.
+    Xor "xor" (Same, Same) -> Bits, PURE | COMMUTES | ASSOCIATES;
+
+    // Floats: IEEE 754, rounded to nearest even. Which NaN results is unspecified.
+    Fadd "fadd" (Same, Same) -> Float, PURE | COMMUTES;
+    Fsub "fsub" (Same, Same) -> Float, PURE;
+    Fmul "fmul" (Same, Same) -> Float, PURE | COMMUTES;
+    Fdiv "fdiv" (Same, Same) -> Float, PURE;
+    /// C's `fmod`.
+    Frem "frem" (Same, Same) -> Float, PURE;
+    /// `a * b + c`, rounded once.
+    Fma "fma" (Same, Same, Same) -> Float, PURE;
+    Fneg "fneg" (Same) -> Float, PURE;
+    Fabs "fabs" (Same) -> Float, PURE;
+    /// Java's: NaN wins, and -0 is below +0.
+    Fmin "fmin" (Same, Same) -> Float, PURE | COMMUTES;
+    Fmax "fmax" (Same, Same) -> Float, PURE | COMMUTES;
+    Copysign "copysign" (Same, Same) -> Float, PURE;
+    Sqrt "sqrt" (Same) -> Float, PURE;
+    Floor "floor" (Same) -> Float, PURE;
+    Ceil "ceil" (Same) -> Float, PURE;
+    /// To the nearest integer, ties to even.
+    Rint "rint" (Same) -> Float, PURE;
+
+    // Math functions: C's special cases, and an error bound in place of exact bits.
+    Exp "exp" (Same) -> Float, PURE | APPROXIMATE;
+    Expm1 "expm1" (Same) -> Float, PURE | APPROXIMATE;
+    Log "log" (Same) -> Float, PURE | APPROXIMATE;
+    Log10 "log10" (Same) -> Float, PURE | APPROXIMATE;
+    Log1p "log1p" (Same) -> Float, PURE | APPROXIMATE;
+    Sin "sin" (Same) -> Float, PURE | APPROXIMATE;
+    Cos "cos" (Same) -> Float, PURE | APPROXIMATE;
+    Tan "tan" (Same) -> Float, PURE | APPROXIMATE;
+    Asin "asin" (Same) -> Float, PURE | APPROXIMATE;
+    Acos "acos" (Same) -> Float, PURE | APPROXIMATE;
+    Atan "atan" (Same) -> Float, PURE | APPROXIMATE;
+    Sinh "sinh" (Same) -> Float, PURE | APPROXIMATE;
+    Cosh "cosh" (Same) -> Float, PURE | APPROXIMATE;
+    Tanh "tanh" (Same) -> Float, PURE | APPROXIMATE;
+    Cbrt "cbrt" (Same) -> Float, PURE | APPROXIMATE;
+    Pow "pow" (Same, Same) -> Float, PURE | APPROXIMATE;
+    Atan2 "atan2" (Same, Same) -> Float, PURE | APPROXIMATE;
+    Hypot "hypot" (Same, Same) -> Float, PURE | APPROXIMATE;
+
+    // Comparisons. Swap the operands for "greater"; `xor` with true for the unordered forms.
+    Ieq "ieq" (Int, LikeFirst) -> Bool, PURE | COMMUTES;
+    Ine "ine" (Int, LikeFirst) -> Bool, PURE | COMMUTES;
+    Slt "slt" (Int, LikeFirst) -> Bool, PURE;
+    Sle "sle" (Int, LikeFirst) -> Bool, PURE;
+    Ult "ult" (Int, LikeFirst) -> Bool, PURE;
+    Ule "ule" (Int, LikeFirst) -> Bool, PURE;
+    Feq "feq" (Float, LikeFirst) -> Bool, PURE | COMMUTES;
+    /// True if either operand is NaN.
+    Fne "fne" (Float, LikeFirst) -> Bool, PURE | COMMUTES;
+    Flt "flt" (Float, LikeFirst) -> Bool, PURE;
+    Fle "fle" (Float, LikeFirst) -> Bool, PURE;
+    /// Lane by lane: the condition has as many lanes as the result.
+    Select "select" (Mask, Same, Same) -> Any, PURE;
+
+    // Conversions keep the number of lanes.
+    Sext "sext" (Int) -> Int, PURE;
+    /// True becomes 1.
+    Zext "zext" (Bits) -> Int, PURE;
+    Trunc "trunc" (Int) -> Int, PURE;
+    /// Between `f32` and either `f16` or `f64`.
+    Fconvert "fconvert" (Float) -> Float, PURE;
+    /// From signed `i32` or `i64`, rounded once.
+    IntToFloat "int_to_float" (Int) -> Float, PURE;
+    /// To signed `i32` or `i64`, towards zero. Saturates; NaN gives 0.
+    FloatToInt "float_to_int" (Float) -> Int, PURE;
+    /// Between an integer and a float of one width.
+    Bitcast "bitcast" (Any) -> Any, PURE;
+
+    // Vectors.
+    Splat "splat" (Lane) -> Any, PURE;
+    /// Each lane's own number.
+    Iota "iota" () -> Int, PURE;
+    Extract "extract" (Any) -> Any with Index, PURE;
+    Insert "insert" (Same, Lane) -> Any with Index, PURE;
+    AnyLane "any_lane" (Mask) -> Bool, PURE;
+    /// An `i32` with bit `n` set if lane `n` is on.
+    MaskBits "mask_bits" (Mask) -> Int, PURE;
+
+    // Memory. An address is `pointer + index * size of one lane`, the index being a signed `i32`
+    // or `i64`. Only lane alignment is needed. Lanes that are off touch nothing and load zero.
+    /// Uninitialised private or local storage for a constant count of elements; the same storage
+    /// each time that it runs.
+    Alloc "alloc" (Index) -> Ptr with Element, NONE;
+    /// The address of a global or function.
+    GlobalAddr "global_addr" () -> Ptr with Symbol, PURE;
+    /// Adds a signed count of bytes.
+    PtrAdd "ptr_add" (Same, Index) -> Ptr, PURE;
+    /// A vector comes from consecutive elements.
+    Load "load" (Ptr, Index) -> Any, READS;
+    Store "store" (Ptr, Index, Any) -> Void, WRITES;
+    MaskedLoad "masked_load" (Ptr, Index, Mask) -> Any, READS;
+    MaskedStore "masked_store" (Ptr, Index, Any, Mask) -> Void, WRITES;
+    /// One pointer, and an index per lane.
+    Gather "gather" (Ptr, Int, Mask) -> Any, READS;
+    /// Where indices collide, the highest lane wins.
+    Scatter "scatter" (Ptr, Int, Any, Mask) -> Void, WRITES;
+
+    // Checks end the launch with an error. They guard what follows, so nothing that touches
+    // memory may move above one.
+    /// Fails unless the index is below the length, both unsigned.
+    CheckBounds "check_bounds" (Int, LikeFirst) -> Void, FAULTS;
+    /// Fails on zero.
+    CheckDivisor "check_divisor" (Int) -> Void, FAULTS;
+    /// Fails on false; the symbol says what went wrong.
+    Check "check" (Mask) -> Void with Symbol, FAULTS;
+
+    // Work-items. The index is the dimension, and the result is `i32` or `i64`.
+    /// Includes the launch's offset.
+    GlobalId "global_id" () -> Int with Index, PURE | WORK_ITEM;
+    LocalId "local_id" () -> Int with Index, PURE | WORK_ITEM;
+    GroupId "group_id" () -> Int with Index, PURE | WORK_ITEM;
+    GlobalSize "global_size" () -> Int with Index, PURE | WORK_ITEM;
+    LocalSize "local_size" () -> Int with Index, PURE | WORK_ITEM;
+    /// Meets the work-group, and orders its local and global memory.
+    Barrier "barrier" () -> Void, READS | WRITES | CONVERGENT | WORK_ITEM;
+    /// In a loop's header: the iterations, which the operand counts, are independent.
+    Parallel "parallel" (Int) -> Void, PINNED;
+
+    // Calls. A `void` call may have several results, each read by a `result`.
+    Call "call" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;
+    CallIndirect "call_indirect" (Ptr, Rest) -> Any, READS | WRITES | FAULTS | CONVERGENT;
+    CallResult "result" (Any) -> Any with Index, NONE;
+
+    // Java. Linking removes these, or refuses the kernel.
+    /// Input that has no translation; the symbol says why.
+    Unsupported "unsupported" (Rest) -> Any with Symbol, READS | WRITES | FAULTS;
+}

@@ -1,0 +1,78 @@
+//! Turns mutable variables into SSA values, after Braun et al., "Simple and Efficient Construction
+//! of Static Single Assignment Form".
+//!
+//! All blocks are sealed together, at the end, so they may be filled in any order and the search
+//! through predecessors is a worklist rather than a recursion.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Cfg;
+use crate::{Block, Function, Op, Symbol, Type, Value, ValueData};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Variable(u32);
+entity_impl!(Variable, "variable");
+
+#[derive(Default)]
+pub struct SsaBuilder {
+    variables: PrimaryMap<Variable, (Type, Option<Symbol>)>,
+    latest: FxHashMap<(Variable, Block), Value>,
+    /// Stand-ins for a variable's value on entry to a block.
+    unresolved: Vec<(Variable, Block, Value)>,
+}
+
+impl SsaBuilder {
+    /// A new variable. It reads as zero until it is written.
+    pub fn declare(&mut self, ty: Type, name: Option<Symbol>) -> Variable {
+        self.variables.push((ty, name))
+    }
+
+    /// Within one block, reads and writes must come in program order.
+    pub fn write(&mut self, variable: Variable, block: Block, value: Value) {
+        self.latest.insert((variable, block), value);
+    }
+
+    pub fn read(&mut self, func: &mut Function, variable: Variable, block: Block) -> Value {
+        *self.latest.entry((variable, block)).or_insert_with(|| {
+            let (ty, name) = self.variables[variable];
+            let stand_in =
+                func.values.push(ValueData { name, ..ValueData::new(Op::Param, ty, &[]) });
+            self.unresolved.push((variable, block, stand_in));
+            stand_in
+        })
+    }
+
+    /// Adds the block parameters that the reads need, once all edges are in place.
+    /// Leaves no aliases.
+    pub fn finish(self, func: &mut Function, cfg: &Cfg) {
+        self.connect(func, cfg);
+        if !func.remove_trivial_params(cfg) {
+            func.resolve_aliases();
+        }
+    }
+
+    /// Like [`finish`](Self::finish), but keeps parameters that receive only one value, and
+    /// leaves aliases to the caller.
+    pub fn connect(mut self, func: &mut Function, cfg: &Cfg) {
+        while let Some((variable, block, stand_in)) = self.unresolved.pop() {
+            match cfg.preds(block) {
+                [] => {
+                    let zero = func.constant(func.ty(stand_in), 0);
+                    func.replace(stand_in, zero);
+                }
+                [only] => {
+                    let value = self.read(func, variable, only.block);
+                    func.replace(stand_in, value);
+                }
+                preds => {
+                    func[block].params.push(stand_in);
+                    for pred in preds {
+                        let value = self.read(func, variable, pred.block);
+                        func[pred.block].exit.edges_mut()[pred.edge as usize].args.push(value);
+                    }
+                }
+            }
+        }
+    }
+}

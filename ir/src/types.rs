@@ -1,0 +1,167 @@
+//! The types of values.
+
+use std::fmt;
+
+/// The memory that a pointer refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Space {
+    /// Buffers that all work-items share. On the CPU, after lowering, all memory.
+    Global,
+    /// Shared by the items of one work-group.
+    Local,
+    /// Owned by one work-item.
+    Private,
+    /// Tables that never change.
+    Constant,
+}
+
+impl Space {
+    pub const ALL: [Space; 4] = [Space::Global, Space::Local, Space::Private, Space::Constant];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Space::Global => "global",
+            Space::Local => "local",
+            Space::Private => "private",
+            Space::Constant => "constant",
+        }
+    }
+}
+
+/// The type of one lane. Integers have no sign: operations do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scalar {
+    /// The type of an instruction without a result.
+    Void,
+    /// True or false. Never loaded or stored.
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    /// Only loaded, stored, selected, bit-cast and converted to and from `F32`.
+    F16,
+    F32,
+    F64,
+    Ptr(Space),
+    /// A Java reference. None is left once a kernel is linked.
+    Ref,
+}
+
+impl Scalar {
+    pub fn bits(self) -> u32 {
+        match self {
+            Scalar::Void => 0,
+            Scalar::Bool => 1,
+            Scalar::I8 => 8,
+            Scalar::I16 | Scalar::F16 => 16,
+            Scalar::I32 | Scalar::F32 => 32,
+            Scalar::I64 | Scalar::F64 | Scalar::Ptr(_) | Scalar::Ref => 64,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// Clears the bits above this type's width, which is how constants are kept.
+    pub fn truncate(self, bits: u64) -> u64 {
+        bits & u64::MAX.checked_shr(64 - self.bits()).unwrap_or(0)
+    }
+
+    /// Reads the low bits as a two's complement number.
+    pub fn signed(self, bits: u64) -> i64 {
+        let unused = (64 - self.bits()) % 64;
+        (bits << unused) as i64 >> unused
+    }
+}
+
+/// A scalar, or a vector of `lanes` of them. A vector of `Bool` is a mask.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Type {
+    pub scalar: Scalar,
+    pub lanes: u8,
+}
+
+impl Type {
+    pub const VOID: Type = Type::of(Scalar::Void);
+    pub const BOOL: Type = Type::of(Scalar::Bool);
+    pub const I8: Type = Type::of(Scalar::I8);
+    pub const I16: Type = Type::of(Scalar::I16);
+    pub const I32: Type = Type::of(Scalar::I32);
+    pub const I64: Type = Type::of(Scalar::I64);
+    pub const F16: Type = Type::of(Scalar::F16);
+    pub const F32: Type = Type::of(Scalar::F32);
+    pub const F64: Type = Type::of(Scalar::F64);
+    pub const REF: Type = Type::of(Scalar::Ref);
+    pub const PTR: Type = Type::ptr(Space::Global);
+
+    pub const fn of(scalar: Scalar) -> Type {
+        Type { scalar, lanes: 1 }
+    }
+
+    pub const fn ptr(space: Space) -> Type {
+        Type::of(Scalar::Ptr(space))
+    }
+
+    pub const fn with_lanes(self, lanes: u8) -> Type {
+        Type { lanes, ..self }
+    }
+
+    pub const fn with_scalar(self, scalar: Scalar) -> Type {
+        Type { scalar, ..self }
+    }
+
+    pub const fn lane(self) -> Type {
+        self.with_lanes(1)
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.lanes > 1
+    }
+
+    pub fn is_bool(self) -> bool {
+        self.scalar == Scalar::Bool
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self.scalar, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self.scalar, Scalar::F16 | Scalar::F32 | Scalar::F64)
+    }
+
+    /// The address space, if this is a pointer.
+    pub fn space(self) -> Option<Space> {
+        match self.scalar {
+            Scalar::Ptr(space) => Some(space),
+            _ => None,
+        }
+    }
+
+    /// The size of all lanes together.
+    pub fn bytes(self) -> u32 {
+        self.scalar.bytes() * u32::from(self.lanes)
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.scalar {
+            Scalar::Void => f.write_str("void"),
+            Scalar::Bool => f.write_str("bool"),
+            Scalar::Ref => f.write_str("ref"),
+            Scalar::Ptr(space) => write!(f, "ptr<{}>", space.name()),
+            scalar if self.is_float() => write!(f, "f{}", scalar.bits()),
+            scalar => write!(f, "i{}", scalar.bits()),
+        }?;
+        if self.is_vector() { write!(f, "x{}", self.lanes) } else { Ok(()) }
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,1 @@
+//! The single-pass machine-code back end of tc.

@@ -1,0 +1,1 @@
+//! Recovers structured statements from a control-flow graph.
