@@ -15,6 +15,7 @@ mod function;
 mod module;
 mod op;
 mod origin;
+mod plan;
 mod ssa;
 mod target;
 mod types;
@@ -28,6 +29,7 @@ pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Val
 pub use module::{Element, Global, Launch, Module, Param, ParamKind, Signature};
 pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};
+pub use plan::{Access, FaultRecord, Hidden, LaunchPlan, Phase, Range};
 pub use ssa::{SsaBuilder, Variable};
 pub use target::{CpuLevel, GpuLanguage, GpuTarget};
 pub use types::{Scalar, Space, Type};

@@ -275,6 +275,11 @@ operations! {
     /// Where indices collide, the highest lane wins.
     Scatter "scatter" (Ptr, Int, Any, Mask) -> Void, WRITES;
 
+    // Atomics, on an `i32` in global or local memory. They order no other access.
+    AtomicLoad "atomic_load" (Ptr, Index) -> Int, READS | PINNED;
+    /// Stores the last operand if the element equals the one before it; gives the old element.
+    AtomicCas "atomic_cas" (Ptr, Index, Same, Same) -> Int, READS | WRITES;
+
     // Checks end the launch with an error. They guard what follows, so nothing that touches
     // memory may move above one.
     /// Fails unless the index is below the length, both unsigned.
