@@ -42,10 +42,17 @@ codes! {
         "An input file or class path entry does not exist, or the system refused to read it.";
 
     // The IR.
+    IrSyntax "E2001" "IR text cannot be read"
+        hint "see docs/ir.md for the syntax"
+        "A .tcir file has a line that is not well formed, or uses a value, block or place that it \
+         does not define.";
     InvalidIr "E2002" "the IR breaks one of its rules"
         hint "see docs/ir.md for the rules"
         "The verifier found an operand of the wrong type, a use that its definition does not \
          dominate, or an edge whose arguments do not match its target's parameters.";
+    IrVersion "E2003" "IR text is of another version"
+        hint "use the tc that wrote this file, or emit the IR again from its source"
+        "The first line of a .tcir file gives the version of its syntax, and tc reads only one.";
 
     // Kernel lowering.
     SerialLoop "W3001" "a @Parallel loop runs serially"

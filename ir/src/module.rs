@@ -85,7 +85,7 @@ pub enum ParamKind {
 
 impl ParamKind {
     /// The types of the entry parameters that stand for it.
-    pub fn types(self) -> impl Iterator<Item = Type> {
+    pub fn types(self) -> impl Iterator<Item = Type> + Clone {
         match self {
             ParamKind::Scalar(element) => [Some(element.ty()), None],
             ParamKind::Array(_) => [Some(Type::PTR), Some(Type::I64)],

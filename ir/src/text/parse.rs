@@ -1,0 +1,103 @@
+//! Parses a module: its version, its globals and the headers of its functions.
+
+use super::VERSION;
+use super::body::{Body, Lines};
+use super::cursor::Cursor;
+use super::literal::{parse_bits, parse_space};
+use crate::verify::{Item, check_module};
+use crate::{
+    Block, Code, Diagnostic, Element, Function, Global, Module, Param, ParamKind, Result, Signature,
+};
+
+/// Reads and verifies a module. Errors give their place as a line of `file`.
+pub fn parse(text: &str, file: &str) -> Result<Module> {
+    let mut cursor = Cursor::new(text, file);
+    version(&mut cursor)?;
+    let mut module = Module::default();
+    let (mut global_lines, mut function_lines) = (Vec::new(), Vec::new());
+    while !cursor.at_end() {
+        if cursor.eat_word("global") {
+            global_lines.push(cursor.line);
+            module.globals.push(global(&mut cursor)?);
+        } else {
+            let (func, lines) = function(&mut cursor)?;
+            module.functions.push(func);
+            function_lines.push(lines);
+        }
+        cursor.end_line()?;
+    }
+    check_module(&module).map_err(|(item, message)| {
+        let line = match item {
+            Item::Global(position) => global_lines[position],
+            Item::Function(position, site) => function_lines[position].of(site),
+        };
+        Diagnostic::new(Code::InvalidIr, message).with_frames(vec![cursor.frame(line)])
+    })?;
+    Ok(module)
+}
+
+fn version(cursor: &mut Cursor) -> Result<()> {
+    if !cursor.eat_word("tcir") {
+        return Ok(());
+    }
+    let version: u64 = cursor.number("a version number")?;
+    if version != u64::from(VERSION) {
+        let message =
+            format!("this is version {version} of the IR, and tc reads version {VERSION}");
+        let frames = vec![cursor.frame(cursor.line)];
+        return Err(Diagnostic::new(Code::IrVersion, message).with_frames(frames));
+    }
+    cursor.end_line()
+}
+
+fn global(cursor: &mut Cursor) -> Result<Global> {
+    let name = cursor.name()?.into_owned();
+    cursor.expect(":")?;
+    let space = cursor.word("an address space", parse_space)?;
+    let ty = cursor.ty()?;
+    if ty.is_vector() {
+        return Err(cursor.error("the elements of a global are scalars"));
+    }
+    cursor.expect("=")?;
+    cursor.expect("[")?;
+    let what = format!("a constant of type {ty}");
+    let elements = cursor.list("]", |c| c.word(&what, |word| parse_bits(word, ty.scalar)))?;
+    let little_endian = |bits: u64| bits.to_le_bytes().into_iter().take(ty.bytes() as usize);
+    let bytes = elements.into_iter().flat_map(little_endian).collect();
+    Ok(Global { name, space, element: ty.scalar, bytes })
+}
+
+fn function(cursor: &mut Cursor) -> Result<(Function, Lines)> {
+    let is_kernel = cursor.eat_word("kernel");
+    if !is_kernel && !cursor.eat_word("func") {
+        return Err(cursor.expected("`func`, `kernel` or `global`"));
+    }
+    let mut body = Body::new(Function::new(cursor.name()?), cursor.line);
+    cursor.expect("(")?;
+    if is_kernel {
+        body.func.signature = Some(Signature { params: cursor.list(")", kernel_param)? });
+    } else {
+        cursor.list(")", |cursor| body.param(cursor, Block::ENTRY))?;
+    }
+    if cursor.eat("->") {
+        body.func.results = cursor.list("{", Cursor::ty)?;
+    } else {
+        cursor.expect("{")?;
+    }
+    cursor.end_line()?;
+    body.parse(cursor)
+}
+
+fn kernel_param(cursor: &mut Cursor) -> Result<Param> {
+    let name = cursor.name()?.into_owned();
+    cursor.expect(":")?;
+    if cursor.eat_word("context") {
+        return Ok(Param { name, kind: ParamKind::Context });
+    }
+    let element = cursor.word("an element type or `context`", |word| {
+        Element::ALL.into_iter().find(|element| element.name() == word)
+    })?;
+    let kind =
+        if cursor.eat("[]") { ParamKind::Array(element) } else { ParamKind::Scalar(element) };
+    Ok(Param { name, kind })
+}

@@ -1,0 +1,185 @@
+//! The types of one instruction: its row in the table, then what a row cannot say.
+
+use super::{Checked, ensure};
+use crate::{Class, Function, Imm, ImmKind, Op, Operand, Scalar, Space, Traits, Type, ValueData};
+
+const MAX_LANES: u8 = 64;
+
+/// Checks the type of something that must hold a value.
+pub fn check_data_type(ty: Type) -> Checked {
+    ensure!(ty.scalar != Scalar::Void, "a value is needed here, so the type cannot be void");
+    let limit = if ty.scalar == Scalar::Ref { 1 } else { MAX_LANES };
+    ensure!((1..=limit).contains(&ty.lanes), "{ty} must have from 1 to {limit} lanes");
+    Ok(())
+}
+
+pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
+    let args: smallvec::SmallVec<[Type; 4]> = data.args.iter().map(|&arg| func.ty(arg)).collect();
+    check_imm(data)?;
+    check_result(data.op, data.ty)?;
+    check_operands(data.op, data.ty, &args)?;
+    match data.op {
+        Op::CallResult => {
+            let is_call = matches!(func[data.args[0]].op, Op::Call | Op::CallIndirect);
+            ensure!(is_call && args[0] == Type::VOID, "`result` reads a call of type void");
+            Ok(())
+        }
+        Op::Splat | Op::Extract | Op::Insert | Op::AnyLane | Op::MaskBits => {
+            check_vector(data, &args)
+        }
+        Op::Load | Op::MaskedLoad | Op::Gather => check_access(data.op, data.ty, &args),
+        Op::Store | Op::MaskedStore | Op::Scatter => check_access(data.op, args[2], &args),
+        Op::Alloc => check_alloc(data),
+        Op::GlobalAddr => check_scalar(data.ty),
+        Op::Parallel => check_scalar(args[0]),
+        Op::Barrier | Op::PtrAdd => Ok(()),
+        op if op.has(Traits::WORK_ITEM) && op.info().imm == ImmKind::Index => {
+            ensure!(data.index() < 3, "a dimension is 0, 1 or 2");
+            ensure!(is_index(data.ty), "the result must be i32 or i64, not {}", data.ty);
+            Ok(())
+        }
+        op if op.is_pure() => check_lanewise(op, data.ty, &args),
+        _ => Ok(()),
+    }
+}
+
+fn check_imm(data: &ValueData) -> Checked {
+    let found = match data.imm {
+        Imm::None => ImmKind::None,
+        Imm::Bits(_) => ImmKind::Bits,
+        Imm::Index(_) => ImmKind::Index,
+        Imm::Symbol(_) => ImmKind::Symbol,
+        Imm::Element(_) => ImmKind::Element,
+    };
+    let expected = data.op.info().imm;
+    ensure!(found == expected, "the immediate is of kind {found:?}, but must be {expected:?}");
+    Ok(())
+}
+
+fn check_result(op: Op, ty: Type) -> Checked {
+    let (fits, expected) = match op.info().result {
+        Class::Void => (ty == Type::VOID, "void"),
+        Class::Bool => (ty.is_bool(), "a boolean"),
+        Class::Int => (ty.is_int(), "an integer"),
+        Class::Bits => (ty.is_int() || ty.is_bool(), "an integer or a boolean"),
+        Class::Float => (ty.is_float(), "a float"),
+        Class::Ptr => (ty.space().is_some(), "a pointer"),
+        Class::Any => (ty != Type::VOID || op.has_effect(), "a value"),
+    };
+    ensure!(fits, "the result of `{}` must be {expected}, not {ty}", op.name());
+    if ty == Type::VOID { Ok(()) } else { check_data_type(ty) }
+}
+
+fn check_operands(op: Op, result: Type, args: &[Type]) -> Checked {
+    let (fixed, has_rest) = match op.info().operands {
+        [fixed @ .., Operand::Rest] => (fixed, true),
+        fixed => (fixed, false),
+    };
+    ensure!(
+        args.len() == fixed.len() || has_rest && args.len() > fixed.len(),
+        "`{}` takes {} operands, not {}",
+        op.name(),
+        fixed.len(),
+        args.len()
+    );
+    for (position, &ty) in args.iter().enumerate() {
+        let (fits, expected): (bool, &dyn std::fmt::Display) = match fixed
+            .get(position)
+            .unwrap_or(&Operand::Rest)
+        {
+            Operand::Same => (ty == result, &result),
+            Operand::Lane => (ty == result.lane(), &result.lane()),
+            Operand::LikeFirst => (ty == args[0], &args[0]),
+            Operand::Int => (ty.is_int(), &"an integer"),
+            Operand::Bits => (ty.is_int() || ty.is_bool(), &"an integer or a boolean"),
+            Operand::Float => (ty.is_float(), &"a float"),
+            Operand::Mask => (ty.is_bool(), &"a boolean"),
+            Operand::Ptr => (ty.space().is_some() && !ty.is_vector(), &"a scalar pointer"),
+            Operand::Index => (is_index(ty), &"i32 or i64"),
+            Operand::Any | Operand::Rest => (ty != Type::VOID || op == Op::CallResult, &"a value"),
+        };
+        ensure!(fits, "operand {} of `{}` must be {expected}, not {ty}", position + 1, op.name());
+    }
+    Ok(())
+}
+
+fn is_index(ty: Type) -> bool {
+    ty == Type::I32 || ty == Type::I64
+}
+
+fn check_scalar(ty: Type) -> Checked {
+    ensure!(!ty.is_vector(), "a scalar is needed here, not {ty}");
+    Ok(())
+}
+
+fn check_lanewise(op: Op, result: Type, args: &[Type]) -> Checked {
+    ensure!(
+        args.iter().all(|arg| arg.lanes == result.lanes),
+        "the operands of `{}` must have as many lanes as its result",
+        op.name()
+    );
+    let Some(&from) = args.first() else { return Ok(()) };
+    let widths = (from.scalar.bits(), result.scalar.bits());
+    let converts = match op {
+        Op::Sext | Op::Zext => widths.0 < widths.1,
+        Op::Trunc => widths.0 > widths.1,
+        Op::Fconvert => (widths.0 == 32) != (widths.1 == 32),
+        Op::IntToFloat | Op::FloatToInt => widths.0 >= 32 && widths.1 >= 32,
+        Op::Bitcast => {
+            widths.0 == widths.1
+                && (from.is_int() && result.is_float() || from.is_float() && result.is_int())
+        }
+        _ => {
+            let computes = matches!(op.info().result, Class::Float | Class::Bool);
+            ensure!(!computes || from.scalar != Scalar::F16, "`{}` does not take f16", op.name());
+            true
+        }
+    };
+    ensure!(converts, "`{}` cannot convert {from} to {result}", op.name());
+    Ok(())
+}
+
+fn check_vector(data: &ValueData, args: &[Type]) -> Checked {
+    let vector = args[0];
+    if let Imm::Index(lane) = data.imm {
+        ensure!(lane < vector.lanes.into(), "{vector} has no lane {lane}");
+    }
+    let expected = match data.op {
+        Op::Extract => vector.lane(),
+        Op::AnyLane => Type::BOOL,
+        Op::MaskBits => {
+            ensure!(vector.lanes <= 32, "the lanes of {vector} do not fit i32");
+            Type::I32
+        }
+        _ => data.ty,
+    };
+    ensure!(data.ty == expected, "the result must be {expected}, not {}", data.ty);
+    Ok(())
+}
+
+fn check_access(op: Op, data: Type, args: &[Type]) -> Checked {
+    check_element(data.scalar)?;
+    let is_constant = args[0].space() == Some(Space::Constant);
+    ensure!(!is_constant || !op.has(Traits::WRITES), "constant memory cannot be written");
+    if !matches!(op, Op::Load | Op::Store) {
+        let mask = args[args.len() - 1];
+        ensure!(mask.lanes == data.lanes, "the mask must have as many lanes as {data}");
+    }
+    if matches!(op, Op::Gather | Op::Scatter) {
+        let fits = is_index(args[1].lane()) && args[1].lanes == data.lanes;
+        ensure!(fits, "the indices must be an i32 or i64 for each lane of {data}");
+    }
+    Ok(())
+}
+
+fn check_alloc(data: &ValueData) -> Checked {
+    ensure!(data.ty.space() != Some(Space::Constant), "constant memory cannot be allocated");
+    check_scalar(data.ty)?;
+    if let Imm::Element(element) = data.imm { check_element(element) } else { Ok(()) }
+}
+
+pub fn check_element(element: Scalar) -> Checked {
+    let is_stored = !matches!(element, Scalar::Void | Scalar::Bool);
+    ensure!(is_stored, "memory cannot hold {}", Type::of(element));
+    Ok(())
+}

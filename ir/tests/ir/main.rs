@@ -1,0 +1,3 @@
+//! Tests of the text form, the verifier and the evaluator.
+
+mod text;
