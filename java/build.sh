@@ -22,8 +22,16 @@ fi
 
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
-mapfile -t sources < <(find . -name '*.java' | sort)
-"$javac" -g --release 8 -encoding UTF-8 -Xlint:all -Werror -d "$fresh/classes" "${sources[@]}"
+
+# compile RELEASE FOLDER...
+compile() {
+    mapfile -t sources < <(find "${@:2}" -name '*.java' | sort)
+    "$javac" -g --release "$1" -encoding UTF-8 -Xlint:all -Werror \
+        -cp "$fresh/classes" -d "$fresh/classes" "${sources[@]}"
+}
+mkdir "$fresh/classes"
+compile 8 api examples tests bench
+compile 17 tests17
 
 if [[ $# -eq 0 ]]; then
     rm -rf classes

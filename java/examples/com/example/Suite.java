@@ -158,7 +158,7 @@ public final class Suite {
     }
 
     /** The normal distribution function, by formula 26.2.17 of Abramowitz and Stegun. */
-    static float normalCdf(float d) {
+    public static float normalCdf(float d) {
         float t = 1.0f / (1.0f + 0.2316419f * Math.abs(d));
         float series = t * (0.319381530f + t * (-0.356563782f + t * (1.781477937f
                 + t * (-1.821255978f + t * 1.330274429f))));

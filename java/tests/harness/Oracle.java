@@ -1,0 +1,132 @@
+package harness;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import uk.ac.manchester.tornado.api.Grid;
+import uk.ac.manchester.tornado.api.KernelContext;
+
+/**
+ * Runs kernels on the JVM for the differential test, one for each request on standard input.
+ *
+ * <p>Numbers are 32 bits, big-endian; texts and values are a length and that many bytes. A request
+ * is the class, the method, three global and three local sizes, and for each parameter but the
+ * context either a value or -1, which repeats the argument before it. The reply is a text and, if
+ * that is empty, each distinct array. Otherwise the text is what was thrown, and its line follows.
+ */
+public final class Oracle {
+    private final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
+    private final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(System.out));
+
+    private Oracle() {}
+
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
+        Oracle oracle = new Oracle();
+        try {
+            while (true) {
+                oracle.answer();
+            }
+        } catch (EOFException finished) {
+            // The test has no more requests.
+        }
+    }
+
+    private void answer() throws IOException, ReflectiveOperationException {
+        Method kernel = find(Class.forName(readText()), readText());
+        Grid grid = new Grid(readSizes(), readSizes());
+        List<Object> arrays = new ArrayList<>();
+        Object[] arguments = readArguments(kernel.getParameterTypes(), arrays);
+        try {
+            grid.run(context -> invoke(kernel, arguments, context));
+            write(new byte[0]);
+            for (Object array : arrays) {
+                write(Values.encode(array));
+            }
+        } catch (Thrown thrown) {
+            write(thrown.getCause().toString().getBytes(StandardCharsets.UTF_8));
+            out.writeInt(lineInKernel(thrown.getCause(), kernel));
+        }
+        out.flush();
+    }
+
+    /** Leaves null in the place of the context. */
+    private Object[] readArguments(Class<?>[] types, List<Object> arrays)
+            throws IOException, ReflectiveOperationException {
+        Object[] arguments = new Object[types.length];
+        for (int i = 0; i < types.length; i++) {
+            if (types[i] == KernelContext.class) {
+                continue;
+            }
+            int length = in.readInt();
+            arguments[i] = length < 0 ? arguments[i - 1] : Values.decode(types[i], read(length));
+            if (length >= 0 && !types[i].isPrimitive()) {
+                arrays.add(arguments[i]);
+            }
+        }
+        return arguments;
+    }
+
+    private static Method find(Class<?> owner, String name) {
+        return Arrays.stream(owner.getMethods())
+                .filter(method -> method.getName().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("no kernel " + name));
+    }
+
+    private static void invoke(Method kernel, Object[] arguments, KernelContext context) {
+        Object[] complete = Arrays.stream(arguments).map(a -> a == null ? context : a).toArray();
+        try {
+            kernel.invoke(null, complete);
+        } catch (InvocationTargetException wrapped) {
+            throw new Thrown(wrapped.getCause());
+        } catch (IllegalAccessException unexpected) {
+            throw new IllegalStateException(unexpected);
+        }
+    }
+
+    /** The innermost line that is in the kernel's own class, or else 0. */
+    private static int lineInKernel(Throwable thrown, Method kernel) {
+        return Arrays.stream(thrown.getStackTrace())
+                .filter(frame -> frame.getClassName().equals(kernel.getDeclaringClass().getName()))
+                .mapToInt(StackTraceElement::getLineNumber)
+                .findFirst()
+                .orElse(0);
+    }
+
+    private int[] readSizes() throws IOException {
+        return new int[] {in.readInt(), in.readInt(), in.readInt()};
+    }
+
+    private String readText() throws IOException {
+        return new String(read(in.readInt()), StandardCharsets.UTF_8);
+    }
+
+    private byte[] read(int length) throws IOException {
+        byte[] bytes = new byte[length];
+        in.readFully(bytes);
+        return bytes;
+    }
+
+    private void write(byte[] bytes) throws IOException {
+        out.writeInt(bytes.length);
+        out.write(bytes);
+    }
+
+    /** What a kernel threw, as opposed to a fault of the harness. */
+    private static final class Thrown extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Thrown(Throwable cause) {
+            super(cause);
+        }
+    }
+}
