@@ -1,0 +1,65 @@
+//! Sine, cosine and tangent.
+//!
+//! With `|x| = n π/2 + r` and `|r|` at most about `π/4`, the low bits of `n` choose between the
+//! sine and cosine of `r`, and give the sign. Value numbering shares all but that choice between
+//! the functions of one angle.
+
+use std::f64::consts::FRAC_2_PI;
+
+use super::coefficients::{COS, HALF_PI_TAIL, SIN, WIDE_HALF_PI};
+use super::expr::{Expr, PerType, power_of_two};
+
+/// Up to 2 to this power, three floats hold enough of π, and `r` stays in the polynomials' range.
+const REACH: PerType<i64> = PerType { single: 20, double: 40 };
+
+/// Whether the formulas here do not cover `x`.
+pub fn is_huge(x: Expr) -> Expr {
+    x.abs().above(power_of_two(x.pick(REACH)))
+}
+
+pub fn sin(x: Expr) -> Expr {
+    let Quadrant { n, is_even, sin, cos } = Quadrant::of(x);
+    flip_sign(cos.except(is_even, sin), (n << (x.sign_position() - 1)) ^ x.bits())
+}
+
+pub fn cos(x: Expr) -> Expr {
+    let Quadrant { n, is_even, sin, cos } = Quadrant::of(x);
+    flip_sign(sin.except(is_even, cos), (n + 1) << (x.sign_position() - 1))
+}
+
+pub fn tan(x: Expr) -> Expr {
+    let Quadrant { n, is_even, sin, cos } = Quadrant::of(x);
+    let ratio = cos.except(is_even, sin) / sin.except(is_even, cos);
+    flip_sign(ratio, (n << x.sign_position()) ^ x.bits())
+}
+
+/// Negates `y` where the integer `sign` has its top bit set.
+fn flip_sign<'a>(y: Expr<'a>, sign: Expr<'a>) -> Expr<'a> {
+    (y.bits() ^ (sign & (1_i64 << y.sign_position()))).float()
+}
+
+struct Quadrant<'a> {
+    /// An integer, of which only the low bits count.
+    n: Expr<'a>,
+    is_even: Expr<'a>,
+    sin: Expr<'a>,
+    cos: Expr<'a>,
+}
+
+impl<'a> Quadrant<'a> {
+    fn of(x: Expr<'a>) -> Self {
+        let angle = x.abs();
+        let (turns, n) = angle.nearest_multiple(FRAC_2_PI, 0);
+        let (first, rest) = WIDE_HALF_PI.split(x);
+        let (second, rest) = rest.split(x);
+        let pieces = [first, second, rest.0 + HALF_PI_TAIL];
+        let r = pieces.into_iter().fold(angle, |r, piece| turns.mul_add(-piece, r));
+        let square = r * r;
+        Quadrant {
+            n,
+            is_even: (n & 1).equals(0),
+            sin: (square * square.polynomial(SIN)).mul_add(r, r),
+            cos: square.mul_add(square.polynomial(COS), 1.0),
+        }
+    }
+}
