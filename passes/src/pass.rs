@@ -14,6 +14,31 @@ impl Pass {
     /// Runs the pass unless it is switched off, and returns whether it changed the function.
     pub fn run(&self, func: &mut Function, compilation: &mut Compilation) -> bool {
         compilation.options.enables(self.name)
-            && compilation.timed(self.name, |c| (self.transform)(func, &c.options))
+            && run_stage(self.name, func, compilation, |func, c| (self.transform)(func, &c.options))
+    }
+}
+
+/// Runs a stage that cannot be switched off, but is timed, verified and printed like a pass.
+pub fn run_stage<T>(
+    name: &'static str,
+    func: &mut Function,
+    compilation: &mut Compilation,
+    work: impl FnOnce(&mut Function, &mut Compilation) -> T,
+) -> T {
+    let result = compilation.timed(name, |compilation| work(func, compilation));
+    finish_stage(name, func, compilation);
+    result
+}
+
+/// Verifies a function that the stage `name` made, in debug builds, and keeps its text if the
+/// user asked for it.
+pub fn finish_stage(name: &'static str, func: &Function, compilation: &mut Compilation) {
+    if cfg!(debug_assertions)
+        && let Err(error) = tc_ir::verify(func)
+    {
+        panic!("`{name}` left invalid IR: {error}\n{func}");
+    }
+    if compilation.options.print_after.as_deref().is_some_and(|it| it == name || it == "all") {
+        compilation.snapshots.push((name, func.to_string()));
     }
 }
