@@ -1,1 +1,128 @@
-//! Runs IR exactly and checks everything.
+//! Runs IR exactly and checks everything: the oracle for every other stage, and the sanitizer.
+//!
+//! A module is verified and decoded into dense steps, which one work-item at a time runs up to its
+//! next barrier. A pointer names the region that it came from, so a stray access is reported rather
+//! than performed, and each region remembers who last touched each of its elements.
+
+mod decode;
+mod execute;
+mod group;
+mod item;
+mod memory;
+mod report;
+mod shadow;
+
+use tc_ir::{Code, Diagnostic, Function, Launch, Module, ParamKind, Result, Type};
+
+use crate::decode::Program;
+use crate::item::Machine;
+use crate::memory::{Memory, Pointer};
+
+/// What a parameter receives.
+///
+/// A kernel takes one for each scalar and array in its signature, and gets the arrays' lengths from
+/// their buffers. Any other function takes one for each lane of each entry parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// The number's bits.
+    Scalar(u64),
+    /// The start of the buffer at this position. One buffer may be passed several times.
+    Buffer(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Stop with an error after this many instructions, counted over all work-items.
+    pub step_limit: Option<u64>,
+    /// Report data races and reads of uninitialised memory.
+    pub sanitize: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { step_limit: None, sanitize: true }
+    }
+}
+
+/// Runs the function `name` as a single work-item, and returns each lane of each of its results.
+pub fn call(
+    module: &Module,
+    name: &str,
+    arguments: &[Argument],
+    buffers: &mut [Vec<u8>],
+    settings: Settings,
+) -> Result<Vec<u64>> {
+    let position = module.functions.iter().position(|func| func.name == name);
+    let entry = position.ok_or_else(|| mismatch(format!("there is no function {name:?}")))?;
+    run(module, entry, Launch::SINGLE, arguments, buffers, settings)
+}
+
+/// Runs the first function of `module` once for each work-item of `launch`. After an error, the
+/// buffers hold what was written up to it.
+pub fn launch(
+    module: &Module,
+    launch: Launch,
+    arguments: &[Argument],
+    buffers: &mut [Vec<u8>],
+    settings: Settings,
+) -> Result<()> {
+    if module.functions.is_empty() {
+        return Err(mismatch("the module has no function".to_owned()));
+    }
+    run(module, 0, launch, arguments, buffers, settings).map(drop)
+}
+
+fn run(
+    module: &Module,
+    entry: usize,
+    launch: Launch,
+    arguments: &[Argument],
+    buffers: &mut [Vec<u8>],
+    settings: Settings,
+) -> Result<Vec<u64>> {
+    tc_ir::verify_module(module)?;
+    let items = group::count_items(launch)?;
+    let lanes = entry_lanes(&module.functions[entry], arguments, buffers)?;
+    let program = Program::decode(module);
+    let memory = Memory::new(module, buffers, settings.sanitize, settings.sanitize && items > 1);
+    Machine::new(&program, memory, launch, settings).run_groups(entry, &lanes)
+}
+
+/// The bits of each lane of the entry's parameters.
+fn entry_lanes(func: &Function, arguments: &[Argument], buffers: &[Vec<u8>]) -> Result<Vec<u64>> {
+    // The type of each argument, and for an array the size of an element.
+    let wanted: Vec<(Type, Option<usize>)> = match &func.signature {
+        Some(signature) => {
+            Vec::from_iter(signature.params.iter().filter_map(|param| match param.kind {
+                ParamKind::Scalar(element) => Some((element.ty(), None)),
+                ParamKind::Array(element) => Some((Type::PTR, Some(element.bytes()))),
+                ParamKind::Context => None,
+            }))
+        }
+        None => Vec::from_iter(func.params().iter().flat_map(|&param| {
+            std::iter::repeat_n((func.ty(param).lane(), None), func.ty(param).lanes.into())
+        })),
+    };
+    if wanted.len() != arguments.len() {
+        let (name, wanted, given) = (&func.name, wanted.len(), arguments.len());
+        return Err(mismatch(format!("`{name}` takes {wanted} arguments, but got {given}")));
+    }
+    let mut lanes = Vec::with_capacity(func.params().len());
+    for (position, (&argument, (ty, element_size))) in arguments.iter().zip(wanted).enumerate() {
+        match argument {
+            Argument::Scalar(bits) if element_size.is_none() => {
+                lanes.push(ty.scalar.truncate(bits))
+            }
+            Argument::Buffer(buffer) if ty.space().is_some() && buffer < buffers.len() => {
+                lanes.push(Pointer::to_buffer(buffer).0);
+                lanes.extend(element_size.map(|size| (buffers[buffer].len() / size) as u64));
+            }
+            _ => return Err(mismatch(format!("argument {position}, {argument:?}, is no {ty}"))),
+        }
+    }
+    Ok(lanes)
+}
+
+fn mismatch(message: String) -> Diagnostic {
+    Diagnostic::new(Code::ArgumentMismatch, message)
+}

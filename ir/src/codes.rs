@@ -76,6 +76,32 @@ codes! {
     CheckFailed "E5003" "the kernel reached code that throws"
         hint "check the arguments against the condition at this place"
         "A kernel cannot throw, so a path that would do so ends the launch with this error.";
+    ArgumentMismatch "E5004" "a launch does not fit the kernel"
+        hint "`tc list` shows the kernel's parameters"
+        "A kernel takes a number for each scalar parameter, and for each array a buffer of whole \
+         elements on the device that runs it. Each local size must divide its global size.";
+    InvalidAccess "E5010" "memory is accessed outside its buffer"
+        hint "check the index against the buffer's length"
+        "The interpreter met a load, store or call through a pointer that is outside the buffer it \
+         came from, is not aligned, or leads to constant memory. It did not perform the access.";
+    DataRace "E5011" "two work-items race on one element"
+        hint "give each work-item its own element, or within a group put a barrier between the two"
+        "Two work-items use one element, at least one writes it, and nothing orders them. A barrier \
+         orders the items of one group; nothing orders different groups. Other devices give \
+         unspecified values.";
+    DivergentBarrier "E5012" "only part of a work-group reaches a barrier"
+        hint "move the barrier out of every branch and loop that depends on the work-item"
+        "All items of a group must reach the same barrier, in the same iteration of each loop \
+         around it. Other devices may hang or give unspecified values.";
+    UninitialisedRead "E5013" "memory is read before it is written"
+        hint "write the element first; if another work-item does, put a barrier between the two"
+        "Local memory starts with unspecified contents on every device, unlike a Java array.";
+    InterpreterLimit "E5014" "the interpreter ran into one of its limits"
+        hint "see docs/limits.md, or choose another device"
+        "The interpreter limits the size of a launch, the depth of calls and the memory allocated.";
+    StepLimit "E5015" "the program ran for too many steps"
+        hint "look for a loop that never ends, or raise the limit"
+        "The interpreter was given a limit on the instructions that it may run, and reached it.";
 
     // Faults in tc itself.
     Internal "E9001" "tc has a bug"

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use tc_ir::{Compilation, Launch, Module, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Element, Launch, Module, ParamKind, Result, Signature};
 
 /// Memory on one device.
 pub trait Buffer: Any {
@@ -39,4 +39,45 @@ pub trait Program {
     /// Runs the kernel to its end. A failed check is an error, and so are arguments that do not
     /// match the signature or belong to another device.
     fn launch(&self, arguments: &[Argument]) -> Result<()>;
+}
+
+/// Checks that `arguments` are what `signature` asks for. Every device does so before a launch.
+pub fn check_arguments(signature: &Signature, arguments: &[Argument]) -> Result<()> {
+    let (wanted, given) = (signature.arguments().count(), arguments.len());
+    if wanted != given {
+        let message = format!("the kernel takes {wanted} arguments, but got {given}");
+        return Err(Diagnostic::new(Code::ArgumentMismatch, message));
+    }
+    signature.arguments().zip(arguments).try_for_each(|(param, &argument)| {
+        let Some(problem) = mismatch(param.kind, argument) else { return Ok(()) };
+        Err(Diagnostic::new(Code::ArgumentMismatch, format!("`{}` {problem}", param.name)))
+    })
+}
+
+fn mismatch(kind: ParamKind, argument: Argument) -> Option<String> {
+    match (kind, argument) {
+        (ParamKind::Scalar(element), Argument::Scalar(bits)) => {
+            let largest =
+                if element == Element::Bool { 1 } else { element.ty().scalar.truncate(!0) };
+            (bits > largest)
+                .then(|| format!("has type {}, but got the bits {bits:#x}", element.name()))
+        }
+        (ParamKind::Array(element), Argument::Array(buffer)) => {
+            let (size, length) = (buffer.size(), buffer.size() / element.bytes());
+            if !size.is_multiple_of(element.bytes()) {
+                return Some(format!("is an array of {}, but got {size} bytes", element.name()));
+            }
+            (length > i32::MAX as usize)
+                .then(|| format!("holds at most {} elements, but got {length}", i32::MAX))
+        }
+        (_, Argument::Scalar(_)) => Some("is an array, but got a number".to_owned()),
+        (_, Argument::Array(_)) => Some("is a number, but got an array".to_owned()),
+    }
+}
+
+/// `buffer` as the type that one device uses, or an error if it belongs to another device.
+pub(crate) fn own_buffer<B: Buffer>(buffer: &dyn Buffer) -> Result<&B> {
+    (buffer as &dyn Any).downcast_ref().ok_or_else(|| {
+        Diagnostic::new(Code::ArgumentMismatch, "a buffer belongs to another device")
+    })
 }

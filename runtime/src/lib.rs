@@ -1,5 +1,7 @@
 //! The devices that tc runs kernels on.
 
 mod device;
+mod interp;
 
-pub use device::{Argument, Buffer, Device, Program};
+pub use device::{Argument, Buffer, Device, Program, check_arguments};
+pub use interp::Interpreter;

@@ -15,6 +15,7 @@
 //! - A lane's number is below the vector's size, and a dimension below 3.
 //! - `bool` is never in memory, and constant memory is never allocated or written. A mask, and the
 //!   indices of a gather or scatter, have as many lanes as the data.
+//! - An atomic is an `i32` in global or local memory.
 //!
 //! Control flow:
 //! - No edge leads to the entry. An edge's arguments have the types of its target's parameters.

@@ -29,6 +29,14 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
         }
         Op::Load | Op::MaskedLoad | Op::Gather => check_access(data.op, data.ty, &args),
         Op::Store | Op::MaskedStore | Op::Scatter => check_access(data.op, args[2], &args),
+        Op::AtomicLoad | Op::AtomicCas => {
+            let is_shared = matches!(args[0].space(), Some(Space::Global | Space::Local));
+            ensure!(
+                is_shared && data.ty == Type::I32,
+                "an atomic is an i32 in global or local memory"
+            );
+            Ok(())
+        }
         Op::Alloc => check_alloc(data),
         Op::GlobalAddr => check_scalar(data.ty),
         Op::Parallel => check_scalar(args[0]),

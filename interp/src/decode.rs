@@ -1,0 +1,246 @@
+//! Lays a module out as one list of steps over numbered registers, a register for each lane.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use tc_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use tc_ir::{Block, Edge, Exit, Function, Module, Op, Scalar, Traits, Type, Value};
+
+use crate::memory::Pointer;
+
+pub type Register = usize;
+
+/// What a loop's counter holds outside the loop, so that its first iteration is number 0.
+pub const OUTSIDE: u64 = u64::MAX;
+
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub result: Register,
+    pub arity: u8,
+    /// The first four operands; only a call has more.
+    pub args: [Register; 4],
+    pub arg_types: [Type; 4],
+    pub value: Value,
+}
+
+pub struct Jump {
+    pub step: usize,
+    /// The part of [`Program::moves`] that happens, all at once, on the way.
+    pub moves: Range<usize>,
+}
+
+pub enum Step {
+    Inst(Inst),
+    /// Starts an iteration of the loop with this counter.
+    Count(Register),
+    Jump(Jump),
+    Branch(Register, [Jump; 2]),
+    /// The jump for each case's bits, and the default.
+    Switch(Register, FxHashMap<u64, Jump>, Jump),
+    Return(Vec<Register>),
+}
+
+pub struct Routine<'m> {
+    pub func: &'m Function,
+    pub first_step: usize,
+    /// The first register of each value. The entry's parameters start at 0.
+    pub registers: SecondaryMap<Value, Option<Register>>,
+    /// The registers on entry, constants included.
+    pub initial: Vec<u64>,
+    /// The counters of the loops with a `parallel` marker, each before the loop around it.
+    pub parallel_counters: Vec<Register>,
+    /// The counters of the loops that may reach a barrier.
+    pub convergent_counters: Vec<Register>,
+    /// The `result`s that read each call.
+    pub readers: FxHashMap<Value, Vec<Value>>,
+}
+
+impl Routine<'_> {
+    pub fn lanes_of(&self, value: Value) -> Range<Register> {
+        let first = self.registers[value].expect("every value that is used has registers");
+        first..first + usize::from(self.func.ty(value).lanes)
+    }
+}
+
+pub struct Program<'m> {
+    pub routines: Vec<Routine<'m>>,
+    pub steps: Vec<Step>,
+    /// Pairs of a target and a source.
+    pub moves: Vec<(Register, Register)>,
+    /// The address of each global and function.
+    pub addresses: FxHashMap<&'m str, Pointer>,
+}
+
+impl<'m> Program<'m> {
+    pub fn decode(module: &'m Module) -> Self {
+        let (routines, steps, moves) = Default::default();
+        let mut program =
+            Program { routines, steps, moves, addresses: Pointer::of_symbols(module) };
+        for func in &module.functions {
+            let routine = Decoder::decode(&mut program, func);
+            program.routines.push(routine);
+        }
+        program
+    }
+
+    /// The instruction at `step`, and its function.
+    pub fn inst_at(&self, step: usize) -> (&'m Function, &Inst) {
+        let following = self.routines.partition_point(|routine| routine.first_step <= step);
+        let Step::Inst(inst) = &self.steps[step] else { unreachable!("an exit touches nothing") };
+        (self.routines[following - 1].func, inst)
+    }
+}
+
+struct Decoder<'p, 'm> {
+    program: &'p mut Program<'m>,
+    routine: Routine<'m>,
+    loops: Loops,
+    counters: SecondaryMap<Loop, Option<Register>>,
+    first_steps: SecondaryMap<Block, usize>,
+}
+
+impl<'p, 'm> Decoder<'p, 'm> {
+    fn decode(program: &'p mut Program<'m>, func: &'m Function) -> Routine<'m> {
+        let cfg = Cfg::new(func);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let routine = Routine {
+            func,
+            first_step: program.steps.len(),
+            registers: SecondaryMap::with_capacity(func.values.len()),
+            initial: Vec::with_capacity(func.values.len()),
+            parallel_counters: Vec::new(),
+            convergent_counters: Vec::new(),
+            readers: FxHashMap::default(),
+        };
+        let (counters, first_steps) = Default::default();
+        let mut decoder = Decoder { program, routine, loops, counters, first_steps };
+        func.params().iter().for_each(|&param| _ = decoder.register(param));
+        decoder.add_counters();
+        let mut next_step = decoder.routine.first_step;
+        for &block in cfg.order() {
+            decoder.first_steps[block] = next_step;
+            next_step +=
+                usize::from(decoder.counter(block).is_some()) + func[block].insts.len() + 1;
+        }
+        cfg.order().iter().for_each(|&block| decoder.block(block));
+        decoder.routine
+    }
+
+    fn add_register(&mut self, bits: u64) -> Register {
+        self.routine.initial.push(bits);
+        self.routine.initial.len() - 1
+    }
+
+    fn register(&mut self, value: Value) -> Register {
+        let Routine { func, registers, initial, .. } = &mut self.routine;
+        *registers[value].get_or_insert_with(|| {
+            let first = initial.len();
+            let bits = func.as_bits(value).unwrap_or(0);
+            initial.resize(first + usize::from(func.ty(value).lanes), bits);
+            first
+        })
+    }
+
+    fn lanes(&mut self, value: Value) -> Range<Register> {
+        self.register(value);
+        self.routine.lanes_of(value)
+    }
+
+    fn add_counters(&mut self) {
+        let func = self.routine.func;
+        let ops = |block: Block| func[block].insts.iter().map(|&inst| func[inst].op);
+        let mut converges = SecondaryMap::<Loop, bool>::new();
+        for &block in self.loops.order() {
+            if let Some(id) = self.loops.innermost(block) {
+                converges[id] |= ops(block).any(|op| op.has(Traits::CONVERGENT));
+            }
+        }
+        for id in self.loops.ids() {
+            let is_parallel = ops(self.loops[id].header).any(|op| op == Op::Parallel);
+            if let Some(parent) = self.loops[id].parent {
+                converges[parent] |= converges[id];
+            }
+            if is_parallel || converges[id] {
+                let counter = self.add_register(OUTSIDE);
+                self.counters[id] = Some(counter);
+                self.routine.parallel_counters.extend(is_parallel.then_some(counter));
+                self.routine.convergent_counters.extend(converges[id].then_some(counter));
+            }
+        }
+    }
+
+    fn counter(&self, header: Block) -> Option<Register> {
+        self.counters[self.loops.headed_by(header)?]
+    }
+
+    fn block(&mut self, block: Block) {
+        self.program.steps.extend(self.counter(block).map(Step::Count));
+        for &value in &self.routine.func[block].insts {
+            let inst = self.inst(value);
+            self.program.steps.push(Step::Inst(inst));
+        }
+        let exit = self.exit(block);
+        self.program.steps.push(exit);
+    }
+
+    fn inst(&mut self, value: Value) -> Inst {
+        let func = self.routine.func;
+        let data = &func[value];
+        let (mut args, mut arg_types) = ([0; 4], [Type::of(Scalar::Void); 4]);
+        for (position, &arg) in data.args.iter().enumerate() {
+            let register = self.register(arg);
+            if position < args.len() {
+                (args[position], arg_types[position]) = (register, func.ty(arg));
+            }
+        }
+        if data.op == Op::CallResult {
+            self.routine.readers.entry(data.args[0]).or_default().push(value);
+        }
+        let (result, arity) = (self.register(value), data.args.len().min(args.len()) as u8);
+        Inst { op: data.op, ty: data.ty, result, arity, args, arg_types, value }
+    }
+
+    fn exit(&mut self, block: Block) -> Step {
+        let func = self.routine.func;
+        match &func[block].exit {
+            Exit::Jump(edge) => Step::Jump(self.jump(block, edge)),
+            Exit::Branch { test, edges } => Step::Branch(
+                self.register(*test),
+                edges.each_ref().map(|edge| self.jump(block, edge)),
+            ),
+            Exit::Switch { value, cases, edges } => {
+                let bits = cases.iter().map(|&case| func.ty(*value).scalar.truncate(case as u64));
+                let table =
+                    bits.zip(edges).map(|(bits, edge)| (bits, self.jump(block, edge))).collect();
+                Step::Switch(self.register(*value), table, self.jump(block, &edges[cases.len()]))
+            }
+            Exit::Return(values) => {
+                Step::Return(values.iter().flat_map(|&value| self.lanes(value)).collect())
+            }
+            Exit::Unreachable => {
+                let lanes = func.results.iter().map(|ty| usize::from(ty.lanes)).sum();
+                Step::Return(vec![self.add_register(0); lanes])
+            }
+        }
+    }
+
+    fn jump(&mut self, from: Block, edge: &Edge) -> Jump {
+        let (func, start) = (self.routine.func, self.program.moves.len());
+        for (&param, &arg) in func[edge.target].params.iter().zip(&edge.args) {
+            let pairs = self.lanes(param).zip(self.lanes(arg));
+            self.program.moves.extend(pairs);
+        }
+        // A block that throws is in no loop, but its failure belongs to the iteration.
+        let throws = func[edge.target].exit == Exit::Unreachable;
+        let left =
+            self.loops.enclosing(from).take_while(|&id| !self.loops.contains(id, edge.target));
+        let ended = left.filter(|&id| !throws || self.loops[id].header == from);
+        for counter in Vec::from_iter(ended.filter_map(|id| self.counters[id])) {
+            let outside = self.add_register(OUTSIDE);
+            self.program.moves.push((counter, outside));
+        }
+        Jump { step: self.first_steps[edge.target], moves: start..self.program.moves.len() }
+    }
+}

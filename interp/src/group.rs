@@ -1,0 +1,92 @@
+//! Runs the work-groups of a launch, and makes each group's items meet at its barriers.
+
+use std::array::from_fn;
+
+use tc_ir::{Code, Diagnostic, Launch, Result};
+
+use crate::item::{Item, Machine, Stop};
+
+const MAX_GROUP_ITEMS: u128 = 1 << 16;
+
+/// The number of work-items in a launch that the interpreter can run.
+pub fn count_items(Launch { global, local, .. }: Launch) -> Result<u32> {
+    if (0..3).any(|axis| local[axis] == 0 || global[axis] % local[axis] != 0) {
+        let message =
+            format!("the local size {local:?} does not divide the global size {global:?}");
+        return Err(crate::mismatch(message));
+    }
+    let volume = |sizes: [u32; 3]| sizes.map(u128::from).iter().product::<u128>();
+    u32::try_from(volume(global)).ok().filter(|_| volume(local) <= MAX_GROUP_ITEMS).ok_or_else(|| {
+        let message = format!(
+            "the interpreter runs at most {} work-items, in groups of at most {MAX_GROUP_ITEMS}",
+            u32::MAX
+        );
+        Diagnostic::new(Code::InterpreterLimit, message)
+    })
+}
+
+/// Every point of a box, with x changing fastest.
+fn points([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+}
+
+impl Machine<'_> {
+    /// Runs every work-item, and returns the results of the last.
+    pub fn run_groups(mut self, entry: usize, arguments: &[u64]) -> Result<Vec<u64>> {
+        let Launch { global, local, .. } = self.launch;
+        if !global.contains(&0) {
+            for group in points(from_fn(|axis| global[axis] / local[axis])) {
+                self.run_group(group, entry, arguments)?;
+            }
+        }
+        Ok(self.transit)
+    }
+
+    fn run_group(&mut self, group: [u32; 3], entry: usize, arguments: &[u64]) -> Result<()> {
+        let size = self.launch.local;
+        self.memory.clock.phase += 1;
+        self.memory.clock.group_start = self.memory.clock.phase;
+        let (mut waiting, mut finished) = (Vec::new(), None);
+        let mut item = Item::default();
+        for local in points(size) {
+            let position = from_fn(|axis| group[axis] * size[axis] + local[axis]);
+            self.start(&mut item, position, entry, arguments);
+            match self.resume(&mut item)? {
+                Stop::Barrier => waiting.push(std::mem::take(&mut item)),
+                Stop::Finished => finished = Some(item.number),
+            }
+        }
+        while !waiting.is_empty() {
+            self.check_meeting(&waiting, finished)?;
+            self.memory.clock.phase += 1;
+            for mut item in std::mem::take(&mut waiting) {
+                match self.resume(&mut item)? {
+                    Stop::Barrier => waiting.push(item),
+                    Stop::Finished => finished = Some(item.number),
+                }
+            }
+        }
+        self.locals.drain().for_each(|(_, pointer)| self.memory.release(pointer));
+        Ok(())
+    }
+
+    fn check_meeting(&self, waiting: &[Item], finished: Option<u32>) -> Result<()> {
+        let first = &waiting[0];
+        if let Some(number) = finished {
+            return Err(self.divergent_barrier(first, number, None));
+        }
+        match waiting.iter().find(|item| !self.progress(item).eq(self.progress(first))) {
+            Some(other) => Err(self.divergent_barrier(first, other.number, Some(other))),
+            None => Ok(()),
+        }
+    }
+
+    /// Where an item stands: in each of its calls, the step and the iteration of each loop.
+    fn progress(&self, item: &Item) -> impl Iterator<Item = u64> {
+        item.frames.iter().flat_map(|frame| {
+            let counters = self.program.routines[frame.routine].convergent_counters.iter();
+            let iterations = counters.map(|counter| item.registers[frame.base + counter]);
+            std::iter::once(frame.next_step as u64).chain(iterations)
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! Memory as separate regions, and pointers that remember theirs.
+
+use rustc_hash::FxHashMap;
+use tc_ir::{Module, Space};
+
+use crate::shadow::{Access, Clock, Shadow};
+
+/// The most that all `alloc`s may hold at one time.
+pub const MAX_ALLOCATED_BYTES: usize = 1 << 30;
+/// Charged for each `alloc` besides its contents, which keeps region numbers within a pointer.
+const REGION_COST: usize = 256;
+
+/// Two bits for a [`Kind`], 22 for the number of a region of that kind, and a biased byte offset.
+/// Arithmetic on the offset never changes the region. Zero is the null pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Pointer(pub u64);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Function,
+    Buffer,
+    Global,
+    Allocation,
+}
+
+impl Pointer {
+    const OFFSET_BITS: u32 = 40;
+    const OFFSET_MASK: u64 = (1 << Self::OFFSET_BITS) - 1;
+    const BIAS: u64 = 1 << (Self::OFFSET_BITS - 1);
+
+    fn new(kind: Kind, number: usize) -> Self {
+        Pointer((kind as u64) << 62 | (number as u64) << Self::OFFSET_BITS | Self::BIAS)
+    }
+
+    pub fn to_buffer(number: usize) -> Self {
+        Self::new(Kind::Buffer, number)
+    }
+
+    pub fn of_symbols(module: &Module) -> FxHashMap<&str, Pointer> {
+        let globals = module.globals.iter().enumerate();
+        let globals = globals.map(|(n, global)| (&*global.name, Self::new(Kind::Global, n)));
+        let functions = module.functions.iter().enumerate();
+        globals
+            .chain(functions.map(|(n, func)| (&*func.name, Self::new(Kind::Function, n))))
+            .collect()
+    }
+
+    fn kind(self) -> Kind {
+        [Kind::Function, Kind::Buffer, Kind::Global, Kind::Allocation][(self.0 >> 62) as usize]
+    }
+
+    fn number(self) -> usize {
+        (self.0 << 2 >> (Self::OFFSET_BITS + 2)) as usize
+    }
+
+    pub fn offset(self) -> i64 {
+        (self.0 & Self::OFFSET_MASK) as i64 - Self::BIAS as i64
+    }
+
+    /// The position in the module, if this can be the address of a function.
+    pub fn function(self) -> Option<usize> {
+        (self.kind() == Kind::Function && self.offset() == 0).then(|| self.number())
+    }
+
+    /// A pointer that leaves the range of offsets is null from then on.
+    #[inline]
+    pub fn add(self, bytes: i64) -> Self {
+        match (self.0 & Self::OFFSET_MASK).checked_add_signed(bytes) {
+            Some(offset) if offset <= Self::OFFSET_MASK && self.0 != 0 => {
+                Pointer(self.0 & !Self::OFFSET_MASK | offset)
+            }
+            _ => Pointer(0),
+        }
+    }
+}
+
+/// Why an access was not performed.
+pub enum Violation {
+    NoRegion,
+    OutOfBounds { size: usize },
+    Misaligned,
+    ReadOnly,
+    Uninitialised,
+    Race(Access),
+}
+
+#[derive(Default)]
+struct Region {
+    bytes: Vec<u8>,
+    /// Whether each byte was written. Empty where that goes unchecked.
+    written: Vec<bool>,
+    /// Present where races are looked for.
+    shadow: Option<Shadow>,
+    is_constant: bool,
+}
+
+pub struct Memory<'b> {
+    /// The regions of each [`Kind`]. Functions have none.
+    regions: [Vec<Region>; 4],
+    /// Where the buffers go back to on drop.
+    lender: &'b mut [Vec<u8>],
+    free: Vec<usize>,
+    allocated: usize,
+    finds_uninitialised: bool,
+    finds_races: bool,
+    pub clock: Clock,
+}
+
+impl<'b> Memory<'b> {
+    pub fn new(
+        module: &Module,
+        buffers: &'b mut [Vec<u8>],
+        finds_uninitialised: bool,
+        finds_races: bool,
+    ) -> Self {
+        let shared = |bytes, is_constant: bool| {
+            let shadow = (finds_races && !is_constant).then(Shadow::default);
+            Region { bytes, written: Vec::new(), shadow, is_constant }
+        };
+        let borrowed = buffers.iter_mut().map(|bytes| shared(std::mem::take(bytes), false));
+        let globals = module.globals.iter();
+        let globals =
+            globals.map(|global| shared(global.bytes.clone(), global.space == Space::Constant));
+        Memory {
+            regions: [Vec::new(), borrowed.collect(), globals.collect(), Vec::new()],
+            lender: buffers,
+            free: Vec::new(),
+            allocated: 0,
+            finds_uninitialised,
+            finds_races,
+            clock: Clock::default(),
+        }
+    }
+
+    /// `None` past [`MAX_ALLOCATED_BYTES`].
+    pub fn allocate(&mut self, size: usize, is_shared: bool) -> Option<Pointer> {
+        let total = self.allocated.checked_add(size)?.checked_add(REGION_COST)?;
+        self.allocated = Some(total).filter(|&total| total <= MAX_ALLOCATED_BYTES)?;
+        let allocations = &mut self.regions[Kind::Allocation as usize];
+        let number = self.free.pop().unwrap_or_else(|| {
+            allocations.push(Region::default());
+            allocations.len() - 1
+        });
+        allocations[number] = Region {
+            // Not zero, so that code which relies on zeros gets a wrong answer.
+            bytes: vec![0xa5; size],
+            written: vec![false; if self.finds_uninitialised { size } else { 0 }],
+            shadow: (self.finds_races && is_shared).then(Shadow::default),
+            is_constant: false,
+        };
+        Some(Pointer::new(Kind::Allocation, number))
+    }
+
+    pub fn release(&mut self, pointer: Pointer) {
+        let region = std::mem::take(&mut self.regions[Kind::Allocation as usize][pointer.number()]);
+        self.allocated -= region.bytes.len() + REGION_COST;
+        self.free.push(pointer.number());
+    }
+
+    /// Checks and records an access of `size` bytes, and returns its region and offset.
+    #[inline]
+    fn touch(
+        &mut self,
+        at: Pointer,
+        size: usize,
+        access: Access,
+    ) -> Result<(&mut Region, usize), Violation> {
+        let regions = &mut self.regions[at.kind() as usize];
+        let region = regions.get_mut(at.number()).ok_or(Violation::NoRegion)?;
+        let (start, length) = (at.offset() as usize, region.bytes.len());
+        if start > length || size > length - start {
+            return Err(Violation::OutOfBounds { size: length });
+        }
+        if start & (size - 1) != 0 {
+            return Err(Violation::Misaligned);
+        }
+        if let Some(shadow) = &mut region.shadow {
+            shadow.record(length, start, size, access, self.clock).map_err(Violation::Race)?;
+        }
+        Ok((region, start))
+    }
+
+    #[inline]
+    pub fn load(&mut self, at: Pointer, size: usize, access: Access) -> Result<u64, Violation> {
+        let (region, start) = self.touch(at, size, access)?;
+        if region.written.get(start..start + size).is_some_and(|bytes| bytes.contains(&false)) {
+            return Err(Violation::Uninitialised);
+        }
+        let bytes = &region.bytes[start..start + size];
+        Ok(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+
+    #[inline]
+    pub fn store(
+        &mut self,
+        at: Pointer,
+        size: usize,
+        bits: u64,
+        access: Access,
+    ) -> Result<(), Violation> {
+        let (region, start) = self.touch(at, size, access)?;
+        if region.is_constant {
+            return Err(Violation::ReadOnly);
+        }
+        if let Some(written) = region.written.get_mut(start..start + size) {
+            written.fill(true);
+        }
+        region.bytes[start..start + size].copy_from_slice(&bits.to_le_bytes()[..size]);
+        Ok(())
+    }
+}
+
+impl Drop for Memory<'_> {
+    fn drop(&mut self) {
+        for (buffer, region) in self.lender.iter_mut().zip(&mut self.regions[Kind::Buffer as usize])
+        {
+            *buffer = std::mem::take(&mut region.bytes);
+        }
+    }
+}

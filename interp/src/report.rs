@@ -1,0 +1,146 @@
+//! Words what went wrong.
+
+use tc_ir::{Code, Diagnostic, Imm};
+
+use crate::decode::OUTSIDE;
+use crate::item::{Item, Machine};
+use crate::memory::{Pointer, Violation};
+use crate::shadow::Access;
+
+impl Machine<'_> {
+    /// The iterations of the outermost three parallel loops that `item` is in, from the inside
+    /// out; outside those, its global id.
+    pub fn coordinates(&self, item: &Item) -> [i64; 3] {
+        let counters = item.frames.iter().rev().flat_map(|frame| {
+            let counters = self.program.routines[frame.routine].parallel_counters.iter();
+            counters.map(|counter| item.registers[frame.base + counter])
+        });
+        let iterations: Vec<u64> = counters.filter(|&iteration| iteration != OUTSIDE).collect();
+        if iterations.is_empty() {
+            return self.global_id(item.number);
+        }
+        let nest = &iterations[iterations.len().saturating_sub(3)..];
+        std::array::from_fn(|axis| nest.get(axis).map_or(0, |&iteration| iteration as i64))
+    }
+
+    fn global_id(&self, number: u32) -> [i64; 3] {
+        let [width, height, _] = self.launch.global;
+        let position = [number % width, number / width % height, number / width / height];
+        std::array::from_fn(|axis| i64::from(position[axis]) + i64::from(self.launch.offset[axis]))
+    }
+
+    /// An error at the instruction that `item` has reached.
+    pub fn error(&self, item: &Item, step: usize, code: Code, what: &str) -> Diagnostic {
+        self.located(step, code, format!("{what}, in {}", item_name(self.coordinates(item))))
+    }
+
+    fn located(&self, step: usize, code: Code, message: String) -> Diagnostic {
+        let (func, inst) = self.program.inst_at(step);
+        Diagnostic::new(code, message).at(func, func[inst.value].loc)
+    }
+
+    /// Such as ` at File.java:35`, or nothing if that is unknown.
+    fn at_line(&self, step: usize) -> String {
+        let (func, inst) = self.program.inst_at(step);
+        let Some(origin) = func.origin(func[inst.value].loc) else { return String::new() };
+        let line = origin.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!(" at {}{line}", func.text(origin.file))
+    }
+
+    pub fn unsupported(&self, step: usize) -> Diagnostic {
+        let (func, inst) = self.program.inst_at(step);
+        let mut message = format!("the interpreter cannot run `{}`", inst.op.name());
+        if let Imm::Symbol(symbol) = func[inst.value].imm {
+            message = format!("{message}: {}", func.text(symbol));
+        }
+        self.located(step, Code::UnsupportedOnTarget, message)
+    }
+
+    #[cold]
+    pub fn bad_access(&self, item: &Item, step: usize, at: Pointer, why: Violation) -> Diagnostic {
+        let (func, inst) = self.program.inst_at(step);
+        let pointer = &func[func[inst.value].args[0]];
+        let memory = match pointer.name {
+            Some(name) => format!("`{}`", func.text(name)),
+            None => format!("{} memory", pointer.ty.space().map_or("", |space| space.name())),
+        };
+        let is_store = inst.ty == tc_ir::Type::VOID;
+        let size = if is_store { inst.arg_types[2] } else { inst.ty }.scalar.bytes();
+        let element = format!("element {} of {memory}", at.offset().div_euclid(size.into()));
+        let verb = if is_store { "written" } else { "read" };
+        let (code, what) = match why {
+            Violation::NoRegion => {
+                (Code::InvalidAccess, format!("{memory} is {verb} through a wild pointer"))
+            }
+            Violation::OutOfBounds { size: total } => {
+                let length = total / size as usize;
+                (Code::InvalidAccess, format!("{element} is {verb}, but there are {length}"))
+            }
+            Violation::Misaligned => (
+                Code::InvalidAccess,
+                format!(
+                    "{size} bytes of {memory} are {verb} at the unaligned offset {}",
+                    at.offset()
+                ),
+            ),
+            Violation::ReadOnly => {
+                (Code::InvalidAccess, format!("{element} is written, but is constant"))
+            }
+            Violation::Uninitialised => {
+                (Code::UninitialisedRead, format!("{element} is read before it is written"))
+            }
+            Violation::Race(earlier) => return self.race(item, step, &element, verb, earlier),
+        };
+        self.error(item, step, code, &what)
+    }
+
+    fn race(
+        &self,
+        item: &Item,
+        step: usize,
+        element: &str,
+        verb: &str,
+        earlier: Access,
+    ) -> Diagnostic {
+        let why = if earlier.phase < self.memory.clock.group_start {
+            "in different groups"
+        } else {
+            "with no barrier between them"
+        };
+        let message = format!(
+            "data race: {element} is {} by {}{} and {verb} by {}{}, {why}",
+            if earlier.writes { "written" } else { "read" },
+            item_name(self.global_id(earlier.item)),
+            self.at_line(earlier.step as usize),
+            item_name(self.global_id(item.number)),
+            self.at_line(step),
+        );
+        self.located(step, Code::DataRace, message)
+    }
+
+    /// `item` waits at a barrier, and the item `absent` has ended or waits `elsewhere`.
+    pub fn divergent_barrier(
+        &self,
+        item: &Item,
+        absent: u32,
+        elsewhere: Option<&Item>,
+    ) -> Diagnostic {
+        let barrier_of = |item: &Item| item.frame().next_step - 1;
+        let instead = match elsewhere.map(barrier_of) {
+            None => "has ended".to_owned(),
+            Some(same) if same == barrier_of(item) => {
+                "reaches it in another iteration or call".to_owned()
+            }
+            Some(other) => format!("waits at another{}", self.at_line(other)),
+        };
+        let [present, absent] =
+            [item.number, absent].map(|number| item_name(self.global_id(number)));
+        let message =
+            format!("{present} waits at this barrier, but {absent} of its group {instead}");
+        self.located(barrier_of(item), Code::DivergentBarrier, message)
+    }
+}
+
+fn item_name([x, y, z]: [i64; 3]) -> String {
+    format!("work-item ({x}, {y}, {z})")
+}

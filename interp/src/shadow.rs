@@ -1,0 +1,78 @@
+//! Finds data races.
+//!
+//! Groups run one after another. Barriers cut a group into phases, in each of which its items run
+//! one after another. So two accesses are unordered if they come from different groups, or from
+//! different items in one phase, and it is enough to keep one read and one write of each element:
+//! the latest, unless that would replace one that it is not ordered with.
+
+/// Phases are numbered from 1 through the whole launch.
+#[derive(Clone, Copy, Default)]
+pub struct Clock {
+    pub phase: u32,
+    /// The first phase of the running group.
+    pub group_start: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Access {
+    /// 0 where there has been no access.
+    pub phase: u32,
+    /// The work-item's position in the launch.
+    pub item: u32,
+    pub step: u32,
+    pub writes: bool,
+    pub is_atomic: bool,
+}
+
+impl Access {
+    #[inline]
+    fn is_unordered_with(self, now: Access, clock: Clock) -> bool {
+        self.phase != 0
+            && (self.phase < clock.group_start || self.phase == now.phase && self.item != now.item)
+    }
+}
+
+/// The accesses to one region, in cells as wide as the narrowest access so far.
+#[derive(Default)]
+pub struct Shadow {
+    /// A read and a write.
+    cells: Vec<[Access; 2]>,
+    log_width: u32,
+}
+
+impl Shadow {
+    /// Records an aligned access to a region of `length` bytes, or returns one that it races with.
+    pub fn record(
+        &mut self,
+        length: usize,
+        start: usize,
+        size: usize,
+        access: Access,
+        clock: Clock,
+    ) -> Result<(), Access> {
+        if self.cells.is_empty() || size.ilog2() < self.log_width {
+            self.narrow(length, size.ilog2());
+        }
+        for cell in &mut self.cells[start >> self.log_width..(start + size) >> self.log_width] {
+            for earlier in *cell {
+                let conflicts =
+                    (earlier.writes || access.writes) && !(earlier.is_atomic && access.is_atomic);
+                if conflicts && earlier.is_unordered_with(access, clock) {
+                    return Err(earlier);
+                }
+            }
+            let kept = &mut cell[usize::from(access.writes)];
+            if !kept.is_unordered_with(access, clock) {
+                *kept = access;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn narrow(&mut self, length: usize, log_width: u32) {
+        let wider = |cell: usize| self.cells.get(cell << log_width >> self.log_width).copied();
+        self.cells = (0..length >> log_width).map(|cell| wider(cell).unwrap_or_default()).collect();
+        self.log_width = log_width;
+    }
+}
