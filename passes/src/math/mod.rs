@@ -12,6 +12,8 @@ mod exp;
 mod expr;
 mod log;
 mod power;
+#[cfg(test)]
+mod tests;
 mod trig;
 mod wide;
 
