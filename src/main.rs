@@ -1,1 +1,63 @@
-fn main() {}
+//! The `tc` command. docs/cli.md describes it.
+
+mod arguments;
+mod array;
+mod console;
+mod constants;
+mod devices;
+mod emit;
+mod explain;
+mod launch;
+mod list;
+mod npy;
+mod number;
+mod opt;
+mod options;
+mod output;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tc_ir::{Code, Diagnostic};
+
+/// Compiles Java kernels to CUDA, OpenCL and Metal, and runs them on CPUs and GPUs.
+#[derive(Parser)]
+#[command(name = "tc", version, defer = true)]
+enum Command {
+    /// Print a kernel as GPU source or as IR
+    Emit(emit::Emit),
+    /// Compile a kernel and run it
+    Run(run::Run),
+    /// Run chosen passes on a kernel, and print its IR
+    Opt(opt::Opt),
+    /// List the kernels of a class or file
+    List(list::List),
+    /// List the devices that kernels can run on
+    Devices(devices::Devices),
+    /// Say what an error or warning code means
+    Explain(explain::Explain),
+}
+
+fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        console::report(&Diagnostic::new(Code::Internal, panic.to_string().replace('\n', " ")));
+        // The thread may be one that the others wait for, so end them all.
+        std::process::exit(1);
+    }));
+    let result = match Command::parse() {
+        Command::Emit(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Opt(command) => command.execute(),
+        Command::List(command) => command.execute(),
+        Command::Devices(command) => command.execute(),
+        Command::Explain(command) => command.execute(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console::report(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -103,6 +103,47 @@ codes! {
         hint "look for a loop that never ends, or raise the limit"
         "The interpreter was given a limit on the instructions that it may run, and reached it.";
 
+    // The command line.
+    WrongArgumentCount "E5200" "the number of arguments is wrong"
+        hint "`tc list` shows the kernel's parameters"
+        "Each parameter takes one ARG after `--`, in order, except a KernelContext, which takes \
+         none.";
+    WrongArgumentType "E5201" "an argument does not suit its parameter"
+        hint "a scalar takes a number, and an array takes FILE.npy, zeros:N or random:N"
+        "A number must be in its parameter's range, and a .npy file must hold the parameter's \
+         own element type. tc converts neither, since that could change the result.";
+    ArrayTooLarge "E5202" "an array is too large"
+        hint "use a smaller array, or split the work over several runs"
+        "As in Java, an array has at most 2,147,483,647 elements. It must also fit in memory.";
+    MalformedNpy "E5203" "a file is not a usable .npy file"
+        hint "write the array with numpy.save; for a .npz archive, unzip it first"
+        "The file is in another format, is cut short, or has more data than its header says.";
+    BadLaunchShape "E5204" "the launch's sizes do not fit together"
+        hint "leave out --local to have it chosen, or round --global up and guard the kernel"
+        "Along each axis, --local must divide --global, and every work-item's id must fit an int.";
+    LaunchSizeMismatch "W5205" "--global is missing, or has no effect"
+        hint "give --global just when a kernel uses its KernelContext"
+        "A kernel that reads work-item ids runs once for each item of --global, or just once \
+         without it. Any other kernel takes its range from its own @Parallel loops.";
+    UnwritableOutput "E5206" "an output cannot be written"
+        hint "check that the folder exists, is writable and has room"
+        "The system refused to write a result. An output file appears whole or not at all, so \
+         one that was there before is unchanged.";
+    OutputIsInput "E5207" "an output would overwrite an input"
+        hint "write to another place"
+        "tc never changes an input file. To run on an earlier result, give another --out.";
+    BadConstant "E5208" "--const does not suit the kernel"
+        hint "name a scalar parameter, or give its position from 0, as `tc list` shows them"
+        "--const fixes one scalar parameter to a value of its type. The parameter stays in the \
+         signature, and in `tc run` its ARG must be the same value.";
+    NoSuchKernel "E5209" "the input does not say which kernel to use"
+        hint "`tc list` shows the kernels there; name one after the class or file"
+        "The input has no kernel, has none of the name given, or has several where one is needed.";
+    UnknownInputKind "E5210" "the input is of a kind that tc does not read"
+        hint "give FILE.class, FILE.tcir, or --cp PATH CLASS; compile Java source with javac first"
+        "Without --cp, the input is a file whose name ends in .class or .tcir. A jar or a folder \
+         of classes goes after --cp.";
+
     // Faults in tc itself.
     Internal "E9001" "tc has a bug"
         hint "please report this with the input; -O0 or --disable-pass may avoid it"

@@ -55,7 +55,8 @@ pub fn clean_up(func: &mut Function, compilation: &mut Compilation) -> bool {
     changed
 }
 
-fn drop_checks(func: &mut Function) {
+/// Removes every check, which is what `--unchecked` means.
+pub fn drop_checks(func: &mut Function) {
     let Function { blocks, values, .. } = func;
     for block in blocks.values_mut() {
         block.insts.retain(|&inst| {

@@ -1,0 +1,69 @@
+//! Devices by name.
+
+use std::fmt;
+use std::str::FromStr;
+
+use tc_ir::{CpuLevel, Result};
+
+use crate::{Device, Interpreter};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceName {
+    Cpu,
+    Interp,
+    OpenCl(usize),
+}
+
+/// What is left out is as much as the machine has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CpuSettings {
+    pub level: Option<CpuLevel>,
+    pub threads: Option<usize>,
+}
+
+pub struct DeviceInfo {
+    pub name: DeviceName,
+    pub description: String,
+    pub is_gpu: bool,
+}
+
+/// Every device of this machine. This loads the OpenCL drivers.
+pub fn devices() -> Vec<DeviceInfo> {
+    let description = "the checking interpreter".to_owned();
+    vec![DeviceInfo { name: DeviceName::Interp, description, is_gpu: false }]
+}
+
+impl DeviceName {
+    pub fn open(self, _: CpuSettings) -> Result<Box<dyn Device>> {
+        Ok(match self {
+            DeviceName::Cpu => return Err(super::not_written("the cpu device")),
+            DeviceName::Interp => Box::new(Interpreter),
+            DeviceName::OpenCl(_) => return Err(super::not_written("the opencl device")),
+        })
+    }
+}
+
+impl FromStr for DeviceName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "cpu" => Ok(DeviceName::Cpu),
+            "interp" => Ok(DeviceName::Interp),
+            "opencl" => Ok(DeviceName::OpenCl(0)),
+            _ => (text.strip_prefix("opencl:").and_then(|index| index.parse().ok()))
+                .map(DeviceName::OpenCl)
+                .ok_or("expected cpu, interp, opencl or opencl:N, as `tc devices` lists them"),
+        }
+    }
+}
+
+impl fmt::Display for DeviceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            DeviceName::Cpu => f.write_str("cpu"),
+            DeviceName::Interp => f.write_str("interp"),
+            DeviceName::OpenCl(index) => write!(f, "opencl:{index}"),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! An input, the kernels in it, and their linked IR.
+
+use std::path::Path;
+
+use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Module, Result, Signature};
+
+/// A class or a file of IR.
+pub struct Input {
+    /// As messages call it.
+    name: String,
+    module: Module,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// What selects it. An overload's name ends in its descriptor.
+    pub name: String,
+    pub signature: Signature,
+}
+
+/// A scalar parameter whose value is known when compiling.
+#[derive(Clone, Copy, Debug)]
+pub struct Constant {
+    /// Among all declared parameters.
+    pub position: usize,
+    pub bits: u64,
+}
+
+impl Input {
+    /// A class on a class path, both as `java` takes them.
+    pub fn class(_: &str, _: &str) -> Result<Self> {
+        Err(super::not_written("reading classes"))
+    }
+
+    /// A `.class` or `.tcir` file.
+    pub fn file(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("class") => Err(super::not_written("reading classes")),
+            Some("tcir") => {
+                let text = std::fs::read_to_string(path).map_err(|error| {
+                    Diagnostic::new(Code::UnreadableFile, format!("cannot read {name}: {error}"))
+                })?;
+                let module = tc_ir::parse(&text, &name)?;
+                tc_ir::verify_module(&module)?;
+                Ok(Input { name, module })
+            }
+            _ => Err(Diagnostic::new(
+                Code::UnknownInputKind,
+                format!("{name} is no .class or .tcir file, and there is no --cp"),
+            )),
+        }
+    }
+
+    /// All that a `.tcir` file holds, as written.
+    pub fn as_ir(&self) -> Option<&Module> {
+        Some(&self.module)
+    }
+
+    pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        let kernel = |func: &Function| {
+            Some(Kernel { name: func.name.clone(), signature: func.signature.clone()? })
+        };
+        Ok(self.module.functions.iter().filter_map(kernel).collect())
+    }
+
+    /// The kernel called `name`, or without a name, the only one.
+    pub fn select(&self, name: Option<&str>) -> Result<Kernel> {
+        let kernels = self.kernels()?;
+        let problem = match (name, &kernels[..]) {
+            (Some(name), _) => match kernels.iter().find(|kernel| kernel.name == name) {
+                Some(kernel) => return Ok(kernel.clone()),
+                None => format!("has no kernel called {name}"),
+            },
+            (None, [only]) => return Ok(only.clone()),
+            (None, []) => "has no kernel".to_owned(),
+            (None, _) => format!("has {} kernels", kernels.len()),
+        };
+        let error = Diagnostic::new(Code::NoSuchKernel, format!("{} {problem}", self.name));
+        let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+        Err(match names.len() {
+            1..=8 => error.with_hint(format!("name one of these after it: {}", names.join(", "))),
+            _ => error,
+        })
+    }
+
+    /// The kernel called `name`, or without a name, all of them, which is at least one.
+    pub fn select_all(&self, name: Option<&str>) -> Result<Vec<Kernel>> {
+        let all = if name.is_none() { self.kernels()? } else { Vec::new() };
+        if all.is_empty() { Ok(vec![self.select(name)?]) } else { Ok(all) }
+    }
+
+    /// A module whose first function is `kernel`, with all that it calls inlined.
+    pub fn link(
+        &self,
+        kernel: &Kernel,
+        constants: &[Constant],
+        _: &mut Compilation,
+    ) -> Result<Module> {
+        let mut module = self.module.clone();
+        module.functions.retain(|func| func.name == kernel.name || func.signature.is_none());
+        module.functions.sort_by_key(|func| func.name != kernel.name);
+        specialise(&mut module.functions[0], &kernel.signature, constants);
+        Ok(module)
+    }
+
+    /// Links and optimises `kernel`, which is then ready for any device or printer.
+    pub fn compile(
+        &self,
+        kernel: &Kernel,
+        constants: &[Constant],
+        compilation: &mut Compilation,
+    ) -> Result<Module> {
+        let mut module = self.link(kernel, constants, compilation)?;
+        tc_passes::optimize(&mut module.functions[0], compilation);
+        Ok(module)
+    }
+}
+
+/// Replaces the uses of parameters with constants. The parameters stay, so callers see no change.
+fn specialise(func: &mut Function, signature: &Signature, constants: &[Constant]) {
+    for constant in constants {
+        let before = &signature.params[..constant.position];
+        let position = before.iter().flat_map(|param| param.kind.types()).count();
+        let param = func.params()[position];
+        func[Block::ENTRY].params[position] = func.values.push(func[param].clone());
+        let value = func.constant(func.ty(param), constant.bits);
+        func.replace(param, value);
+        func.resolve_aliases();
+    }
+}

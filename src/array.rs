@@ -1,0 +1,81 @@
+//! An array argument in host memory.
+
+use half::f16;
+use tc_ir::{Code, Diagnostic, Element, Result};
+
+use crate::number;
+
+/// Java's limit, on which kernels rely.
+const MAX_LENGTH: u64 = i32::MAX as u64;
+/// How many elements a preview shows from the start, and from the end.
+const PREVIEW: (usize, usize) = (6, 2);
+
+#[derive(Debug)]
+pub struct Array {
+    pub element: Element,
+    /// Kernels see one flat array. The shape is kept for output.
+    pub shape: Vec<u64>,
+    /// Little-endian, in row-major order.
+    pub bytes: Vec<u8>,
+}
+
+impl Array {
+    pub fn zeros(element: Element, shape: Vec<u64>) -> Result<Self> {
+        let size = Self::size(element, &shape)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size).map_err(|_| {
+            Diagnostic::new(Code::ArrayTooLarge, format!("there is no memory for {size} bytes"))
+        })?;
+        bytes.resize(size, 0);
+        Ok(Array { element, shape, bytes })
+    }
+
+    /// The bytes that an array of this shape takes, if it is within the limit.
+    pub fn size(element: Element, shape: &[u64]) -> Result<usize> {
+        let length = shape.iter().fold(1, |length: u64, &extent| length.saturating_mul(extent));
+        if length > MAX_LENGTH {
+            let message = format!("an array may have at most {MAX_LENGTH} elements");
+            return Err(Diagnostic::new(Code::ArrayTooLarge, message));
+        }
+        Ok(length as usize * element.bytes())
+    }
+
+    /// Floats from 0 up to but not including 1, and integers from 0 to 99.
+    pub fn random(element: Element, length: u64, seed: u64) -> Result<Self> {
+        let mut array = Self::zeros(element, vec![length])?;
+        let mut random = fastrand::Rng::with_seed(seed);
+        for slot in array.bytes.chunks_exact_mut(element.bytes()) {
+            let bits = match element {
+                Element::Bool => random.bool().into(),
+                Element::F16 => {
+                    f16::from_f32(f32::from(random.u16(..2048)) / 2048.0).to_bits().into()
+                }
+                Element::F32 => random.f32().to_bits().into(),
+                Element::F64 => random.f64().to_bits(),
+                _ => random.u64(..100),
+            };
+            slot.copy_from_slice(&bits.to_le_bytes()[..slot.len()]);
+        }
+        Ok(array)
+    }
+
+    /// Such as `f32[100] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, ..., 98.0, 99.0]`.
+    pub fn preview(&self) -> String {
+        let format = |bytes: &[u8]| {
+            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            number::format(bits, self.element)
+        };
+        let elements = self.bytes.chunks_exact(self.element.bytes());
+        let (length, (head, tail)) = (elements.len(), PREVIEW);
+        let shown: Vec<String> = if length <= head + tail {
+            elements.map(format).collect()
+        } else {
+            let first = elements.clone().take(head).map(format);
+            first
+                .chain(["...".to_owned()])
+                .chain(elements.skip(length - tail).map(format))
+                .collect()
+        };
+        format!("{}{:?} = [{}]", self.element.name(), self.shape, shown.join(", "))
+    }
+}

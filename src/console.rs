@@ -1,0 +1,43 @@
+//! Results go to standard output, and messages to standard error.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use tc_ir::{Code, Compilation, Diagnostic, Result};
+
+/// The version of what `--json` prints. Adding a key does not change it.
+pub const JSON_FORMAT: u32 = 1;
+
+/// Writes a result. A reader that has gone, as `head` does, is no failure.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Diagnostic::new(
+            Code::UnwritableOutput,
+            format!("cannot write to standard output: {error}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub fn report(message: &dyn Display) {
+    // If this fails, there is nowhere left to say so.
+    let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+/// Reports the warnings, and with `--stats`, the remarks and timings.
+pub fn report_compilation(compilation: &Compilation) {
+    compilation.warnings.iter().for_each(|warning| report(warning));
+    if !compilation.options.stats {
+        return;
+    }
+    compilation.remarks.iter().for_each(|remark| report(&format_args!("remark: {remark}")));
+    for (stage, time) in compilation.timings.iter().chain([&("total", compilation.total_time())]) {
+        report(&format_args!("{:>10.3} ms  {stage}", milliseconds(*time)));
+    }
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}

@@ -1,0 +1,107 @@
+//! `tc devices`, and choosing the device for a run.
+
+use clap::{Args, ValueEnum};
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Result};
+use tc_runtime::Device;
+use tc_runtime::pipeline::{self, CpuSettings, DeviceInfo, DeviceName};
+
+use crate::console;
+
+const MAX_THREADS: i64 = 1024;
+
+#[derive(Args)]
+pub struct Devices {
+    /// Print the list as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Devices {
+    pub fn execute(self) -> Result<()> {
+        let devices = pipeline::devices();
+        if self.json {
+            let describe = |DeviceInfo { name, description, is_gpu }| serde_json::json!({"name": name.to_string(), "description": description, "gpu": is_gpu});
+            let devices: Vec<_> = devices.into_iter().map(describe).collect();
+            let report = serde_json::json!({"format": console::JSON_FORMAT, "devices": devices});
+            return console::print(&format!("{report}\n"));
+        }
+        let line =
+            |info: &DeviceInfo| format!("{:<10}{}\n", info.name.to_string(), info.description);
+        console::print(&devices.iter().map(line).collect::<String>())
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    Generic,
+    Avx2,
+    Avx512,
+    Native,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// cpu, interp or opencl[:N] [default: the first GPU that can run the kernel, else cpu]
+    #[arg(long, value_name = "D", env = "TC_DEVICE", value_parser = parse_choice)]
+    device: Option<Choice>,
+    /// The threads that `cpu` uses [default: one for each available core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+    /// The instructions that `cpu` may use
+    #[arg(long, value_name = "LEVEL", default_value = "native")]
+    cpu: Level,
+}
+
+#[derive(Clone, Copy)]
+enum Choice {
+    Named(DeviceName),
+    /// From an empty `TC_DEVICE`.
+    Automatic,
+}
+
+fn parse_choice(text: &str) -> Result<Choice, &'static str> {
+    if text.is_empty() { Ok(Choice::Automatic) } else { text.parse().map(Choice::Named) }
+}
+
+impl DeviceArgs {
+    /// Does `work` on the device named, or else on the first GPU that can, or else on the CPU.
+    pub fn first_able<T>(
+        &self,
+        compilation: &mut Compilation,
+        work: impl Fn(&dyn Device, &mut Compilation) -> Result<T>,
+    ) -> Result<(DeviceName, T)> {
+        let attempt = |name: DeviceName, compilation: &mut Compilation| {
+            Ok((name, work(name.open(self.cpu_settings())?.as_ref(), compilation)?))
+        };
+        if let Some(Choice::Named(name)) = self.device {
+            return attempt(name, compilation);
+        }
+        for gpu in pipeline::devices().into_iter().filter(|device| device.is_gpu) {
+            let warnings = compilation.warnings.len();
+            match attempt(gpu.name, compilation) {
+                Err(error) if !fails_everywhere(&error) => {
+                    compilation.warnings.truncate(warnings);
+                    compilation.remark(|| format!("passed over {}: {}", gpu.name, error.message));
+                }
+                result => return result,
+            }
+        }
+        attempt(DeviceName::Cpu, compilation)
+    }
+
+    fn cpu_settings(&self) -> CpuSettings {
+        let level = match self.cpu {
+            Level::Generic => Some(CpuLevel::Generic),
+            Level::Avx2 => Some(CpuLevel::Avx2),
+            Level::Avx512 => Some(CpuLevel::Avx512),
+            Level::Native => None,
+        };
+        CpuSettings { level, threads: self.threads.map(usize::from) }
+    }
+}
+
+/// Whether the fault is the kernel's own, so that another device would only repeat it.
+fn fails_everywhere(error: &Diagnostic) -> bool {
+    matches!(error.code, Code::IndexOutOfBounds | Code::DivisionByZero | Code::CheckFailed)
+}

@@ -1,0 +1,74 @@
+//! `tc opt`: chosen passes, and the IR that they leave.
+
+use clap::Args;
+use tc_ir::{Compilation, Function, Module, Result};
+use tc_passes::opt;
+use tc_runtime::pipeline;
+
+use crate::options::{CompileArgs, InputArgs, pass_names};
+use crate::{console, constants};
+
+#[derive(Args)]
+pub struct Opt {
+    #[command(flatten)]
+    input: InputArgs,
+    /// The kernel [default: every kernel of a class, or every function of a .tcir file]
+    method: Option<String>,
+    /// Run these passes, in this order [default: the usual sequence]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass_names(&[]))]
+    #[arg(conflicts_with_all = ["level", "disable_pass"])]
+    passes: Option<Vec<String>>,
+    /// Also print the IR after each run of this pass
+    #[arg(long, value_name = "PASS", value_parser = pass_names(&["all"]))]
+    print_after: Option<String>,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+impl Opt {
+    pub fn execute(self) -> Result<()> {
+        console::print(&self.compile.with_compilation(true, |compilation| self.text(compilation))?)
+    }
+
+    fn text(&self, compilation: &mut Compilation) -> Result<String> {
+        compilation.options.print_after.clone_from(&self.print_after);
+        // Linking is to run no optional pass that was not named.
+        compilation.options.optimize &= self.passes.is_none();
+        let mut module = self.load(compilation)?;
+        compilation.options.optimize |= self.passes.is_some();
+        module.functions.iter_mut().for_each(|func| self.transform(func, compilation));
+
+        let snapshots = compilation.snapshots.iter();
+        let mut text: String =
+            snapshots.map(|(pass, ir)| format!("; after {pass}\n{ir}\n")).collect();
+        if !text.is_empty() {
+            text.push_str("; result\n");
+        }
+        Ok(text + &module.to_string())
+    }
+
+    fn load(&self, compilation: &mut Compilation) -> Result<Module> {
+        let input = self.input.read(compilation)?;
+        if let Some(module) = input.as_ir()
+            && self.method.is_none()
+            && self.compile.constants.is_empty()
+        {
+            return Ok(module.clone());
+        }
+        let modules = input.select_all(self.method.as_deref())?.into_iter().map(|kernel| {
+            let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
+            input.link(&kernel, &constants, compilation)
+        });
+        modules.collect::<Result<_>>().map(pipeline::merge)
+    }
+
+    fn transform(&self, func: &mut Function, compilation: &mut Compilation) {
+        let Some(names) = &self.passes else { return tc_passes::optimize(func, compilation) };
+        if !compilation.options.checked {
+            opt::drop_checks(func);
+        }
+        for pass in names.iter().filter_map(|name| opt::ALL.iter().find(|pass| pass.name == name)) {
+            pass.run(func, compilation);
+        }
+    }
+}

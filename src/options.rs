@@ -1,0 +1,96 @@
+//! The arguments that several subcommands share: what to compile, and how.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use tc_ir::{Compilation, Options, Result};
+use tc_passes::opt;
+use tc_runtime::pipeline::Input;
+
+use crate::console;
+
+#[derive(Args)]
+pub struct InputArgs {
+    /// A class path, as `java` takes it: folders, jars and `dir/*`, joined by `:`
+    #[arg(long = "cp", visible_alias = "class-path", value_name = "PATH")]
+    class_path: Option<String>,
+    /// With --cp, a class such as com.example.Kernels; otherwise a .class or .tcir file
+    #[arg(value_name = "CLASS|FILE")]
+    subject: PathBuf,
+}
+
+impl InputArgs {
+    pub fn read(&self, compilation: &mut Compilation) -> Result<Input> {
+        compilation.timed("read", |_| match &self.class_path {
+            Some(class_path) => Input::class(class_path, &self.subject.to_string_lossy()),
+            None => Input::file(&self.subject),
+        })
+    }
+
+    /// The files that the user named, which no output may replace.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match &self.class_path {
+            Some(class_path) => std::env::split_paths(class_path).collect(),
+            None => vec![self.subject.clone()],
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiling")]
+pub struct CompileArgs {
+    /// Give the JVM's bits for float arithmetic: no fusing, no math in single precision
+    #[arg(long)]
+    strict_fp: bool,
+    /// Check array indices and divisors [default for run and opt]
+    #[arg(long, conflicts_with = "unchecked")]
+    checked: bool,
+    /// Drop those checks [default for emit]
+    #[arg(long)]
+    unchecked: bool,
+    /// -O0 runs only the passes that correctness needs
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0"], hide_possible_values = true)]
+    level: Option<String>,
+    /// Switch off an optimisation pass
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = pass_names(&[]))]
+    disable_pass: Vec<String>,
+    /// Fix a scalar parameter, given by name or by position from 0
+    #[arg(long = "const", value_name = "PARAM=VALUE", value_parser = parse_assignment)]
+    pub constants: Vec<(String, String)>,
+    /// Report remarks and the time in each stage, on standard error
+    #[arg(long)]
+    stats: bool,
+}
+
+impl CompileArgs {
+    /// Runs `work`, and reports what the compilation has to say whether or not it succeeds.
+    pub fn with_compilation<T>(
+        &self,
+        checked_by_default: bool,
+        work: impl FnOnce(&mut Compilation) -> Result<T>,
+    ) -> Result<T> {
+        let mut compilation = Compilation::new(Options {
+            strict_fp: self.strict_fp,
+            checked: self.checked || (checked_by_default && !self.unchecked),
+            optimize: self.level.is_none(),
+            disabled_passes: self.disable_pass.clone(),
+            print_after: None,
+            stats: self.stats,
+        });
+        let result = work(&mut compilation);
+        console::report_compilation(&compilation);
+        result
+    }
+}
+
+/// Accepts the name of a pass, or one of `others`.
+pub fn pass_names(others: &[&'static str]) -> PossibleValuesParser {
+    let passes = opt::ALL.iter().map(|pass| PossibleValue::new(pass.name).help(pass.summary));
+    PossibleValuesParser::new(passes.chain(others.iter().map(PossibleValue::new)))
+}
+
+fn parse_assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (param, value) = text.split_once('=').ok_or("expected PARAM=VALUE, such as n=1024")?;
+    Ok((param.to_owned(), value.to_owned()))
+}

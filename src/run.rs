@@ -1,0 +1,198 @@
+//! `tc run`: compiles a kernel for a device, launches it, and hands back its arrays.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use tc_ir::{Compilation, Launch, Module, ParamKind, Result, Signature};
+use tc_runtime::{Argument, Buffer, Device};
+
+use crate::arguments::{self, HostValue};
+use crate::array::Array;
+use crate::console::{self, milliseconds};
+use crate::devices::DeviceArgs;
+use crate::launch::LaunchArgs;
+use crate::options::{CompileArgs, InputArgs};
+use crate::output::{self, Staged};
+use crate::{constants, npy};
+
+const MAX_REPEATS: i64 = 1_000_000;
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    input: InputArgs,
+    /// The kernel; an overload ends in its descriptor, as in 'f([FI)V' [default: the only one]
+    method: Option<String>,
+    /// One for each parameter: a number, true, false, FILE.npy, zeros:N or random:N
+    #[arg(last = true, value_name = "ARG")]
+    arguments: Vec<OsString>,
+    /// Write each array, as the first launch leaves it, to DIR/argI.npy
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Launch this many times
+    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_REPEATS))]
+    repeat: u32,
+    /// Print the compile and launch times as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    device: DeviceArgs,
+    #[command(flatten)]
+    launch: LaunchArgs,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+/// A kernel with its arguments, ready for any device.
+struct Job {
+    module: Module,
+    signature: Signature,
+    launch: Launch,
+    values: Vec<HostValue>,
+    frontend_time: Duration,
+}
+
+struct Outcome {
+    compile_time: Duration,
+    launch_times: Vec<Duration>,
+    /// Each with its position among the ARGs.
+    arrays: Vec<(usize, Array)>,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<()> {
+        let (job, device, outcome) = self.compile.with_compilation(true, |compilation| {
+            let job = self.prepare(compilation)?;
+            let (device, outcome) =
+                self.device.first_able(compilation, |device, compilation| {
+                    job.run(device, self.repeat, compilation)
+                })?;
+            Ok((job, device, outcome))
+        })?;
+        if let Some(folder) = &self.out {
+            save(folder, &outcome.arrays)?;
+        }
+        if self.json {
+            let launch_ms: Vec<f64> = outcome.launch_times.into_iter().map(milliseconds).collect();
+            let report = serde_json::json!({
+                "format": console::JSON_FORMAT,
+                "kernel": job.module.functions[0].name,
+                "device": device.to_string(),
+                "compile_ms": milliseconds(outcome.compile_time),
+                "launch_ms": launch_ms,
+            });
+            console::print(&format!("{report}\n"))
+        } else if self.out.is_none() {
+            console::print(&preview(&job.signature, &outcome.arrays))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn prepare(&self, compilation: &mut Compilation) -> Result<Job> {
+        let start = Instant::now();
+        let input = self.input.read(compilation)?;
+        let kernel = input.select(self.method.as_deref())?;
+        let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
+        let module = input.compile(&kernel, &constants, compilation)?;
+        let launch = self.launch.resolve(&module.functions[0], compilation)?;
+        let frontend_time = start.elapsed();
+
+        let values = arguments::parse(&self.arguments, &kernel.name, &kernel.signature)?;
+        arguments::check_constants(&values, &constants, &kernel.signature)?;
+        self.protect_inputs(&kernel.signature)?;
+        Ok(Job { module, signature: kernel.signature, launch, values, frontend_time })
+    }
+
+    fn protect_inputs(&self, signature: &Signature) -> Result<()> {
+        let Some(folder) = &self.out else { return Ok(()) };
+        let mut inputs = self.input.files();
+        inputs.extend(self.arguments.iter().map(PathBuf::from));
+        let params = signature.arguments().enumerate();
+        let mut arrays = params.filter(|(_, param)| matches!(param.kind, ParamKind::Array(_)));
+        arrays.try_for_each(|(index, _)| output::protect_inputs(&file_for(folder, index), &inputs))
+    }
+}
+
+impl Job {
+    fn run(
+        &self,
+        device: &dyn Device,
+        repeat: u32,
+        compilation: &mut Compilation,
+    ) -> Result<Outcome> {
+        let start = Instant::now();
+        let program = device.compile(&self.module, self.launch, compilation)?;
+        let compile_time = self.frontend_time + start.elapsed();
+
+        let buffers = self.arrays().map(|(_, array)| device.upload(&array.bytes));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let arguments = self.arguments(&buffers);
+        let launch = || {
+            let start = Instant::now();
+            program.launch(&arguments).map(|()| start.elapsed())
+        };
+        let mut launch_times = vec![launch()?];
+        let arrays = self.download(&buffers)?;
+        for _ in 1..repeat {
+            launch_times.push(launch()?);
+        }
+        Ok(Outcome { compile_time, launch_times, arrays })
+    }
+
+    fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
+        self.values.iter().enumerate().filter_map(|(index, value)| match value {
+            HostValue::Array(array) => Some((index, array)),
+            HostValue::Scalar(_) => None,
+        })
+    }
+
+    fn arguments<'a>(&self, buffers: &'a [Box<dyn Buffer>]) -> Vec<Argument<'a>> {
+        let mut buffers = buffers.iter().map(|buffer| Argument::Array(buffer.as_ref()));
+        let arguments = self.values.iter().filter_map(|value| match value {
+            HostValue::Scalar(bits) => Some(Argument::Scalar(*bits)),
+            HostValue::Array(_) => buffers.next(),
+        });
+        arguments.collect()
+    }
+
+    fn download(&self, buffers: &[Box<dyn Buffer>]) -> Result<Vec<(usize, Array)>> {
+        let arrays = self.arrays().zip(buffers).map(|((index, before), buffer)| {
+            let mut after = Array::zeros(before.element, before.shape.clone())?;
+            buffer.read(&mut after.bytes).map(|()| (index, after))
+        });
+        arrays.collect()
+    }
+}
+
+fn file_for(folder: &Path, index: usize) -> PathBuf {
+    folder.join(format!("arg{index}.npy"))
+}
+
+/// Puts no file in place until all are written.
+fn save(folder: &Path, arrays: &[(usize, Array)]) -> Result<()> {
+    let is_new = !folder.exists();
+    fs::create_dir_all(folder).map_err(|error| output::unwritable(folder, &error))?;
+    let staged = arrays.iter().map(|(index, array)| {
+        Staged::write(&file_for(folder, *index), |writer| npy::write(array, writer))
+    });
+    let staged = staged.collect::<Result<Vec<_>>>().inspect_err(|_| {
+        if is_new {
+            // The error at hand is the one worth reporting.
+            let _ = fs::remove_dir(folder);
+        }
+    })?;
+    staged.into_iter().try_for_each(Staged::commit)
+}
+
+fn preview(signature: &Signature, arrays: &[(usize, Array)]) -> String {
+    let names: Vec<_> = signature.arguments().map(|param| &param.name).collect();
+    arrays
+        .iter()
+        .map(|(index, array)| format!("{}: {}\n", names[*index], array.preview()))
+        .collect()
+}
