@@ -64,6 +64,10 @@ codes! {
     UnsupportedOnTarget "E4001" "the target cannot express an operation"
         hint "choose another target or device"
         "The kernel is valid, but uses something that this target or device does not have.";
+    TooMuchLocalMemory "E4101" "a work-group needs more local memory than the target has"
+        hint "make the local arrays smaller; checks add 8 bytes to a kernel with barriers"
+        "All the local arrays of a kernel exist at once, in a small memory that a work-group \
+         shares. Their total size is fixed when the kernel is compiled.";
 
     // Running.
     IndexOutOfBounds "E5001" "an index is out of bounds"
@@ -102,6 +106,20 @@ codes! {
     StepLimit "E5015" "the program ran for too many steps"
         hint "look for a loop that never ends, or raise the limit"
         "The interpreter was given a limit on the instructions that it may run, and reached it.";
+    NoOpenClDevice "E5101" "there is no such OpenCL device"
+        hint "install your GPU's driver, or PoCL for the CPU (Debian: pocl-opencl-icd)"
+        "tc loads the OpenCL library when it is first needed, and asks it for its devices. The \
+         library or a platform is missing, or there are fewer devices than the number given.";
+    DriverFailed "E5102" "a call to the device's driver failed"
+        hint "the device may be out of memory, or an unchecked kernel may have left its arrays"
+        "The driver returned an error. A fault in a kernel often surfaces only at a later call.";
+    BeyondDeviceLimit "E5103" "a launch is beyond a limit of the device"
+        hint "use smaller arrays or another device; `tc devices` shows the limits"
+        "A device limits the size of an array, of a work-group and of a kernel's arguments. A \
+         kernel that needs many registers may allow smaller groups than its device does.";
+    DriverRefusedSource "E5104" "the driver's compiler refused the generated source"
+        hint "please report this with the whole message; another device may work"
+        "tc printed source that the driver could not build. The message has its log and the source.";
 
     // The command line.
     WrongArgumentCount "E5200" "the number of arguments is wrong"

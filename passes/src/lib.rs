@@ -1,7 +1,9 @@
 //! The IR-to-IR passes of tc.
 
+pub mod gpu;
 mod math;
 pub mod opt;
+pub mod parallel;
 mod pass;
 
 pub use math::expand_math;

@@ -11,6 +11,7 @@ mod simplify_cfg;
 use tc_ir::{Compilation, Function, Op};
 
 use crate::Pass;
+pub(crate) use flow::speculate;
 
 macro_rules! passes {
     ($($id:ident $name:literal $transform:path, $summary:literal;)*) => {

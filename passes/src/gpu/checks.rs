@@ -1,0 +1,134 @@
+//! Turns checks into code that fills the fault record and stops the item.
+//!
+//! Of all the items that fail, the one that swaps its check's number into word 0 writes the rest,
+//! so the record describes one failure. Later phases see that word and do nothing.
+
+use smallvec::SmallVec;
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Args, Block, Builder, CheckSite, Exit, FaultRecord, Function, Loc, Op, Range, Traits, Type,
+    Value,
+};
+
+use super::{Entry, barriers};
+
+/// Lowers the entry's checks, and appends their sites to those of the earlier phases.
+pub(super) fn lower(entry: &mut Entry, sites: &mut Vec<CheckSite>) {
+    let Entry { func, range, iteration, .. } = entry;
+    let record = *func.params().last().expect("the fault record is the last parameter");
+    let (cfg, earlier_sites) = (Cfg::new(func), sites.len());
+    let dimensions = iteration.as_ref().map_or(0, |it| it.numbers.len());
+    let (mut failed, mut has_barrier) = (None, false);
+    for &block in cfg.order() {
+        if func[block].exit == Exit::Unreachable {
+            func[block].exit = Exit::Return(Args::new());
+        }
+        has_barrier |= func[block].insts.iter().any(|&inst| func[inst].op == Op::Barrier);
+        if func[block].insts.iter().any(|&inst| func[inst].op.has(Traits::FAULTS)) {
+            let failed = *failed.get_or_insert_with(|| failure_block(func, dimensions));
+            let item = iteration.as_ref().filter(|it| it.contains(block));
+            branch_on_checks(func, block, failed, item.map_or(&[], |it| &it.numbers), sites);
+        }
+    }
+    if let Some(failed) = failed {
+        let stopped = report(&mut Builder::new(func, failed), record, *range);
+        if has_barrier {
+            barriers::stop_together(func, stopped);
+        }
+    }
+    if earlier_sites > 0 {
+        skip_after_failure(func, record);
+    }
+}
+
+/// A block that takes the check's number, the index, the length and the iteration's numbers.
+fn failure_block(func: &mut Function, dimensions: usize) -> Block {
+    let block = func.add_block();
+    func[block].cold = true;
+    let names = ["fault_check", "fault_index", "fault_length", "fault_x", "fault_y", "fault_z"];
+    for (position, name) in names[..3 + dimensions].iter().enumerate() {
+        let param = func.add_param(block, if position == 0 { Type::I32 } else { Type::I64 });
+        func[param].name = Some(func.intern(name));
+    }
+    block
+}
+
+fn branch_on_checks(
+    func: &mut Function,
+    block: Block,
+    failed: Block,
+    item: &[Value],
+    sites: &mut Vec<CheckSite>,
+) {
+    let insts = std::mem::take(&mut func[block].insts);
+    let (exit, exit_loc) = (std::mem::take(&mut func[block].exit), func[block].exit_loc);
+    let mut b = Builder::new(func, block);
+    for inst in insts {
+        if !b[inst].op.has(Traits::FAULTS) {
+            b.keep(inst);
+            continue;
+        }
+        sites.push(CheckSite::of(&b, inst));
+        b.loc = b[inst].loc;
+        let (op, operands) = (b[inst].op, b[inst].args.clone());
+        let fails = match op {
+            Op::CheckBounds => b.op(Op::Ule, &[operands[1], operands[0]]),
+            Op::CheckDivisor => b.op_int(Op::Ieq, operands[0], 0),
+            _ => b.not(operands[0]),
+        };
+        let [failure, rest] = [(); 2].map(|()| b.add_block());
+        b.branch(fails, failure, rest);
+        b.block = failure;
+        b[failure].cold = true;
+        let mut args = vec![b.int(Type::I64, 0); b[failed].params.len()];
+        args[0] = b.int(Type::I32, sites.len() as i64);
+        if op == Op::CheckBounds {
+            args[1] = b.resize(operands[0], Type::I64);
+            args[2] = b.resize(operands[1], Type::I64);
+        }
+        args[3..3 + item.len()].copy_from_slice(item);
+        b.jump(failed, &args);
+        b.block = rest;
+    }
+    b.loc = exit_loc;
+    b.exit(exit);
+}
+
+/// Fills the failure block at `b`, and returns the block in which the item then ends.
+fn report(b: &mut Builder, record: Value, range: Range) -> Block {
+    let mut fields: SmallVec<[_; 6]> = b[b.block].params.iter().copied().collect();
+    let (check, zero) = (fields.remove(0), b.int(Type::I32, 0));
+    let [write, stopped] = [(); 2].map(|()| b.add_block());
+    (b[write].cold, b[stopped].cold) = (true, true);
+    let earlier = b.typed(Op::AtomicCas, Type::I32, &[record, zero, zero, check]);
+    let is_first = b.op(Op::Ieq, &[earlier, zero]);
+    b.branch(is_first, write, stopped);
+    b.block = write;
+    if range == Range::Launch {
+        fields.extend((0..3).map(|dimension| b.indexed(Op::GlobalId, Type::I64, &[], dimension)));
+    }
+    for (field, value) in fields.into_iter().enumerate() {
+        let high = b.op_int(Op::Sshr, value, 32);
+        for (word, half) in (FaultRecord::word_of(field)..).zip([value, high]) {
+            let (index, half) = (b.int(Type::I32, word as i64), b.resize(half, Type::I32));
+            b.op(Op::Store, &[record, index, half]);
+        }
+    }
+    b.jump(stopped, &[]);
+    b.block = stopped;
+    b.ret(&[]);
+    stopped
+}
+
+/// Only a kernel without barriers has several phases, so items need not agree on this.
+fn skip_after_failure(func: &mut Function, record: Value) {
+    let allocs =
+        func[Block::ENTRY].insts.iter().take_while(|&&it| func[it].op == Op::Alloc).count();
+    let (rest, skip) = (func.split_block(Block::ENTRY, allocs), func.add_block());
+    func[skip].exit = Exit::Return(Args::new());
+    let mut b = Builder { func, block: Block::ENTRY, loc: Loc::UNKNOWN };
+    let zero = b.int(Type::I32, 0);
+    let check = b.typed(Op::AtomicLoad, Type::I32, &[record, zero]);
+    let has_failed = b.op(Op::Ine, &[check, zero]);
+    b.branch(has_failed, skip, rest);
+}

@@ -1,0 +1,123 @@
+//! Lowers a kernel to the [`LaunchPlan`] that a GPU runs.
+//!
+//! A kernel that runs per item is one launch as it stands. Any other is outlined, and what is left
+//! of it is cut into phases around its nests ([`schedule`], [`phases`]), which become grid-stride
+//! loops ([`grid`]). Checks then become ordinary code ([`checks`], [`barriers`]).
+
+mod barriers;
+mod checks;
+mod glue;
+mod grid;
+mod memory;
+mod phases;
+mod schedule;
+mod scratch;
+
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Block, Code, Compilation, Diagnostic, Function, GpuTarget, Hidden, LaunchPlan, Module, Phase,
+    Range, Result, Type, Value,
+};
+
+use crate::finish_stage;
+use crate::opt::{DCE, SIMPLIFY_CFG};
+use crate::parallel::{Placement, outline_at, runs_per_item};
+pub use glue::Glue;
+use grid::Iteration;
+use schedule::Schedule;
+
+/// An entry function that still has its checks, and has both hidden parameters.
+struct Entry {
+    func: Function,
+    range: Range,
+    iteration: Option<Iteration>,
+    sizes: Option<Function>,
+}
+
+/// Lowers the first function of `module`, a linked kernel.
+pub fn lower(
+    module: &Module,
+    target: &GpuTarget,
+    compilation: &mut Compilation,
+) -> Result<LaunchPlan> {
+    let kernel = module.functions.first().and_then(|func| Some((func, func.signature.clone()?)));
+    let Some((kernel, signature)) = kernel else {
+        return Err(Diagnostic::new(Code::InvalidIr, "the module does not start with a kernel"));
+    };
+    compilation.timed("gpu-lowering", |compilation| {
+        let (mut entries, scratch_slots) = cut(kernel, compilation);
+        let mut plan = LaunchPlan {
+            name: kernel.name.clone(),
+            signature,
+            module: Module { functions: Vec::new(), globals: module.globals.clone() },
+            phases: Vec::new(),
+            scratch_slots,
+            checks: Vec::new(),
+        };
+        for entry in &mut entries {
+            memory::hoist_allocs(&mut entry.func);
+            checks::lower(entry, &mut plan.checks);
+        }
+        let is_alone = entries.len() == 1;
+        for (number, Entry { mut func, range, sizes, .. }) in entries.into_iter().enumerate() {
+            if !is_alone {
+                func.name = format!("{}_phase{number}", plan.name);
+            }
+            drop_unneeded_buffers(&mut func, &plan);
+            tidy(&mut func, compilation);
+            let access = memory::access(&func, &plan.signature);
+            let local_bytes = memory::local_bytes(&func, target)?;
+            plan.phases.push(Phase { range, access, local_bytes, sizes });
+            plan.module.functions.push(func);
+        }
+        Ok(plan)
+    })
+}
+
+/// The entries in launch order, and how many scratch slots they use.
+fn cut(kernel: &Function, compilation: &mut Compilation) -> (Vec<Entry>, usize) {
+    let (warnings, mut placement) = (compilation.warnings.len(), Placement::OutsideLoops);
+    loop {
+        let mut outlined = outline_at(kernel, placement, compilation);
+        if runs_per_item(kernel) {
+            let mut func = outlined.control;
+            func.signature = None;
+            add_hidden_params(&mut func);
+            return (vec![Entry { func, range: Range::Launch, iteration: None, sizes: None }], 0);
+        }
+        let schedule = Schedule::new(&mut outlined.control);
+        if !schedule.passes_pointer {
+            return phases::build(&outlined, &schedule);
+        }
+        // Without nests there is one phase, so this happens at most once.
+        compilation.warnings.truncate(warnings);
+        placement = Placement::Nowhere(
+            "an array that is chosen at run time would have to pass from one launch to the next",
+            "choose the array inside the loop, or on the host",
+        );
+    }
+}
+
+fn add_hidden_params(func: &mut Function) -> [Value; 2] {
+    [Hidden::Scratch, Hidden::Fault].map(|buffer| {
+        let param = func.add_param(Block::ENTRY, Type::PTR);
+        func[param].name = Some(func.intern(buffer.name()));
+        param
+    })
+}
+
+fn drop_unneeded_buffers(func: &mut Function, plan: &LaunchPlan) {
+    let params = &mut func[Block::ENTRY].params;
+    let (fault, scratch) = (params.pop(), params.pop());
+    params.extend(plan.hidden().filter_map(|it| if it == Hidden::Fault { fault } else { scratch }));
+}
+
+fn tidy(func: &mut Function, compilation: &mut Compilation) {
+    let cfg = Cfg::new(func);
+    if !func.remove_trivial_params(&cfg) {
+        func.resolve_aliases();
+    }
+    (DCE.transform)(func, &compilation.options);
+    SIMPLIFY_CFG.run(func, compilation);
+    finish_stage("gpu-lowering", func, compilation);
+}

@@ -1,0 +1,33 @@
+//! Finds the parallel loops of a kernel, and cuts them out of it.
+//!
+//! A `parallel` marker promises that a loop's iterations are independent. The loop runs in parallel
+//! if they can also be counted before it starts ([`counted`]). Up to three such loops, directly
+//! inside each other, form a nest ([`nest`]). [`outline`] turns each nest into a function that runs
+//! one iteration, and leaves in its place the trip counts ([`trip_count`]) and a call. The
+//! lowerings for the CPU and the GPU both start from that.
+
+mod copy;
+mod counted;
+mod nest;
+mod outline;
+mod shape;
+mod trip_count;
+
+use tc_ir::analysis::Cfg;
+use tc_ir::{Function, Op, Space, Traits};
+
+pub(crate) use copy::Copier;
+pub(crate) use nest::Placement;
+pub(crate) use outline::outline_at;
+pub use outline::{Body, Outlined, outline};
+
+/// Whether the kernel runs once for each item of a launch, since it asks about work-items or has
+/// local memory. Every item then runs the whole of a marked loop.
+pub fn runs_per_item(kernel: &Function) -> bool {
+    let cfg = Cfg::new(kernel);
+    cfg.order().iter().flat_map(|&block| &kernel[block].insts).any(|&inst| {
+        let data = &kernel[inst];
+        data.op.has(Traits::WORK_ITEM)
+            || data.op == Op::Alloc && data.ty.space() == Some(Space::Local)
+    })
+}

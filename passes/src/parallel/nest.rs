@@ -1,0 +1,162 @@
+//! Groups counted loops into nests, and says why any other marked loop runs serially.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use tc_ir::analysis::Loop;
+use tc_ir::{Block, Code, Compilation, Diagnostic, Exit, Loc, Op};
+
+use super::counted::{Counted, Reason, Recogniser};
+use super::shape::Shape;
+
+/// Where a target can start a parallel range.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Anywhere,
+    /// A launch plan is a fixed sequence, so it cannot repeat a range.
+    OutsideLoops,
+    /// Nowhere, for this reason, and with this hint.
+    Nowhere(&'static str, &'static str),
+}
+
+/// One to three loops, from the outside in, whose iterations form one range.
+pub(super) struct Nest {
+    pub loops: SmallVec<[Counted; 1]>,
+    pub loc: Loc,
+}
+
+/// A counted loop, and the loops directly inside that can share its range.
+struct Candidate {
+    counted: Counted,
+    inner: SmallVec<[Loop; 2]>,
+}
+
+/// The outermost nests, in the order of their blocks.
+pub(super) fn find(
+    shape: &Shape,
+    placement: Placement,
+    compilation: &mut Compilation,
+) -> Vec<Nest> {
+    let mut verdicts = recognise_marked_loops(shape);
+    let repeated = (placement == Placement::OutsideLoops).then(|| repeated_positions(shape));
+    let (mut nests, mut nest_end) = (Vec::new(), 0);
+    for (position, &header) in shape.loops.order().iter().enumerate() {
+        let Some(id) = shape.loops.headed_by(header) else { continue };
+        let Some((loc, verdict)) = verdicts.remove(&id) else { continue };
+        let warning = |reason: &str| {
+            let message = format!("this @Parallel loop runs serially because {reason}");
+            Diagnostic::new(Code::SerialLoop, message).at(shape.func, loc)
+        };
+        let end = position + shape.loops.blocks(id).len();
+        match (verdict, placement) {
+            (_, Placement::Nowhere(reason, hint)) => {
+                compilation.warnings.push(warning(reason).with_hint(hint));
+            }
+            (Err(reason), _) => compilation.warnings.push(warning(&reason)),
+            _ if position < nest_end => compilation.remark(|| {
+                let place = shape.func.frames(loc).first().map(|frame| format!(" at {frame}"));
+                let place = place.unwrap_or_default();
+                format!("the inner @Parallel loop{place} runs in order within each iteration")
+            }),
+            _ if repeated.as_ref().is_some_and(|reach| reach[position] >= end) => {
+                let hint = "move the outer loop to the host, or mark it @Parallel too";
+                compilation.warnings.push(warning("it is inside a serial loop").with_hint(hint));
+            }
+            (Ok(Candidate { counted, inner }), _) => {
+                let mut loops: SmallVec<_> = smallvec![counted];
+                let inner = inner.iter().filter_map(|id| verdicts.remove(id)?.1.ok());
+                loops.extend(inner.map(|candidate| candidate.counted));
+                nests.push(Nest { loops, loc });
+                nest_end = end;
+            }
+        }
+    }
+    nests
+}
+
+type Verdicts = FxHashMap<Loop, (Loc, Result<Candidate, Reason>)>;
+
+fn recognise_marked_loops(shape: &Shape) -> Verdicts {
+    let mut verdicts = Verdicts::default();
+    let mut varying = SecondaryMap::with_capacity(shape.func.values.len());
+    for id in shape.loops.ids() {
+        let Some(loc) = marker(shape, id) else { continue };
+        let mut recogniser = Recogniser::new(shape, id, &mut varying);
+        let verdict = recogniser.recognise().map(|counted| {
+            let inner = inner_dimensions(shape, &counted, &recogniser, &verdicts);
+            Candidate { counted, inner }
+        });
+        verdicts.insert(id, (loc, verdict));
+    }
+    verdicts
+}
+
+/// The place of the loop's marker. One that counts with something else than a parameter of the
+/// header was left by an inner loop that turned out not to repeat.
+fn marker(shape: &Shape, id: Loop) -> Option<Loc> {
+    let (func, header) = (shape.func, &shape.func[shape.loops[id].header]);
+    let mut markers = header.insts.iter().map(|&it| &func[it]).filter(|it| it.op == Op::Parallel);
+    markers.find(|marker| header.params.contains(&marker.args[0])).map(|marker| marker.loc)
+}
+
+fn inner_dimensions(
+    shape: &Shape,
+    outer: &Counted,
+    recogniser: &Recogniser,
+    verdicts: &Verdicts,
+) -> SmallVec<[Loop; 2]> {
+    let candidate = |id: Loop| verdicts.get(&id)?.1.as_ref().ok();
+    let Some(first) = only_content(shape, outer, |id| candidate(id).map(|it| &it.counted)) else {
+        return SmallVec::new();
+    };
+    let second = candidate(first).and_then(|first| first.inner.first().copied());
+    let has_fixed_range = |id: &Loop| {
+        candidate(*id).is_some_and(|it| it.counted.inputs().all(|it| !recogniser.varies(it)))
+    };
+    [first].into_iter().chain(second).take_while(has_fixed_range).collect()
+}
+
+/// The counted loop that is all of the body of `outer`, apart from pure instructions.
+fn only_content<'c>(
+    shape: &Shape,
+    outer: &Counted,
+    counted: impl Fn(Loop) -> Option<&'c Counted>,
+) -> Option<Loop> {
+    let func = shape.func;
+    let is_inert = |block: Block| {
+        let mut ops = func[block].insts.iter().map(|&inst| func[inst].op);
+        ops.all(|op| op.is_pure() || matches!(op, Op::Alloc | Op::Parallel))
+    };
+    // Every cycle that this could follow has a header, where it stops.
+    let next_header = |mut block: Block| {
+        while shape.loops.headed_by(block).is_none() {
+            match &func[block].exit {
+                Exit::Jump(edge) if is_inert(block) && shape.cfg.preds(block).len() == 1 => {
+                    block = edge.target;
+                }
+                _ => return None,
+            }
+        }
+        Some(block)
+    };
+    let edge = |of: &Counted, number: usize| func[of.test].exit.edges()[number].target;
+    let inner = counted(shape.loops.headed_by(next_header(edge(outer, outer.stay))?)?)?;
+    let is_straight = |&block: &Block| {
+        is_inert(block) && (block == inner.test || matches!(func[block].exit, Exit::Jump(_)))
+    };
+    let ends_iteration = next_header(edge(inner, 1 - inner.stay))? == outer.prefix[0];
+    (ends_iteration && inner.prefix.iter().all(is_straight)).then_some(inner.id)
+}
+
+/// For each position in the loops' order, the last position from which an edge leads back to it or
+/// before it. Unlike the loop forest, this also sees cycles that have several entries.
+fn repeated_positions(shape: &Shape) -> Vec<usize> {
+    let Shape { cfg, loops, .. } = shape;
+    let mut reach = 0;
+    let latest = |&block: &Block| {
+        let sources = cfg.preds(block).iter().map(|pred| loops.position(pred.block));
+        reach = sources.fold(reach, usize::max);
+        reach
+    };
+    loops.order().iter().map(latest).collect()
+}

@@ -1,0 +1,299 @@
+//! Replaces each nest with a call to a function that runs one of its iterations.
+//!
+//! The outermost loop's prefix stays in the kernel. With the back edges gone it runs once, and its
+//! test gives way to the trip counts and the call. The body is a copy of the innermost loop's other
+//! blocks; it repeats the pure instructions that it needs from the rest of the nest.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Block, Builder, Compilation, Exit, Flags, Function, Loc, Op, Options, Symbol, Type, Value,
+};
+
+use super::counted::{Counted, Terms};
+use super::nest::{self, Nest, Placement};
+use super::shape::Shape;
+use super::trip_count::{Progression, TripCount, fold};
+use super::{Copier, runs_per_item};
+use crate::finish_stage;
+use crate::opt::DCE;
+
+/// A kernel, cut into its serial and its parallel parts. Neither has `parallel` markers.
+pub struct Outlined {
+    /// The kernel with each nest replaced by a void call to its body's name. The call's arguments
+    /// are the trip counts in x, y and z, as `i64`, and then the body's. A count is 0 for an empty
+    /// loop and 1 for a dimension that the nest lacks.
+    pub control: Function,
+    pub bodies: Vec<Body>,
+}
+
+/// One iteration of a nest.
+pub struct Body {
+    /// Its parameters are the values that it takes from the kernel. `global_id` is the number of
+    /// the iteration, from 0, with the innermost loop as x; as an `i32` it wraps.
+    ///
+    /// A private array that only the nest uses is allocated here. A private pointer among the
+    /// parameters is an array of `control` that all iterations share, and only read.
+    pub function: Function,
+    pub dimensions: usize,
+    /// The source loop of each dimension, from x on.
+    pub(crate) loops: SmallVec<[SourceLoop; 3]>,
+}
+
+pub(crate) struct SourceLoop {
+    /// The name of its counter.
+    pub name: Option<Symbol>,
+    pub loc: Loc,
+}
+
+/// Outlines the outermost nests of a linked kernel, wherever they are, and warns of each marked
+/// loop that has to run serially. A kernel that [runs per item](runs_per_item) has no nests.
+pub fn outline(kernel: &Function, compilation: &mut Compilation) -> Outlined {
+    outline_at(kernel, Placement::Anywhere, compilation)
+}
+
+pub(crate) fn outline_at(
+    kernel: &Function,
+    mut placement: Placement,
+    compilation: &mut Compilation,
+) -> Outlined {
+    if runs_per_item(kernel) {
+        placement = Placement::Nowhere(
+            "the kernel uses work-items, and each of them runs the whole loop",
+            "divide the work either with @Parallel or with the KernelContext's ids",
+        );
+    }
+    compilation.timed("outline", |compilation| {
+        let (mut source, cfg) = (kernel.clone(), Cfg::new(kernel));
+        source.remove_trivial_params(&cfg);
+        let shape = Shape::new(&source, cfg);
+        let nests = nest::find(&shape, placement, compilation);
+        let options = &compilation.options;
+        let mut outliner = Outliner { shape: &shape, copier: Copier::new(&source), options };
+        let mut control = source.clone();
+        let bodies: Vec<_> = (nests.iter().enumerate())
+            .map(|(number, nest)| outliner.outline(&mut control, nest, number))
+            .collect();
+        if remove_markers(&mut control) {
+            let cfg = Cfg::new(&control);
+            control.remove_trivial_params(&cfg);
+            (DCE.transform)(&mut control, options);
+        }
+        for func in [&control].into_iter().chain(bodies.iter().map(|body| &body.function)) {
+            finish_stage("outline", func, compilation);
+        }
+        Outlined { control, bodies }
+    })
+}
+
+/// An induction variable, with its start and step as values of the control function.
+struct Counter {
+    param: Value,
+    dimension: usize,
+    start: Value,
+    step: Value,
+    /// The loop's test shows that it does not wrap.
+    is_tested: bool,
+}
+
+struct Outliner<'a> {
+    shape: &'a Shape<'a>,
+    copier: Copier<'a>,
+    options: &'a Options,
+}
+
+impl Outliner<'_> {
+    fn outline(&mut self, control: &mut Function, nest: &Nest, number: usize) -> Body {
+        let outer = &nest.loops[0];
+        let mut b = Builder { func: control, block: outer.test, loc: nest.loc };
+        let (mut args, counters) = self.range(&mut b, nest);
+        let name = format!("{}_loop{number}", b.name);
+        let (function, captured) = self.body(&b, &name, nest, &counters);
+        args.reverse();
+        args.resize(3, b.int(Type::I64, 1));
+        args.extend(captured);
+        b.named(Op::Call, Type::VOID, &args, &name);
+        b.exit(Exit::Jump(self.shape.func[outer.test].exit.edges()[1 - outer.stay].clone()));
+        let source = self.shape.func;
+        let loops = nest.loops.iter().rev().map(|counted| SourceLoop {
+            name: source[counted.inductions[counted.counter].param].name,
+            loc: source[counted.test].exit_loc,
+        });
+        Body { function, dimensions: nest.loops.len(), loops: loops.collect() }
+    }
+
+    /// Builds the trip counts, from the outside in, and what the counters are computed from.
+    fn range(&mut self, b: &mut Builder, nest: &Nest) -> (Vec<Value>, Vec<Counter>) {
+        self.copier.reset();
+        self.copier.speculates = true;
+        let (mut counts, mut counters) = (Vec::new(), Vec::new());
+        for (depth, counted) in nest.loops.iter().enumerate() {
+            let (dimension, base) = (nest.loops.len() - 1 - depth, counters.len());
+            for (number, induction) in counted.inductions.iter().enumerate() {
+                let zero = b.func.int(b.func.ty(induction.param), 0);
+                counters.push(Counter {
+                    param: induction.param,
+                    dimension,
+                    start: self.hoist(b, nest, induction.start),
+                    step: self.sum(b, nest, zero, &induction.step),
+                    is_tested: number == counted.counter && counted.offset.is_empty(),
+                });
+            }
+            let Counter { start, step, .. } = counters[base + counted.counter];
+            let first = self.sum(b, nest, start, &counted.offset);
+            let (relation, bound) = (counted.relation, self.hoist(b, nest, counted.bound));
+            let trips = TripCount::build(b, &Progression { first, step, relation, bound });
+            if self.options.checked {
+                trips.check(b, &counts);
+            }
+            counts.push(trips.count);
+        }
+        (counts, counters)
+    }
+
+    /// Makes a value that the nest does not change available ahead of it.
+    fn hoist(&mut self, b: &mut Builder, nest: &Nest, value: Value) -> Value {
+        let (shape, id) = (self.shape, nest.loops[0].id);
+        self.copier.import(b, value, &mut |_, value| {
+            (!shape.is_defined_in(id, value) || !shape.func[value].op.is_pure()).then_some(value)
+        })
+    }
+
+    fn sum(&mut self, b: &mut Builder, nest: &Nest, first: Value, terms: &Terms) -> Value {
+        terms.iter().fold(first, |sum, &(term, is_subtracted)| {
+            let term = self.hoist(b, nest, term);
+            fold(b, if is_subtracted { Op::Isub } else { Op::Iadd }, &[sum, term])
+        })
+    }
+
+    /// The function for one iteration, and the values of `control` that it takes.
+    fn body(
+        &mut self,
+        control: &Function,
+        name: &str,
+        nest: &Nest,
+        counters: &[Counter],
+    ) -> (Function, Vec<Value>) {
+        let (shape, source) = (self.shape, self.shape.func);
+        let (outer, inner) = (&nest.loops[0], &nest.loops[nest.loops.len() - 1]);
+        let mut func = source.derive(name);
+        let mut b = Builder { func: &mut func, block: Block::ENTRY, loc: nest.loc };
+        let mut captures = Captures { control, values: Vec::new(), params: FxHashMap::default() };
+        self.copier.reset();
+        self.copier.speculates = false;
+        for counter in counters {
+            let value = counter.build(&mut b, &mut captures);
+            self.copier.bind(counter.param, value);
+        }
+        let blocks = self.iteration_blocks(inner);
+        self.copier.declare(&mut b, &blocks);
+        let done = b.add_block();
+        b[done].exit = Exit::Return(SmallVec::new());
+        let mut outside = |b: &mut Builder, value: Value| {
+            let op = source[value].op;
+            let is_repeated = op.is_pure() && shape.is_defined_in(outer.id, value)
+                || op == Op::GlobalAddr
+                || shape.is_own_array(outer.id, value);
+            (!is_repeated).then(|| captures.take(b, value))
+        };
+        self.copier.connect(&mut b, &blocks, &mut outside, |_, _| done);
+        let edge = &source[inner.test].exit.edges()[inner.stay];
+        match self.copier.block(edge.target) {
+            Some(first) => {
+                let args =
+                    edge.args.iter().map(|&arg| self.copier.import(&mut b, arg, &mut outside));
+                let args: Vec<_> = args.collect();
+                b.jump(first, &args);
+            }
+            None => b.ret(&[]),
+        }
+        remove_markers(&mut func);
+        (DCE.transform)(&mut func, self.options);
+        let captured = captures.retain_used(&mut func);
+        (func, captured)
+    }
+
+    /// The loop's blocks after its test, and the doomed blocks that they lead to.
+    fn iteration_blocks(&self, counted: &Counted) -> Vec<Block> {
+        let Shape { func, dominators, loops, .. } = self.shape;
+        let follows_test =
+            |&it: &Block| it != counted.test && dominators.dominates(counted.test, it);
+        let mut blocks: Vec<_> =
+            loops.blocks(counted.id).iter().copied().filter(follows_test).collect();
+        let (mut seen, mut next) = (FxHashSet::default(), 0);
+        while let Some(&block) = blocks.get(next) {
+            let targets = func[block].exit.edges().iter().map(|edge| edge.target);
+            blocks.extend(targets.filter(|&it| self.shape.is_doomed(it) && seen.insert(it)));
+            next += 1;
+        }
+        blocks
+    }
+}
+
+impl Counter {
+    /// `start + iteration * step`.
+    fn build(&self, b: &mut Builder, captures: &mut Captures) -> Value {
+        let original = &captures.control[self.param];
+        let id_type = if original.ty == Type::I64 { Type::I64 } else { Type::I32 };
+        let iteration = b.indexed(Op::GlobalId, id_type, &[], self.dimension);
+        let iteration = b.resize(iteration, original.ty);
+        let (start, step) = (captures.take(b, self.start), captures.take(b, self.step));
+        let travelled = fold(b, Op::Imul, &[iteration, step]);
+        let value = fold(b, Op::Iadd, &[start, travelled]);
+        if self.is_tested && b.as_int(start) >= Some(0) && b.as_int(step) > Some(0) {
+            for part in [iteration, travelled, value] {
+                let is_arithmetic = matches!(b[part].op, Op::Iadd | Op::Imul);
+                b[part].flags |= Flags::NON_NEGATIVE;
+                b[part].flags.set(Flags::NO_SIGNED_WRAP, is_arithmetic);
+            }
+        }
+        b[value].name = original.name;
+        b[value].flags |= original.flags & Flags::NON_NEGATIVE;
+        value
+    }
+}
+
+/// The values of the control function that a body takes as parameters.
+struct Captures<'c> {
+    control: &'c Function,
+    values: Vec<Value>,
+    params: FxHashMap<Value, Value>,
+}
+
+impl Captures<'_> {
+    fn take(&mut self, body: &mut Function, value: Value) -> Value {
+        let data = &self.control[value];
+        if let Some(bits) = self.control.as_bits(value) {
+            return body.constant(data.ty, bits);
+        }
+        *self.params.entry(value).or_insert_with(|| {
+            self.values.push(value);
+            let param = body.add_param(Block::ENTRY, data.ty);
+            (body[param].name, body[param].flags) = (data.name, data.flags & Flags::NON_NEGATIVE);
+            param
+        })
+    }
+
+    /// Drops the parameters that only the loops' own bookkeeping needed.
+    fn retain_used(self, body: &mut Function) -> Vec<Value> {
+        let mut is_used = cranelift_entity::EntitySet::with_capacity(body.values.len());
+        for data in body.blocks.values() {
+            let operands = data.insts.iter().flat_map(|&inst| body[inst].args.iter().copied());
+            is_used.extend(operands.chain(data.exit.uses()));
+        }
+        body[Block::ENTRY].params.retain(|param| is_used.contains(*param));
+        self.values.into_iter().filter(|value| is_used.contains(self.params[value])).collect()
+    }
+}
+
+/// Returns whether there were any.
+fn remove_markers(func: &mut Function) -> bool {
+    let mut found = false;
+    for block in func.blocks.values_mut() {
+        let before = block.insts.len();
+        block.insts.retain(|&inst| func.values[inst].op != Op::Parallel);
+        found |= block.insts.len() < before;
+    }
+    found
+}
