@@ -6,7 +6,9 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Function, Op, Options, Space, Value};
+use tc_ir::{Block, Function, Op, Options, Value};
+
+use super::memory::is_private_array;
 
 pub fn eliminate_dead_code(func: &mut Function, _: &Options) -> bool {
     let cfg = Cfg::new(func);
@@ -58,5 +60,5 @@ fn live_values(func: &Function, cfg: &Cfg) -> EntitySet<Value> {
 fn private_array_written(func: &Function, inst: Value) -> Option<Value> {
     let is_store = matches!(func[inst].op, Op::Store | Op::MaskedStore | Op::Scatter);
     let array = is_store.then(|| func[inst].args[0])?;
-    (func[array].op == Op::Alloc && func.ty(array).space() == Some(Space::Private)).then_some(array)
+    is_private_array(func, array).then_some(array)
 }

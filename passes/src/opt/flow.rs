@@ -1,7 +1,8 @@
 //! Edits and questions about control flow that several passes share.
 
 use cranelift_entity::SecondaryMap;
-use tc_ir::analysis::{Cfg, Pred};
+use smallvec::SmallVec;
+use tc_ir::analysis::{Cfg, Loop, Loops, Pred};
 use tc_ir::{Block, Exit, Flags, Function, Op, Value};
 
 /// The edges into `block` that close a cycle.
@@ -87,4 +88,10 @@ pub fn use_counts(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, u32> {
 pub fn uses_in(func: &Function, block: Block) -> impl Iterator<Item = Value> {
     let operands = func[block].insts.iter().flat_map(|&inst| &func[inst].args);
     operands.copied().chain(func[block].exit.uses())
+}
+
+/// The edges that enter a loop from outside.
+pub fn entry_edges(cfg: &Cfg, loops: &Loops, id: Loop) -> SmallVec<[Pred; 2]> {
+    let preds = cfg.preds(loops[id].header).iter().copied();
+    preds.filter(|pred| !loops.contains(id, pred.block)).collect()
 }

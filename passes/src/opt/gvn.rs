@@ -15,7 +15,7 @@ use tc_ir::analysis::{Cfg, Dominators, Loops};
 use tc_ir::{Block, Exit, Function, Imm, Op, Options, Traits, Type, Value};
 
 use super::flow::{decide_exit, prune};
-use super::memory::{Memory, Regions, is_load};
+use super::memory::{Memory, Regions, is_check, is_load};
 
 pub fn number_values(func: &mut Function, _: &Options) -> bool {
     let cfg = Cfg::new(func);
@@ -137,8 +137,7 @@ impl Numbering<'_> {
         func.resolve_args(inst);
         let data = &func[inst];
         let valid_from = match data.op {
-            Op::CheckBounds | Op::CheckDivisor | Op::Check => 0,
-            op if op.is_pure() => 0,
+            op if op.is_pure() || is_check(op) => 0,
             op if is_load(op) => self.clock.last_write(self.memory.behind(func, data.args[0])),
             _ => {
                 self.record_write(func, block, inst);

@@ -86,3 +86,11 @@ impl Memory {
 pub fn is_load(op: Op) -> bool {
     matches!(op, Op::Load | Op::MaskedLoad | Op::Gather)
 }
+
+pub fn is_check(op: Op) -> bool {
+    matches!(op, Op::CheckBounds | Op::CheckDivisor | Op::Check)
+}
+
+pub fn is_private_array(func: &Function, value: Value) -> bool {
+    func[value].op == Op::Alloc && func.ty(value).space() == Some(Space::Private)
+}

@@ -1,17 +1,25 @@
 //! The optimisations that every target shares, and their order.
 
+mod checks;
 mod dce;
 mod flow;
 mod fold;
+mod fuse;
 mod gvn;
+mod licm;
+mod math;
 mod memory;
+mod promote;
+mod reassociate;
 mod rewrite;
 mod simplify_cfg;
+mod trace;
+mod unroll;
 
-use tc_ir::{Compilation, Function, Op};
+use tc_ir::{Compilation, Function};
 
-use crate::Pass;
 pub(crate) use flow::speculate;
+use crate::{Pass, run_stage};
 
 macro_rules! passes {
     ($($id:ident $name:literal $transform:path, $summary:literal;)*) => {
@@ -25,9 +33,16 @@ macro_rules! passes {
 
 passes! {
     FOLD "fold" fold::fold, "Folds constants and combines instructions";
+    REASSOCIATE "reassociate" reassociate::reassociate, "Groups constants and loop invariants";
     GVN "gvn" gvn::number_values, "Removes repeated computations, checks and loads";
     SIMPLIFY_CFG "simplify-cfg" simplify_cfg::simplify_cfg, "Merges blocks and removes branches";
     DCE "dce" dce::eliminate_dead_code, "Removes what nothing uses";
+    LICM "licm" licm::hoist_invariants, "Moves invariant work out of loops";
+    UNROLL "unroll" unroll::unroll_loops, "Unrolls small loops with a constant number of trips";
+    MATH "math" math::simplify_math, "Picks cheaper forms of float arithmetic and math functions";
+    PROMOTE "promote" promote::promote_arrays, "Turns small private arrays into variables";
+    CHECKS "checks" checks::remove_checks, "Removes the checks that cannot fail, and sets flags";
+    FUSE "fuse" fuse::fuse_products, "Fuses products into sums";
 }
 
 /// How often a group of passes repeats at most, which keeps the time linear.
@@ -39,6 +54,36 @@ pub fn optimize(func: &mut Function, compilation: &mut Compilation) {
         drop_checks(func);
     }
     clean_up(func, compilation);
+    for _ in 0..MAX_ROUNDS {
+        if !run_all(&[PROMOTE, UNROLL], func, compilation) {
+            break;
+        }
+        clean_up(func, compilation);
+    }
+    if run_all(&[MATH, REASSOCIATE, LICM], func, compilation) {
+        clean_up(func, compilation);
+    }
+    // With checks gone more can move, and what moves needs its flags proved again.
+    if CHECKS.run(func, compilation) && clean_up(func, compilation) | LICM.run(func, compilation) {
+        CHECKS.run(func, compilation);
+    }
+}
+
+/// Runs [`CHECKS`] on a kernel whose work-groups all have the size `local`. This bounds `local_id`,
+/// and turns `local_size` into constants.
+pub fn remove_checks_in_group(
+    func: &mut Function,
+    local: [u32; 3],
+    compilation: &mut Compilation,
+) -> bool {
+    compilation.options.enables(CHECKS.name)
+        && run_stage(CHECKS.name, func, compilation, |func, _| {
+            checks::remove_checks_given(func, Some(local))
+        })
+}
+
+fn run_all(passes: &[Pass], func: &mut Function, compilation: &mut Compilation) -> bool {
+    passes.iter().fold(false, |changed, pass| pass.run(func, compilation) | changed)
 }
 
 /// Runs the passes that only ever shrink a function, and returns whether any did.
@@ -60,8 +105,6 @@ pub fn clean_up(func: &mut Function, compilation: &mut Compilation) -> bool {
 pub fn drop_checks(func: &mut Function) {
     let Function { blocks, values, .. } = func;
     for block in blocks.values_mut() {
-        block.insts.retain(|&inst| {
-            !matches!(values[inst].op, Op::CheckBounds | Op::CheckDivisor | Op::Check)
-        });
+        block.insts.retain(|&inst| !memory::is_check(values[inst].op));
     }
 }

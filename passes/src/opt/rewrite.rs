@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use tc_ir::analysis::Cfg;
 use tc_ir::{Args, Builder, Flags, Function, Imm, Op, Type, Value, ValueData};
 
 /// What becomes of an instruction.
@@ -35,6 +36,18 @@ impl From<Value> for Rewrite {
 
 /// Rules must make progress: they are applied to their own results until none matches.
 pub type Rules = fn(&mut Rewriter, Value) -> Option<Rewrite>;
+
+/// Applies `rules` to every instruction, and returns whether any matched.
+pub fn rewrite_function(func: &mut Function, rules: Rules) -> bool {
+    let mut changed = false;
+    for &block in Cfg::new(func).order() {
+        changed |= Rewriter::new(Builder::new(func, block), rules).rewrite_block();
+    }
+    if changed {
+        func.resolve_aliases();
+    }
+    changed
+}
 
 pub struct Rewriter<'f> {
     builder: Builder<'f>,

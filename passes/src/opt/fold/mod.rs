@@ -18,7 +18,6 @@ mod vector;
 use std::cell::LazyCell;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use smallvec::SmallVec;
 use tc_ir::analysis::{Cfg, Dominators};
 use tc_ir::{Block, Builder, Exit, Flags, Function, Op, Options, Traits, Type, Value};
 
@@ -129,7 +128,7 @@ fn simplify(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
         _ if !op.is_pure() => return None,
         _ => {}
     }
-    if let Some(bits) = evaluate(r, inst) {
+    if let Some(bits) = evaluate_with(r, inst, |arg| r.as_bits(arg)) {
         return Some(r.constant(ty, bits).into());
     }
     match r[inst].args[..] {
@@ -166,12 +165,19 @@ fn binary(r: &mut Rewriter, op: Op, ty: Type, [x, y]: [Value; 2], flags: Flags) 
     }
 }
 
-/// The result of a pure instruction whose operands are all constants.
-fn evaluate(func: &Function, inst: Value) -> Option<u64> {
+/// The result of a pure instruction, if `bits_of` knows all its operands.
+pub fn evaluate_with(
+    func: &Function,
+    inst: Value,
+    bits_of: impl Fn(Value) -> Option<u64>,
+) -> Option<u64> {
     let data = &func[inst];
-    let operand = func.ty(*data.args.first()?).scalar;
-    let args: Option<SmallVec<[u64; 3]>> = data.args.iter().map(|&arg| func.as_bits(arg)).collect();
-    tc_ir::evaluate(data.op, data.ty.scalar, operand, &args?)
+    let &first = data.args.first().filter(|_| data.op.is_pure())?;
+    let mut args = [0; 3];
+    for (bits, &arg) in args.iter_mut().zip(&data.args) {
+        *bits = bits_of(arg)?;
+    }
+    tc_ir::evaluate(data.op, data.ty.scalar, func.ty(first).scalar, &args[..data.args.len()])
 }
 
 /// Whether a check passes, if its operands are constants.

@@ -124,12 +124,9 @@ fn shortcut(func: &Function, cfg: &Cfg, edge: &Edge) -> Option<Edge> {
 
 /// `onward`, which leaves the target of `edge`, with that block's parameters filled in.
 fn continue_edge(func: &Function, edge: &Edge, onward: &Edge) -> Edge {
-    let args = onward.args.iter().map(|&arg| passed_by(func, edge, arg));
-    Edge { target: onward.target, args: args.collect() }
-}
-
-/// What `value` is after taking `edge`.
-fn passed_by(func: &Function, edge: &Edge, value: Value) -> Value {
-    let position = func[edge.target].params.iter().position(|&param| param == value);
-    position.map_or(value, |position| edge.args[position])
+    let fill = |&value: &Value| {
+        let position = func[edge.target].params.iter().position(|&param| param == value);
+        position.map_or(value, |position| edge.args[position])
+    };
+    Edge { target: onward.target, args: onward.args.iter().map(fill).collect() }
 }

@@ -5,12 +5,12 @@
 
 use std::cell::LazyCell;
 
-use smallvec::SmallVec;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Block, Edge, Function, Value};
 
-use super::{continue_edge, passed_by};
-use crate::opt::flow::{edge_taken, is_header, use_counts, uses_in};
+use super::continue_edge;
+use crate::opt::flow::{is_header, use_counts, uses_in};
+use crate::opt::trace::Trace;
 
 const MAX_INSTS: usize = 3;
 const MAX_PARAMS: usize = 8;
@@ -44,27 +44,12 @@ fn only_tests(func: &Function, cfg: &Cfg, block: Block) -> bool {
     (1..=MAX_PARAMS).contains(&data.params.len())
         && data.exit.edges().len() > 1
         && data.insts.len() <= MAX_INSTS
-        && data.insts.iter().all(|&inst| func[inst].op.is_pure() && !func.ty(inst).is_vector())
+        && data.insts.iter().all(|&inst| func[inst].op.is_pure())
         && !is_header(cfg, block)
 }
 
 fn shortcut(func: &Function, cfg: &Cfg, edge: &Edge) -> Option<Edge> {
-    let block = &func[edge.target];
-    let onward =
-        &block.exit.edges()[edge_taken(func, &block.exit, |it| bits_after(func, edge, it))?];
-    let needs_block = onward.args.iter().any(|arg| block.insts.contains(arg));
+    let onward = Trace::start(func, edge).exit(func, edge.target)?;
+    let needs_block = onward.args.iter().any(|arg| func[edge.target].insts.contains(arg));
     (!needs_block && !is_header(cfg, onward.target)).then(|| continue_edge(func, edge, onward))
-}
-
-/// The constant that `value` is in the target of `edge`, after coming that way.
-fn bits_after(func: &Function, edge: &Edge, value: Value) -> Option<u64> {
-    if !func[edge.target].insts.contains(&value) {
-        return func.as_bits(passed_by(func, edge, value));
-    }
-    let data = &func[value];
-    let operand = func.ty(*data.args.first()?);
-    let args: Option<SmallVec<[u64; 3]>> =
-        data.args.iter().map(|&arg| bits_after(func, edge, arg)).collect();
-    tc_ir::evaluate(data.op, data.ty.scalar, operand.scalar, &args?)
-        .filter(|_| !operand.is_vector())
 }

@@ -1,0 +1,63 @@
+//! Guesses about loop counters. A guess is taken as a fact on entry to the loop, and must then be
+//! confirmed on every edge back to the header.
+
+use tc_ir::{Function, Op, Value};
+
+use super::facts::Facts;
+use super::interval::Interval;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trend {
+    Rises,
+    Falls,
+    /// Falls towards zero, as with `s >>= 1`.
+    Shrinks,
+}
+
+impl Trend {
+    /// What it looks like for `counter` to become `next`.
+    pub fn of(func: &Function, counter: Value, next: Value) -> Option<Trend> {
+        let [x, y] = func[next].args[..] else { return None };
+        let negative_step = func.as_int(y).is_some_and(|step| step < 0);
+        Some(match func[next].op {
+            Op::Iadd if y == counter => Trend::Rises,
+            _ if x != counter => return None,
+            Op::Iadd if negative_step => Trend::Falls,
+            Op::Iadd | Op::Imul | Op::Shl => Trend::Rises,
+            Op::Isub => Trend::Falls,
+            Op::Sshr | Op::Ushr | Op::Sdiv => Trend::Shrinks,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Guess {
+    range: Interval,
+    /// The first value, which the counter never exceeds.
+    ceiling: Option<Value>,
+}
+
+impl Guess {
+    /// `start` is the counter's first value if there is only one, and `first` covers them all.
+    pub fn new(trend: Trend, any: Interval, first: Interval, start: Option<Value>) -> Self {
+        let range = match trend {
+            Trend::Rises => Interval::new(first.low, any.high),
+            Trend::Falls => Interval::new(any.low, first.high),
+            Trend::Shrinks => first.union(Interval::point(0)),
+        };
+        Guess { range, ceiling: start.filter(|_| trend != Trend::Rises) }
+    }
+
+    pub fn adopt(self, facts: &mut Facts, counter: Value) {
+        facts.narrow(counter, self.range.low, self.range.high);
+        if let Some(ceiling) = self.ceiling {
+            facts.learn(counter, ceiling, 0);
+        }
+    }
+
+    pub fn is_confirmed(self, facts: &Facts, counter: Value, next: Value) -> bool {
+        self.range.contains(facts.range(next))
+            && (self.ceiling.is_none() || facts.proves(next, counter, 0))
+    }
+}

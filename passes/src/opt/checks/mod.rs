@@ -1,0 +1,73 @@
+//! Range analysis: removes the checks and comparisons whose outcome is certain, and flags the
+//! arithmetic that cannot overflow.
+//!
+//! One walk down the dominator tree gathers [`facts`] from definitions, from the branches taken
+//! and from the checks passed. Loop counters start from a [guess](induction). If a guess fails,
+//! nothing from that walk can be trusted, and it is repeated without that guess.
+//!
+//! A flag holds wherever its instruction runs now. Passes that move one drop its flags.
+
+mod facts;
+mod float;
+mod induction;
+mod interval;
+mod walk;
+
+use cranelift_entity::EntitySet;
+use tc_ir::analysis::{Cfg, Dominators};
+use tc_ir::{Flags, Function, Options, Value};
+
+use walk::Walk;
+
+/// The walks that may guess. Failures seldom cause further ones, except down a nest of loops.
+const MAX_ATTEMPTS: usize = 4;
+
+/// What a walk found out about a value.
+#[derive(Clone, Copy)]
+enum Finding {
+    /// A check that always passes.
+    Passes,
+    Constant(u64),
+    Flags(Flags),
+}
+
+pub fn remove_checks(func: &mut Function, _: &Options) -> bool {
+    remove_checks_given(func, None)
+}
+
+/// `local` is the size of every work-group, if that is known.
+pub fn remove_checks_given(func: &mut Function, local: Option<[u32; 3]>) -> bool {
+    let cfg = Cfg::new(func);
+    let findings = analyse(func, &cfg, local);
+    let mut passing = EntitySet::new();
+    for &(value, finding) in &findings {
+        match finding {
+            Finding::Passes => _ = passing.insert(value),
+            Finding::Flags(flags) => func[value].flags |= flags,
+            Finding::Constant(bits) => {
+                let constant = func.constant(func.ty(value), bits);
+                func.replace(value, constant);
+            }
+        }
+    }
+    for &block in cfg.order() {
+        func[block].insts.retain(|&inst| !passing.contains(inst));
+    }
+    if findings.iter().any(|(_, finding)| matches!(finding, Finding::Constant(_))) {
+        func.resolve_aliases();
+    }
+    !findings.is_empty()
+}
+
+fn analyse(func: &Function, cfg: &Cfg, local: Option<[u32; 3]>) -> Vec<(Value, Finding)> {
+    let dominators = Dominators::new(cfg);
+    let mut refuted = EntitySet::new();
+    for attempt in 1.. {
+        let may_guess = |counter| attempt <= MAX_ATTEMPTS && !refuted.contains(counter);
+        match Walk::new(func, cfg, &dominators, local, &may_guess).run() {
+            Ok(findings) => return findings,
+            Err(counters) => refuted.extend(counters),
+        }
+    }
+    unreachable!("a walk without guesses cannot fail")
+}

@@ -1,0 +1,241 @@
+//! One walk down the dominator tree.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+use tc_ir::analysis::{Cfg, Dominators, Pred};
+use tc_ir::{Block, Exit, Flags, Function, Op, ParamKind, Traits, Value};
+
+use super::facts::{Facts, Mark};
+use super::induction::{Guess, Trend};
+use super::interval::Interval;
+use super::{Finding, float};
+
+/// The most elements of an array, and the most work-items in a dimension.
+const MAX_COUNT: i128 = i32::MAX as i128;
+
+pub struct Walk<'a> {
+    func: &'a Function,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    local: Option<[u32; 3]>,
+    may_guess: &'a dyn Fn(Value) -> bool,
+    facts: Facts<'a>,
+    visited: EntitySet<Block>,
+    /// What the edges seen so far pass to each parameter.
+    received: FxHashMap<Value, Interval>,
+    guesses: FxHashMap<Value, Guess>,
+    refuted: Vec<Value>,
+    findings: Vec<(Value, Finding)>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        func: &'a Function,
+        cfg: &'a Cfg,
+        dominators: &'a Dominators,
+        local: Option<[u32; 3]>,
+        may_guess: &'a dyn Fn(Value) -> bool,
+    ) -> Self {
+        Walk {
+            func,
+            cfg,
+            dominators,
+            local,
+            may_guess,
+            facts: Facts::new(func),
+            visited: EntitySet::with_capacity(func.blocks.len()),
+            received: FxHashMap::default(),
+            guesses: FxHashMap::default(),
+            refuted: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+
+    /// The findings, or else the counters whose guesses failed.
+    pub fn run(mut self) -> Result<Vec<(Value, Finding)>, Vec<Value>> {
+        self.learn_lengths();
+        let mut scopes: Vec<(Block, Mark)> = Vec::new();
+        for &block in self.dominators.preorder() {
+            while let Some((_, mark)) = scopes.pop_if(|it| !self.dominators.dominates(it.0, block))
+            {
+                self.facts.forget_since(mark);
+            }
+            scopes.push((block, self.facts.mark()));
+            self.enter(block);
+            self.func[block].insts.iter().for_each(|&inst| self.visit(inst));
+            self.visited.insert(block);
+            (0..self.func[block].exit.edges().len() as u32)
+                .for_each(|edge| self.leave(Pred { block, edge }));
+        }
+        if self.refuted.is_empty() { Ok(self.findings) } else { Err(self.refuted) }
+    }
+
+    fn learn_lengths(&mut self) {
+        let mut position = 0;
+        for param in self.func.signature.iter().flat_map(|signature| &signature.params) {
+            if let ParamKind::Array(_) = param.kind {
+                self.facts.narrow(self.func.params()[position + 1], 0, MAX_COUNT);
+            }
+            position += param.kind.types().count();
+        }
+    }
+
+    fn assume_taken(&mut self, pred: Pred) {
+        if let Exit::Branch { test, .. } = self.func[pred.block].exit {
+            self.facts.assume(test, pred.edge == 0);
+        }
+    }
+
+    fn enter(&mut self, block: Block) {
+        let preds = self.cfg.preds(block);
+        if let [only] = preds {
+            self.assume_taken(*only);
+        }
+        let all_seen = preds.iter().all(|pred| self.visited.contains(pred.block));
+        for (position, &param) in self.func[block].params.iter().enumerate() {
+            let Some(&first) = self.received.get(&param) else { continue };
+            if all_seen {
+                self.facts.narrow(param, first.low, first.high);
+            } else if let Some(guess) = self.guess(block, position, first) {
+                guess.adopt(&mut self.facts, param);
+                self.guesses.insert(param, guess);
+            }
+            self.flag(param, self.sign_flag(param));
+        }
+    }
+
+    fn guess(&self, header: Block, position: usize, first: Interval) -> Option<Guess> {
+        let counter =
+            Some(self.func[header].params[position]).filter(|&it| (self.may_guess)(it))?;
+        let (mut trend, mut start, mut entries) = (None, None, 0);
+        for pred in self.cfg.preds(header) {
+            let arg = pred.of(self.func).args[position];
+            if self.visited.contains(pred.block) {
+                (start, entries) = (Some(arg), entries + 1);
+            } else if !self.dominators.dominates(header, pred.block) {
+                return None;
+            } else {
+                trend = trend.or(Trend::of(self.func, counter, arg));
+            }
+        }
+        let any = Interval::of(self.func.ty(counter).scalar);
+        Some(Guess::new(trend?, any, first, start.filter(|_| entries == 1)))
+    }
+
+    fn leave(&mut self, pred: Pred) {
+        let edge = pred.of(self.func);
+        if !edge.args.iter().any(|&arg| self.facts.tracks(arg)) {
+            return;
+        }
+        let mark = self.facts.mark();
+        self.assume_taken(pred);
+        for (&param, &arg) in self.func[edge.target].params.iter().zip(&edge.args) {
+            if let Some(guess) = self.guesses.get(&param) {
+                if !guess.is_confirmed(&self.facts, param, arg) {
+                    self.refuted.push(param);
+                }
+            } else if self.facts.tracks(arg) {
+                let range = self.facts.range(arg);
+                self.received.entry(param).and_modify(|it| *it = it.union(range)).or_insert(range);
+            }
+        }
+        self.facts.forget_since(mark);
+    }
+
+    fn visit(&mut self, inst: Value) {
+        let data = &self.func[inst];
+        let facts = &mut self.facts;
+        let finding = match (data.op, &data.args[..]) {
+            _ if facts.tracks(inst) => return self.define(inst),
+            (Op::Check, &[test]) if !self.func.ty(test).is_vector() => {
+                return facts.assume(test, true);
+            }
+            (_, [x, ..]) if !facts.tracks(*x) => None,
+            (Op::CheckBounds, &[index, length]) => {
+                let passes = facts.proves_unsigned(index, length, -1);
+                facts.learn_unsigned(index, length, -1);
+                passes.then_some(Finding::Passes)
+            }
+            (Op::CheckDivisor, &[divisor]) => {
+                let passes = facts.is_non_zero(divisor);
+                facts.learn_non_zero(divisor);
+                passes.then_some(Finding::Passes)
+            }
+            (op, &[x, y]) => facts.decide(op, x, y).map(|it| Finding::Constant(it.into())),
+            _ => None,
+        };
+        self.findings.extend(finding.map(|finding| (inst, finding)));
+    }
+
+    fn define(&mut self, inst: Value) {
+        use Op::*;
+        let op = self.func[inst].op;
+        let range =
+            if op.has(Traits::WORK_ITEM) { self.work_item(inst) } else { self.facts.range(inst) };
+        self.facts.narrow(inst, range.low, range.high);
+        if range.low == range.high && op.is_pure() {
+            return self.findings.push((inst, Finding::Constant(range.low as u64)));
+        }
+        // C leaves the shift of a negative number undefined, even where it would fit.
+        let may_flag =
+            matches!(op, Iadd | Isub | Imul | Sdiv | Iabs) || (op == Shl && range.low >= 0);
+        let exact = may_flag && self.facts.cannot_wrap(inst);
+        self.relate_to_operands(inst, exact);
+        let mut flags = self.sign_flag(inst);
+        flags.set(Flags::NO_SIGNED_WRAP, exact);
+        flags.set(Flags::IN_RANGE, op == FloatToInt && float::is_in_range(&self.facts, inst));
+        self.flag(inst, flags);
+    }
+
+    fn work_item(&self, inst: Value) -> Interval {
+        let size = self.local.map(|local| i128::from(local[self.func[inst].index()]));
+        match (self.func[inst].op, size) {
+            (Op::LocalSize, Some(size)) => Interval::point(size),
+            (Op::LocalId, _) => Interval::new(0, size.unwrap_or(MAX_COUNT) - 1),
+            (Op::LocalSize, None) => Interval::new(1, MAX_COUNT),
+            _ => Interval::new(0, MAX_COUNT),
+        }
+    }
+
+    /// Records the operands that a result cannot exceed.
+    fn relate_to_operands(&mut self, inst: Value, exact: bool) {
+        use Op::*;
+        let (facts, op) = (&mut self.facts, self.func[inst].op);
+        let [x, y] = self.func[inst].args[..] else { return };
+        if !op.is_pure() || (op == Iadd && self.func.as_bits(y).is_some()) {
+            return;
+        }
+        let (x_range, y_range) = (facts.range(x), facts.range(y));
+        let (x_natural, y_natural) = (x_range.low >= 0, y_range.low >= 0);
+        let (x_slack, y_slack) = match op {
+            Smin => (Some(0), Some(0)),
+            And => (x_natural.then_some(0), y_natural.then_some(0)),
+            Srem | Urem => (x_natural.then_some(0), (y_range.low > 0).then_some(-1)),
+            Sdiv | Udiv | Sshr | Ushr => (x_natural.then_some(0), None),
+            Iadd if exact => (Some(y_range.high), Some(x_range.high)),
+            Isub if exact => (Some(-y_range.low), None),
+            _ => (None, None),
+        };
+        for (operand, slack) in [(x, x_slack), (y, y_slack)] {
+            slack.into_iter().for_each(|slack| facts.learn(inst, operand, slack));
+        }
+        if op == Isub
+            && exact
+            && let Some(least) = [1, 0].into_iter().find(|least| facts.proves(y, x, -least))
+        {
+            facts.narrow(inst, least, i128::MAX);
+        }
+    }
+
+    /// On a `trunc` the flag is reserved for facts that hold everywhere.
+    fn sign_flag(&self, value: Value) -> Flags {
+        let applies = self.func[value].op != Op::Trunc && self.facts.range(value).low >= 0;
+        if applies { Flags::NON_NEGATIVE } else { Flags::empty() }
+    }
+
+    fn flag(&mut self, value: Value, flags: Flags) {
+        if !self.func[value].flags.contains(flags) {
+            self.findings.push((value, Finding::Flags(flags)));
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Unrolls small innermost loops completely.
+//!
+//! The trips are counted by running the loop on its constants, so any counter will do: `i++` as
+//! well as `s >>= 1`. A copy of the loop is laid out for each full trip. The original blocks stay
+//! on as the last, partial trip, which means that uses after the loop need no repair.
+
+use cranelift_entity::SecondaryMap;
+use tc_ir::analysis::{Cfg, Dominators, Loop, Loops, Pred};
+use tc_ir::{Block, BlockData, Exit, Function, Op, Options, Traits, Value};
+
+use super::flow::{entry_edges, prune};
+use super::memory::is_private_array;
+use super::trace::Trace;
+
+struct Budget {
+    trips: usize,
+    /// Instructions and blocks, in all copies together.
+    size: usize,
+}
+
+const PLAIN: Budget = Budget { trips: 8, size: 160 };
+/// For a loop whose counter indexes a private array, which may then be promoted.
+const INDEXING: Budget = Budget { trips: 16, size: 640 };
+
+pub fn unroll_loops(func: &mut Function, _: &Options) -> bool {
+    let cfg = Cfg::new(func);
+    let dominators = Dominators::new(&cfg);
+    let loops = Loops::new(&cfg, &dominators);
+    let plans: Vec<(Shape, usize)> = loops
+        .ids()
+        .filter_map(|id| Shape::of(func, &cfg, &dominators, &loops, id))
+        .filter_map(|shape| shape.count_trips(func).map(|trips| (shape, trips)))
+        .collect();
+    if plans.is_empty() {
+        return false;
+    }
+    let mut copier = Copier::default();
+    plans.iter().for_each(|(shape, trips)| copier.peel(func, shape, *trips));
+    // Only now, because a loop's way out may be the next one's way in.
+    for (Shape { way_out, .. }, _) in &plans {
+        func[way_out.block].exit = Exit::Jump(way_out.of(func).clone());
+    }
+    prune(func);
+    true
+}
+
+/// A loop with one way in, one way round and one way out, which every trip passes.
+struct Shape<'a> {
+    blocks: &'a [Block],
+    way_in: Pred,
+    way_round: Pred,
+    way_out: Pred,
+    size: usize,
+}
+
+impl<'a> Shape<'a> {
+    fn of(
+        func: &Function,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        loops: &'a Loops,
+        id: Loop,
+    ) -> Option<Self> {
+        let (&[way_in], &[_, way_round]) =
+            (&entry_edges(cfg, loops, id)[..], cfg.preds(loops[id].header))
+        else {
+            return None;
+        };
+        let (blocks, mut way_out, mut size) = (loops.blocks(id), None, 0);
+        for &block in blocks {
+            size += func[block].insts.len() + 1;
+            if size > INDEXING.size
+                || loops.innermost(block) != Some(id)
+                || !func[block].insts.iter().all(|&inst| may_repeat(func, inst))
+            {
+                return None;
+            }
+            for (edge, leads) in (0..).zip(func[block].exit.edges()) {
+                if !loops.contains(id, leads.target)
+                    && way_out.replace(Pred { block, edge }).is_some()
+                {
+                    return None;
+                }
+            }
+        }
+        let way_out = way_out.filter(|out| {
+            matches!(func[out.block].exit, Exit::Branch { .. })
+                && dominators.dominates(out.block, way_round.block)
+        })?;
+        Some(Shape { blocks, way_in, way_round, way_out, size })
+    }
+
+    /// How often the loop goes round, if that is known and within the budget.
+    fn count_trips(&self, func: &Function) -> Option<usize> {
+        let mut trace = Trace::start(func, self.way_in.of(func));
+        let mut budget = PLAIN;
+        for trips in 0.. {
+            self.blocks[1..].iter().for_each(|&block| trace.run(func, block));
+            if trips == 0 && self.indexes_private_array(func, &trace) {
+                budget = INDEXING;
+            }
+            if trips > budget.trips || trips * self.size > budget.size {
+                break;
+            }
+            if trace.exit(func, self.way_out.block)? == self.way_out.of(func) {
+                return Some(trips);
+            }
+            trace.follow(func, self.way_round.of(func));
+        }
+        None
+    }
+
+    fn indexes_private_array(&self, func: &Function, trace: &Trace) -> bool {
+        self.blocks.iter().flat_map(|&block| &func[block].insts).any(|&inst| {
+            let args = &func[inst].args;
+            matches!(func[inst].op, Op::Load | Op::Store)
+                && is_private_array(func, args[0])
+                && func.as_bits(args[1]).is_none()
+                && trace.bits(func, args[1]).is_some()
+        })
+    }
+}
+
+fn may_repeat(func: &Function, inst: Value) -> bool {
+    match func[inst].op {
+        Op::Alloc => func.as_bits(func[inst].args[0]).is_some(),
+        op => !op.has(Traits::CONVERGENT | Traits::PINNED),
+    }
+}
+
+/// The latest copy of each value and block of the loop at hand.
+#[derive(Default)]
+struct Copier {
+    values: SecondaryMap<Value, Option<Value>>,
+    blocks: SecondaryMap<Block, Option<Block>>,
+}
+
+impl Copier {
+    /// Puts `trips` copies of the loop ahead of it.
+    fn peel(&mut self, func: &mut Function, shape: &Shape, trips: usize) {
+        share_allocations(func, shape.blocks);
+        let header = shape.blocks[0];
+        let mut way_in = shape.way_in;
+        for _ in 0..trips {
+            shape.blocks.iter().for_each(|&block| self.blocks[block] = Some(func.add_block()));
+            shape.blocks.iter().for_each(|&block| self.copy_block(func, shape, block));
+            retarget(func, way_in, self.block(header));
+            let Pred { block, edge } = shape.way_round;
+            let edge = if block == shape.way_out.block { 0 } else { edge };
+            way_in = Pred { block: self.block(block), edge };
+        }
+        retarget(func, way_in, header);
+        // What comes after the loop reads the original values.
+        for &block in shape.blocks {
+            let defined = func[block].params.iter().chain(&func[block].insts);
+            defined.for_each(|&value| self.values[value] = None);
+        }
+    }
+
+    fn copy_block(&mut self, func: &mut Function, shape: &Shape, block: Block) {
+        let mut copy: BlockData = func[block].clone();
+        for value in copy.params.iter_mut().chain(&mut copy.insts) {
+            let mut data = func[*value].clone();
+            data.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
+            *value = *self.values[*value].insert(func.values.push(data));
+        }
+        if block == shape.way_out.block {
+            copy.exit = Exit::Jump(copy.exit.edges()[1 - shape.way_out.edge as usize].clone());
+        }
+        copy.exit.map_uses(|value| self.value(value));
+        copy.exit.edges_mut().iter_mut().for_each(|edge| edge.target = self.block(edge.target));
+        func[self.block(block)] = copy;
+    }
+
+    fn value(&self, value: Value) -> Value {
+        self.values[value].unwrap_or(value)
+    }
+
+    fn block(&self, block: Block) -> Block {
+        self.blocks[block].expect("a copy leads only to blocks of the loop")
+    }
+}
+
+/// An `alloc` gives the same storage on every trip, so it moves to the entry and is not copied.
+fn share_allocations(func: &mut Function, blocks: &[Block]) {
+    for &block in blocks {
+        let insts = std::mem::take(&mut func[block].insts);
+        let (allocs, rest): (Vec<_>, _) = insts.iter().partition(|&&it| func[it].op == Op::Alloc);
+        func[Block::ENTRY].insts.extend(allocs);
+        func[block].insts = rest;
+    }
+}
+
+fn retarget(func: &mut Function, edge: Pred, target: Block) {
+    func[edge.block].exit.edges_mut()[edge.edge as usize].target = target;
+}
