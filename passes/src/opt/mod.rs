@@ -18,8 +18,8 @@ mod unroll;
 
 use tc_ir::{Compilation, Function};
 
-pub(crate) use flow::speculate;
 use crate::{Pass, run_stage};
+pub(crate) use flow::speculate;
 
 macro_rules! passes {
     ($($id:ident $name:literal $transform:path, $summary:literal;)*) => {

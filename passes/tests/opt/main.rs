@@ -1,0 +1,3 @@
+//! The optimisations, against files of expected output and against the interpreter.
+
+mod files;
