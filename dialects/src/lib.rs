@@ -1,1 +1,38 @@
-//! Prints IR as CUDA C++, OpenCL C or Metal.
+//! Prints a launch plan as CUDA C++, OpenCL C or Metal that reads as if written by hand.
+//!
+//! - [`kernel`] decides what a function's source consists of: which values nest in expressions,
+//!   which share a variable, what the statements are, and where each variable is declared.
+//! - [`mod@write`] turns that into text with no undefined behaviour.
+//! - [`dialect`] holds all that differs between the languages.
+
+mod dialect;
+mod kernel;
+mod names;
+mod refuse;
+mod write;
+
+use tc_ir::{GpuTarget, LaunchPlan, Options, Result};
+
+use dialect::Dialect;
+use kernel::Kernel;
+
+/// A translation unit that includes nothing but its language's standard header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub text: String,
+    /// The name in `text` of each phase's entry, which differs from the function's if the
+    /// language reserves that.
+    pub entries: Vec<String>,
+}
+
+/// The source of `plan` in the language of `target`. Of the options, only `strict_fp` matters.
+pub fn print(plan: &LaunchPlan, target: &GpuTarget, options: &Options) -> Result<Source> {
+    let dialect = Dialect::of(target.language);
+    let mut unit = write::Unit::new(plan, dialect, options.strict_fp);
+    for (number, func) in plan.module.functions.iter().enumerate() {
+        let kernel = Kernel::new(plan, func);
+        refuse::what_the_target_lacks(plan, &kernel, target, options)?;
+        unit.add_entry(number, &kernel, &kernel.statements()?);
+    }
+    Ok(unit.finish())
+}

@@ -68,6 +68,22 @@ codes! {
         hint "make the local arrays smaller; checks add 8 bytes to a kernel with barriers"
         "All the local arrays of a kernel exist at once, in a small memory that a work-group \
          shares. Their total size is fixed when the kernel is compiled.";
+    NoDoubles "E4002" "the target has no double precision"
+        hint "use float (write 0.5f, not 0.5), or choose another target or device"
+        "Metal has no double, and OpenCL devices need not have it. tc never narrows a double \
+         silently. Math.f(x) on floats, cast back to float, needs none unless --strict-fp is given.";
+    InexactFloats "E4003" "the target cannot give the JVM's float results"
+        hint "drop --strict-fp, or choose another target or device"
+        "With --strict-fp, float division and square root must round correctly and subnormal \
+         numbers must be kept. Metal and some OpenCL devices do not promise this.";
+    TooManyParameters "E4004" "the kernel has more parameters than the target allows"
+        hint "pass several values in one array, or fix some with --const"
+        "Metal binds at most 31 buffers. CUDA takes 4,096 bytes of parameters, and OpenCL \
+         promises 1,024. An array takes 16 bytes, with its length.";
+    LoopsTooDeep "E4005" "loops are nested too deeply to print"
+        hint "split the kernel, or merge loops"
+        "GPU compilers stop at 256 levels of braces, so tc prints at most 64 loops inside each \
+         other, counting those of inlined methods.";
 
     // Running.
     IndexOutOfBounds "E5001" "an index is out of bounds"

@@ -1,0 +1,118 @@
+//! The Metal Shading Language, 2.3 or later.
+
+use tc_ir::{Op, Scalar};
+
+use super::{Binding, Dialect, Needs, Operation, Spelling, reserved};
+
+pub static METAL: Dialect = Dialect {
+    name: "Metal",
+    item: "thread",
+    group: "threadgroup",
+    build_note: |_| "Build with -fno-fast-math (MTLMathModeSafe): fast math assumes there is no NaN.",
+    preamble,
+
+    signed: ["char", "short", "int", "long"],
+    unsigned: ["uchar", "ushort", "uint", "ulong"],
+    long_suffix: "L",
+    pointer_spaces: ["device ", "threadgroup ", "thread ", "constant "],
+    array_spaces: ["", "threadgroup ", "", "constant "],
+    kernel_prefix: "kernel ",
+    helper_prefix: "static inline ",
+    binding: Binding::Buffers { max: 31 },
+
+    barrier: "threadgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",
+    work_item: |op| work_item(op).0,
+    work_item_parameter: |op| Some(work_item(op).1),
+    masks_shifts: false,
+    math_prefix: "precise::",
+    float_suffix: "",
+    spell,
+
+    is_keyword,
+    is_builtin,
+};
+
+fn preamble(needs: Needs) -> String {
+    let strict = if needs.strict_fp { "#pragma METAL fp contract(off)\n" } else { "" };
+    ["#include <metal_stdlib>\nusing namespace metal;\n", strict].concat()
+}
+
+fn work_item(op: Op) -> (&'static str, &'static str) {
+    match op {
+        Op::GlobalId => ("global_id.$x", "uint3 global_id [[thread_position_in_grid]]"),
+        Op::LocalId => ("local_id.$x", "uint3 local_id [[thread_position_in_threadgroup]]"),
+        Op::GroupId => ("group_id.$x", "uint3 group_id [[threadgroup_position_in_grid]]"),
+        Op::GlobalSize => ("global_size.$x", "uint3 global_size [[threads_per_grid]]"),
+        _ => ("local_size.$x", "uint3 local_size [[threads_per_threadgroup]]"),
+    }
+}
+
+fn spell(Operation { op, result, operand, .. }: Operation) -> Option<Spelling> {
+    use {Scalar::*, Spelling::*};
+    Some(match (op, operand, result) {
+        (Op::Fma | Op::Fabs | Op::Copysign | Op::Floor | Op::Ceil | Op::Rint, ..) => {
+            Call(op.name())
+        }
+        (Op::Bitcast, _, F32) => Call("as_type<float>"),
+        (Op::Bitcast, _, I32) => Call("as_type<int>"),
+        (Op::Fconvert, F16, _) => Helper("return (float)as_type<half>(a);"),
+        (Op::Fconvert, _, F16) => Helper("return as_type<ushort>((half)a);"),
+        (Op::AtomicLoad, ..) => {
+            Helper("return atomic_load_explicit(($Satomic_int*)a, memory_order_relaxed);")
+        }
+        (Op::AtomicCas, ..) => Helper(COMPARE_AND_SWAP),
+        // Metal's library lacks these four.
+        (Op::Expm1, ..) => Helper(EXPM1),
+        (Op::Log1p, ..) => Helper(LOG1P),
+        (Op::Cbrt, ..) => Helper(CBRT),
+        (Op::Hypot, ..) => Helper(HYPOT),
+        _ => return None,
+    })
+}
+
+/// Metal has only the weak form, which may fail although the values are equal.
+const COMPARE_AND_SWAP: &str = "\
+int old = b;
+while (!atomic_compare_exchange_weak_explicit(($Satomic_int*)a, &old, c,
+           memory_order_relaxed, memory_order_relaxed) && old == b) {}
+return old;";
+
+/// Kahan's method, as is the next: the rounding error of `u` cancels.
+const EXPM1: &str = "\
+float u = precise::exp(a);
+if (u == 1.0f) return a;
+if (fabs(a) > 1.0f) return u - 1.0f;
+return (u - 1.0f) * (a / precise::log(u));";
+
+const LOG1P: &str = "\
+float u = 1.0f + a;
+if (u == 1.0f) return a;
+if (a > 1.0f) return precise::log(u);
+return precise::log(u) * (a / (u - 1.0f));";
+
+const CBRT: &str = "\
+if (a == 0.0f || !isfinite(a)) return a;
+float r = copysign(precise::pow(fabs(a), 1.0f / 3.0f), a);
+return r - (r - a / (r * r)) / 3.0f;";
+
+const HYPOT: &str = "\
+if (isinf(a) || isinf(b)) return INFINITY;
+float large = fmax(fabs(a), fabs(b));
+if (large == 0.0f || isnan(a) || isnan(b)) return fabs(a + b);
+float ratio = fmin(fabs(a), fabs(b)) / large;
+return large * precise::sqrt(fma(ratio, ratio, 1.0f));";
+
+fn is_keyword(name: &str) -> bool {
+    reserved::is_cpp_keyword(name)
+        || one_of!(name:
+            as_type bfloat clz constant ctz device fragment global_id global_size group_id kernel
+            local_id local_size mem_flags metal object_data popcount precise ray_data stage_in
+            thread threadgroup threadgroup_barrier threadgroup_imageblock vertex
+        )
+}
+
+/// A kernel may overload a function of `metal`, but would be ambiguous with a type or namespace.
+fn is_builtin(name: &str) -> bool {
+    one_of!(name: access array atomic fast matrix raytracing sampler simd vec)
+        || reserved::starts_with_any(name, &["atomic_", "memory_order", "packed_", "texture"])
+}

@@ -1,0 +1,128 @@
+//! What differs between the languages. A new one is a file here that fills in a [`Dialect`].
+
+/// Whether the name is one of the words.
+macro_rules! one_of {
+    ($name:ident: $($word:tt)*) => { matches!($name, $(stringify!($word))|*) };
+}
+
+mod cuda;
+mod metal;
+mod opencl;
+mod reserved;
+
+use tc_ir::{GpuLanguage, Op, Scalar, Space};
+
+pub struct Dialect {
+    pub name: &'static str,
+    /// For the comment at the top: what the language calls a work-item and a work-group.
+    pub item: &'static str,
+    pub group: &'static str,
+    /// Advice on compiler options, by whether floats are strict.
+    pub build_note: fn(strict_fp: bool) -> &'static str,
+    pub preamble: fn(Needs) -> String,
+
+    /// The integers of 8, 16, 32 and 64 bits.
+    pub signed: [&'static str; 4],
+    pub unsigned: [&'static str; 4],
+    pub long_suffix: &'static str,
+    /// What precedes the element type of a pointer, and of an array's definition, in the order
+    /// of [`Space::ALL`]. These and the two prefixes are empty or end in a space.
+    pub pointer_spaces: [&'static str; 4],
+    pub array_spaces: [&'static str; 4],
+    pub kernel_prefix: &'static str,
+    pub helper_prefix: &'static str,
+    pub binding: Binding,
+
+    pub barrier: &'static str,
+    /// An unsigned expression. `$x` is the axis as a letter, and `$0` as a number. A cast in
+    /// front of it must widen all its arithmetic.
+    pub work_item: fn(Op) -> &'static str,
+    /// The kernel parameter that this expression needs, if any.
+    pub work_item_parameter: fn(Op) -> Option<&'static str>,
+    /// Whether shifts take their count modulo the width.
+    pub masks_shifts: bool,
+    /// Around the name of a function of C's `math.h`. The suffix is for `float`.
+    pub math_prefix: &'static str,
+    pub float_suffix: &'static str,
+    /// The language's own way to compute an operation, where the common one does not hold.
+    pub spell: fn(Operation) -> Option<Spelling>,
+
+    /// Keywords, types, macros and functions that `spell` names, beyond the common ones.
+    pub is_keyword: fn(&str) -> bool,
+    /// Functions that a kernel cannot be named after, beyond those of the C library.
+    pub is_builtin: fn(&str) -> bool,
+}
+
+/// What a translation unit's preamble may depend on.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub strict_fp: bool,
+    pub doubles: bool,
+}
+
+/// How a kernel gets its arguments.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    ByValue {
+        max_bytes: usize,
+    },
+    /// Each in a numbered buffer; if there are too many, all the scalars in one.
+    Buffers {
+        max: usize,
+    },
+}
+
+/// An operation on particular types. Integers have 32 or 64 bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Operation {
+    pub op: Op,
+    pub result: Scalar,
+    /// The first operand's type.
+    pub operand: Scalar,
+    pub strict_fp: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Spelling {
+    /// A function that takes and returns the operation's own types, signed.
+    Call(&'static str),
+    /// The body of such a function, of `a`, `b` and `c`. In it `$T` is the result's type, `$U` its
+    /// unsigned twin, and `$S` the address space that `a` points into.
+    Helper(&'static str),
+}
+
+impl Dialect {
+    pub fn of(language: GpuLanguage) -> &'static Dialect {
+        match language {
+            GpuLanguage::Cuda => &cuda::CUDA,
+            GpuLanguage::OpenCl => &opencl::OPENCL,
+            GpuLanguage::Metal => &metal::METAL,
+        }
+    }
+
+    /// Whether no variable may have this name.
+    pub fn reserves(&self, name: &str) -> bool {
+        reserved::everywhere(name) || (self.is_keyword)(name)
+    }
+
+    /// Whether the language has a function of this name.
+    pub fn declares(&self, name: &str) -> bool {
+        reserved::is_c_library(name) || (self.is_builtin)(name)
+    }
+
+    /// A half is held as its bits, since its arithmetic needs a header or an extension.
+    pub fn number_type(&self, scalar: Scalar, unsigned: bool) -> &'static str {
+        match scalar {
+            Scalar::Bool => "bool",
+            Scalar::F16 => self.unsigned[1],
+            Scalar::F32 => "float",
+            Scalar::F64 => "double",
+            _ if unsigned => self.unsigned[scalar.bytes().ilog2() as usize],
+            _ => self.signed[scalar.bytes().ilog2() as usize],
+        }
+    }
+
+    pub fn pointer_space(&self, space: Space) -> &'static str {
+        self.pointer_spaces[space as usize]
+    }
+}

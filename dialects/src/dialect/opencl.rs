@@ -1,0 +1,104 @@
+//! OpenCL C 1.2, with no extension but doubles.
+
+use tc_ir::{Op, Scalar};
+
+use super::{Binding, Dialect, Needs, Operation, Spelling, reserved};
+
+pub static OPENCL: Dialect = Dialect {
+    name: "OpenCL C",
+    item: "work-item",
+    group: "work-group",
+    build_note: |strict_fp| {
+        if strict_fp { "Build with -cl-fp32-correctly-rounded-divide-sqrt." } else { "" }
+    },
+    preamble,
+
+    signed: ["char", "short", "int", "long"],
+    unsigned: ["uchar", "ushort", "uint", "ulong"],
+    long_suffix: "L",
+    pointer_spaces: ["global ", "local ", "", "constant "],
+    array_spaces: ["", "local ", "", "constant "],
+    kernel_prefix: "kernel ",
+    helper_prefix: "static inline ",
+    binding: Binding::ByValue { max_bytes: 1024 },
+
+    barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    work_item,
+    work_item_parameter: |_| None,
+    masks_shifts: true,
+    math_prefix: "",
+    float_suffix: "",
+    spell,
+
+    is_keyword,
+    is_builtin,
+};
+
+fn preamble(needs: Needs) -> String {
+    let doubles =
+        if needs.doubles { "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" } else { "" };
+    let strict = if needs.strict_fp { "#pragma OPENCL FP_CONTRACT OFF\n" } else { "" };
+    [doubles, strict].concat()
+}
+
+fn work_item(op: Op) -> &'static str {
+    match op {
+        Op::GlobalId => "get_global_id($0)",
+        Op::LocalId => "get_local_id($0)",
+        Op::GroupId => "get_group_id($0)",
+        Op::GlobalSize => "get_global_size($0)",
+        _ => "get_local_size($0)",
+    }
+}
+
+fn spell(Operation { op, result, operand, .. }: Operation) -> Option<Spelling> {
+    use {Scalar::*, Spelling::*};
+    Some(match (op, operand, result) {
+        (Op::Ctz, ..) => Helper("return popcount(~a & (($U)a - 1));"),
+        (Op::FloatToInt, F32, I32) => Call("convert_int_sat"),
+        (Op::Bitcast, _, F32) => Call("as_float"),
+        (Op::Bitcast, _, I32) => Call("as_int"),
+        (Op::Bitcast, _, F64) => Call("as_double"),
+        (Op::Bitcast, _, I64) => Call("as_long"),
+        (Op::Fconvert, F16, _) => Helper("return vload_half(0, (const half*)&a);"),
+        (Op::Fconvert, _, F16) => Helper("$T r;\nvstore_half_rte(a, 0, (half*)&r);\nreturn r;"),
+        (Op::AtomicCas, ..) => Call("atomic_cmpxchg"),
+        _ => return None,
+    })
+}
+
+fn is_keyword(name: &str) -> bool {
+    one_of!(name:
+        atomic_cmpxchg barrier clz complex constant convert_int_sat generic get_global_id
+        get_global_size get_group_id get_local_id get_local_size global imaginary kernel
+        kernel_exec local pipe popcount private quad read_only read_write uniform vec_step
+        write_only
+    ) || reserved::starts_with_any(name, &["as_", "cl_", "cles_", "memory_order", "memory_scope"])
+}
+
+fn is_builtin(name: &str) -> bool {
+    let families = [
+        "async_work_group_",
+        "atom_",
+        "atomic_",
+        "convert_",
+        "fast_",
+        "get_",
+        "half_",
+        "native_",
+        "read_image",
+        "sub_group_",
+        "vload",
+        "vstore",
+        "work_group_",
+        "write_image",
+    ];
+    one_of!(name:
+        abs_diff acospi add_sat all any asinpi atan2pi atanpi bitselect clamp cross ctz degrees
+        distance dot fract hadd isequal isgreater isgreaterequal isless islessequal islessgreater
+        isnotequal isordered isunordered length lgamma_r mad mad24 mad_hi mad_sat maxmag mem_fence
+        minmag mix mul24 mul_hi normalize pown powr prefetch radians read_mem_fence rhadd rootn
+        rotate select shuffle shuffle2 sign smoothstep step sub_sat tanpi upsample
+        wait_group_events write_mem_fence
+    ) || reserved::starts_with_any(name, &families)
+}

@@ -1,0 +1,148 @@
+//! Gives pointers, which the IR leaves untyped, an element type and a `const`.
+//!
+//! Pointers that flow into each other form a family. An array keeps its declared element. A
+//! pointer derived from it has that too, unless the family mixes types; then it points to bytes.
+
+use cranelift_entity::SecondaryMap;
+use petgraph::unionfind::UnionFind;
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Element, Function, Global, Imm, LaunchPlan, Op, ParamKind, Scalar, Space, Traits, Value,
+};
+
+use super::{Form, Forms};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Pointee {
+    pub element: Element,
+    pub space: Space,
+    pub is_const: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Family {
+    element: Option<Element>,
+    is_mixed: bool,
+    is_written: bool,
+}
+
+pub struct Pointers {
+    /// The declared type of each array's elements, and of each scalar parameter.
+    declared: SecondaryMap<Value, Option<Element>>,
+    sets: UnionFind<u32>,
+    families: SecondaryMap<Value, Family>,
+}
+
+impl Pointers {
+    pub fn new(plan: &LaunchPlan, func: &Function, cfg: &Cfg, forms: &Forms) -> Self {
+        let mut pointers = Pointers {
+            declared: SecondaryMap::with_capacity(func.values.len()),
+            sets: UnionFind::new(func.values.len()),
+            families: SecondaryMap::new(),
+        };
+        let is_live_pointer =
+            |v: Value| func.ty(v).space().is_some() && forms.of(v) != Form::Unused;
+        let insts = || cfg.order().iter().flat_map(|&block| func[block].insts.iter().copied());
+        for inst in insts().filter(|&inst| is_live_pointer(inst)) {
+            func[inst].args.iter().for_each(|&arg| pointers.relate(func, inst, arg));
+        }
+        for edge in cfg.order().iter().flat_map(|&block| func[block].exit.edges()) {
+            let copies = func[edge.target].params.iter().zip(&edge.args);
+            let live = copies.filter(|&(&param, _)| is_live_pointer(param));
+            live.for_each(|(&param, &arg)| pointers.relate(func, param, arg));
+        }
+        for (&param, element) in func.params().iter().zip(parameter_elements(plan)) {
+            pointers.declare(param, element);
+        }
+        for inst in insts().filter(|&inst| forms.of(inst) != Form::Unused) {
+            if let Imm::Element(scalar) = func[inst].imm {
+                pointers.declare(inst, element_of(scalar));
+            } else if func[inst].op == Op::GlobalAddr
+                && let Some(table) = plan.module.global(func.text(func[inst].symbol()))
+            {
+                pointers.declare(inst, table_element(table));
+            }
+        }
+        insts()
+            .filter(|&inst| forms.of(inst) != Form::Unused)
+            .for_each(|i| pointers.note_access(func, i));
+        pointers
+    }
+
+    /// The element type of an array, or the type of a scalar parameter. A pointer that has one is
+    /// the start of its array.
+    pub fn declared(&self, value: Value) -> Option<Element> {
+        self.declared[value]
+    }
+
+    pub fn pointee(&self, func: &Function, pointer: Value) -> Pointee {
+        let family = self.families[Value::from_u32(self.sets.find(pointer.as_u32()))];
+        let shared = family.element.filter(|_| !family.is_mixed);
+        Pointee {
+            element: self.declared[pointer].or(shared).unwrap_or(Element::I8),
+            space: func.ty(pointer).space().unwrap_or(Space::Global),
+            is_const: !family.is_written,
+        }
+    }
+
+    fn relate(&mut self, func: &Function, pointer: Value, source: Value) {
+        if func.ty(source).space().is_some() {
+            self.sets.union(pointer.as_u32(), source.as_u32());
+        }
+    }
+
+    fn family(&mut self, pointer: Value) -> &mut Family {
+        &mut self.families[Value::from_u32(self.sets.find_mut(pointer.as_u32()))]
+    }
+
+    fn declare(&mut self, value: Value, element: Element) {
+        self.declared[value] = Some(element);
+        let family = self.family(value);
+        family.is_mixed |= *family.element.get_or_insert(element) != element;
+    }
+
+    fn note_access(&mut self, func: &Function, inst: Value) {
+        let data = &func[inst];
+        let accessed = match data.op {
+            Op::Load | Op::AtomicLoad | Op::AtomicCas => data.ty,
+            Op::Store => func.ty(data.args[2]),
+            _ => return,
+        };
+        let family = self.family(data.args[0]);
+        family.is_mixed |= family.element.is_some_and(|e| e.ty().bytes() != accessed.bytes());
+        family.is_written |= data.op.has(Traits::WRITES | Traits::PINNED);
+    }
+}
+
+/// One for each parameter of an entry function.
+fn parameter_elements(plan: &LaunchPlan) -> impl Iterator<Item = Element> {
+    let own = plan.signature.params.iter().flat_map(|param| match param.kind {
+        ParamKind::Scalar(element) => [Some(element), None],
+        ParamKind::Array(element) => [Some(element), Some(Element::I64)],
+        ParamKind::Context => [None, None],
+    });
+    own.flatten().chain(plan.hidden().map(|hidden| hidden.element()))
+}
+
+fn element_of(scalar: Scalar) -> Element {
+    let mut signed = Element::ALL.into_iter().filter(|&element| element != Element::Bool);
+    signed.find(|element| element.ty().scalar == scalar).unwrap_or(Element::I64)
+}
+
+/// A table's element type. No constant expression is an infinity or a NaN in every dialect, so a
+/// table that has one holds integers.
+pub fn table_element(table: &Global) -> Element {
+    match table.element {
+        Scalar::F32
+            if !table.bytes.as_chunks().0.iter().all(|&b| f32::from_le_bytes(b).is_finite()) =>
+        {
+            Element::I32
+        }
+        Scalar::F64
+            if !table.bytes.as_chunks().0.iter().all(|&b| f64::from_le_bytes(b).is_finite()) =>
+        {
+            Element::I64
+        }
+        scalar => element_of(scalar),
+    }
+}

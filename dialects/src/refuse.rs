@@ -1,0 +1,99 @@
+//! Refuses what a target lacks, at the first place in the source that needs it.
+
+use tc_ir::{
+    Code, Diagnostic, Element, Function, GpuTarget, LaunchPlan, Loc, Op, Options, ParamKind,
+    Result, Scalar, Space, Traits, Value,
+};
+
+use crate::dialect::{Binding, Dialect};
+use crate::kernel::Kernel;
+
+pub fn what_the_target_lacks(
+    plan: &LaunchPlan,
+    kernel: &Kernel,
+    target: &GpuTarget,
+    options: &Options,
+) -> Result<()> {
+    let (func, language) = (&kernel.func, Dialect::of(target.language).name);
+    let no_doubles = |what: &str| {
+        Diagnostic::new(Code::NoDoubles, format!("{what}, which this {language} target lacks"))
+    };
+    for inst in kernel.instructions() {
+        let data = &func[inst];
+        let involves =
+            |scalar| data.args.iter().chain([&inst]).any(|&v| func.ty(v).scalar == scalar);
+        let moves_bits = !data.op.is_pure() || matches!(data.op, Op::Select | Op::Bitcast);
+        let refusal = if !is_printable(plan, func, inst) {
+            let message = format!("`{}` of {} has no form in {language}", data.op.name(), data.ty);
+            Diagnostic::new(Code::UnsupportedOnTarget, message)
+        } else if !target.has_f64 && involves(Scalar::F64) {
+            no_doubles("this needs `double`")
+        } else if options.strict_fp
+            && !target.has_exact_floats
+            && !moves_bits
+            && involves(Scalar::F32)
+        {
+            let message = format!("float arithmetic is not exact on this {language} target");
+            Diagnostic::new(Code::InexactFloats, message)
+        } else {
+            continue;
+        };
+        return Err(refusal.at(func, data.loc));
+    }
+    let double = plan.signature.params.iter().find(|param| {
+        matches!(param.kind, ParamKind::Scalar(Element::F64) | ParamKind::Array(Element::F64))
+    });
+    let refusal = match double.filter(|_| !target.has_f64) {
+        Some(param) => Some(no_doubles(&format!("the parameter `{}` needs `double`", param.name))),
+        None => too_many_parameters(plan, func, Dialect::of(target.language)),
+    };
+    refusal.map_or(Ok(()), |refusal| Err(refusal.at(func, first_place(kernel))))
+}
+
+fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
+    let data = &func[inst];
+    let is_number = |value: Value| func.ty(value).is_int() || func.ty(value).is_float();
+    let is_scalar =
+        |&value: &Value| !func.ty(value).is_vector() && func.ty(value).scalar != Scalar::Ref;
+    data.args.iter().chain([&inst]).all(is_scalar)
+        && match data.op {
+            Op::Load => is_number(inst),
+            Op::Store => is_number(data.args[2]),
+            Op::Alloc => func.as_int(data.args[0]).is_some(),
+            Op::GlobalAddr => (plan.module.global(func.text(data.symbol())))
+                .is_some_and(|global| global.space == Space::Constant),
+            Op::Barrier | Op::AtomicLoad | Op::AtomicCas => true,
+            op => op.has(Traits::PURE),
+        }
+}
+
+fn too_many_parameters(
+    plan: &LaunchPlan,
+    func: &Function,
+    dialect: &Dialect,
+) -> Option<Diagnostic> {
+    let types = || func.params().iter().map(|&param| func.ty(param));
+    let (needed, limit, unit) = match dialect.binding {
+        Binding::ByValue { max_bytes } => {
+            let end = |end: u32, bytes: u32| end.next_multiple_of(bytes) + bytes;
+            (types().map(|ty| ty.bytes()).fold(0, end) as usize, max_bytes, "bytes of parameters")
+        }
+        Binding::Buffers { max } => {
+            let pointers = types().filter(|ty| ty.space().is_some()).count();
+            (types().len().min(pointers + 1), max, "buffers")
+        }
+    };
+    (needed > limit).then(|| {
+        let (kernel, language) = (&plan.name, dialect.name);
+        let message = format!("`{kernel}` needs {needed} {unit}, and {language} allows {limit}");
+        Diagnostic::new(Code::TooManyParameters, message)
+    })
+}
+
+/// Stands in for the kernel's declaration, which has no line of its own.
+fn first_place(kernel: &Kernel) -> Loc {
+    let func = &kernel.func;
+    let exits = kernel.cfg.order().iter().map(|&block| func[block].exit_loc);
+    let mut places = kernel.instructions().map(|inst| func[inst].loc).chain(exits);
+    places.find(|&loc| loc != Loc::UNKNOWN).unwrap_or(Loc::UNKNOWN)
+}

@@ -1,0 +1,144 @@
+//! An entry function's parameters and arrays.
+
+use tc_ir::{Op, ParamKind, Traits, Value};
+
+use super::Writer;
+use crate::dialect::Binding;
+use crate::names::OWN_PREFIX;
+
+const MAX_WIDTH: usize = 100;
+
+impl Writer<'_, '_> {
+    pub(super) fn entry(&mut self, name: &str) {
+        let scope = self.unit.namer.open_function();
+        self.name_parameters();
+        self.infer_signs();
+        let packed = self.unit.packs_scalars().then(|| self.pack_scalars(name));
+        self.out.extend(["\n", self.dialect.kernel_prefix, "void ", name, "("]);
+        self.parameters(packed.as_ref());
+        self.push(") {\n");
+        self.arrays();
+        self.body(&self.program.body);
+        self.push("}\n");
+        self.unit.namer.close(scope);
+    }
+
+    fn set_name(&mut self, value: Value, name: String) {
+        self.names[self.kernel.variables.of(value).expect("it is a fixed variable")] = name;
+    }
+
+    fn name(&self, value: Value) -> &str {
+        &self.names[self.kernel.variables.of(value).expect("it is a fixed variable")]
+    }
+
+    /// The source's own parameters choose first.
+    fn name_parameters(&mut self) {
+        let (plan, mut values) = (self.unit.plan, self.func.params().iter().copied());
+        let mut added = Vec::new();
+        for param in plan.signature.arguments() {
+            let value = values.next().expect("a value for each parameter");
+            let name = self.unit.namer.local(&param.name);
+            if let ParamKind::Array(_) = param.kind {
+                added.extend(values.next().map(|length| (length, name.clone() + "_length")));
+            }
+            self.set_name(value, name);
+        }
+        added.extend(values.zip(plan.hidden().map(|hidden| hidden.name().to_owned())));
+        for (value, wanted) in added {
+            let name = self.unit.namer.local(&wanted);
+            self.set_name(value, name);
+        }
+    }
+
+    fn is_pointer(&self, param: Value) -> bool {
+        self.func.ty(param).space().is_some()
+    }
+
+    /// Writes the type, then `between`, then the name.
+    fn parameter(&mut self, param: Value, between: &str) {
+        match self.kernel.pointers.declared(param) {
+            Some(element) if !self.is_pointer(param) => self.element_type(element),
+            _ => self.pointer_type(self.pointee(param)),
+        }
+        let variable = self.kernel.variables.of(param).expect("it is a fixed variable");
+        self.out.extend([between, &self.names[variable]]);
+    }
+
+    /// Defines a struct of all the scalars, and returns its name and its parameter's.
+    fn pack_scalars(&mut self, entry: &str) -> (String, String) {
+        let (ty, name) =
+            (format!("{OWN_PREFIX}scalars_of_{entry}"), self.unit.namer.local("scalars"));
+        put!(self.out, "\nstruct {ty} {{\n");
+        for &param in self.func.params() {
+            if !self.is_pointer(param) {
+                self.push("    ");
+                self.parameter(param, " ");
+                self.push(";\n");
+                self.set_name(param, format!("{name}.{}", self.name(param)));
+            }
+        }
+        self.push("};\n");
+        (ty, name)
+    }
+
+    /// All on one line if they fit, or else a line for each, with an array's length beside it.
+    fn parameters(&mut self, packed: Option<&(String, String)>) {
+        let (start, column) = (self.out.len(), self.out.len() - self.out.rfind('\n').unwrap_or(0));
+        let mut buffers = 0;
+        let mut follows_array = false;
+        for &param in self.func.params() {
+            let is_pointer = self.is_pointer(param);
+            if !is_pointer && packed.is_some() {
+                continue;
+            }
+            self.push(if follows_array && !is_pointer { " " } else { "\n    " });
+            follows_array = is_pointer;
+            match self.dialect.binding {
+                Binding::ByValue { .. } => self.parameter(param, " "),
+                Binding::Buffers { .. } => {
+                    self.push(if is_pointer { "" } else { "constant " });
+                    self.parameter(param, if is_pointer { " " } else { "& " });
+                    put!(self.out, " [[buffer({buffers})]]");
+                    buffers += 1;
+                }
+            }
+            self.push(",");
+        }
+        if let Some((ty, name)) = packed {
+            put!(self.out, "\n    constant {ty}& {name} [[buffer({buffers})]],");
+        }
+        for parameter in self.work_item_parameters() {
+            put!(self.out, "\n    {parameter},");
+        }
+        let list = self.out.split_off(start);
+        let list = list.trim_end_matches(',');
+        let one_line = list.trim_start().replace("\n    ", " ");
+        self.push(if column + one_line.len() + 2 <= MAX_WIDTH { &one_line } else { list });
+    }
+
+    fn work_item_parameters(&self) -> Vec<&'static str> {
+        let ops = self.kernel.instructions().map(|inst| self.func[inst].op);
+        let queries = ops.filter(|op| op.has(Traits::WORK_ITEM) && op.is_pure());
+        let mut parameters: Vec<_> = queries.filter_map(self.dialect.work_item_parameter).collect();
+        parameters.sort_unstable();
+        parameters.dedup();
+        parameters
+    }
+
+    /// OpenCL allows local memory only in a kernel's outermost scope.
+    fn arrays(&mut self) {
+        self.indent += 1;
+        for alloc in self.kernel.instructions().filter(|&inst| self.func[inst].op == Op::Alloc) {
+            let (data, pointee) = (&self.func[alloc], self.pointee(alloc));
+            let name =
+                self.unit.namer.local(data.name.map_or("array", |name| self.func.text(name)));
+            self.start_line();
+            self.push(self.dialect.array_spaces[pointee.space as usize]);
+            self.element_type(pointee.element);
+            put!(self.out, " {name}[{}]", self.func.as_int(data.args[0]).unwrap_or(0).max(1));
+            self.end_line(";", data.loc);
+            self.set_name(alloc, name);
+        }
+        self.indent -= 1;
+    }
+}

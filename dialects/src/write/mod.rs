@@ -1,0 +1,104 @@
+//! Writes the text. Each file adds the methods for one subject to [`Writer`].
+
+/// Appends formatted text to a `String`, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{
+        let _ = std::fmt::Write::write_fmt(&mut $out, format_args!($($format)*));
+    }};
+}
+
+mod arithmetic;
+mod conditions;
+mod entry;
+mod expression;
+mod helpers;
+mod literal;
+mod memory;
+mod statement;
+mod unit;
+
+use cranelift_entity::SecondaryMap;
+use tc_ir::{Function, Symbol, Value};
+
+use crate::dialect::Dialect;
+use crate::kernel::{Kernel, Program, Variable};
+
+pub use unit::Unit;
+
+/// Writes one entry function.
+struct Writer<'a, 'p> {
+    out: String,
+    unit: &'a mut Unit<'p>,
+    dialect: &'static Dialect,
+    kernel: &'a Kernel,
+    func: &'a Function,
+    program: &'a Program,
+    names: SecondaryMap<Variable, String>,
+    /// The instructions whose expression has an unsigned type.
+    unsigned: SecondaryMap<Value, bool>,
+    indent: usize,
+    line_start: usize,
+    /// The file of the latest comment, and its escaped name.
+    file: Option<(Symbol, String)>,
+}
+
+/// How tightly an expression binds, as in C but for `Sign`, which keeps `- -x` apart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Any,
+    Choice,
+    LogicalOr,
+    LogicalAnd,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Comparison,
+    Shift,
+    Sum,
+    Product,
+    Sign,
+    Cast,
+    Postfix,
+}
+
+/// The type that an integer expression must have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Want {
+    Signed,
+    Unsigned,
+    /// Of the right width, with either sign.
+    Either,
+    /// Any that converts to the right value, as in an assignment.
+    Converted,
+}
+
+impl Writer<'_, '_> {
+    fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// Writes an expression of level `own` where one of level `needed` must stand.
+    fn bracket(&mut self, own: Level, needed: Level, write: impl FnOnce(&mut Self)) {
+        if own < needed {
+            self.out.push('(');
+        }
+        write(self);
+        if own < needed {
+            self.out.push(')');
+        }
+    }
+
+    fn separated<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        separator: &str,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (number, item) in items.into_iter().enumerate() {
+            if number > 0 {
+                self.push(separator);
+            }
+            write(self, item);
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Statements, declarations, and the comments that say where each came from.
+
+use tc_ir::{Loc, Op, Value};
+use tc_structurizer::{Condition, Role};
+
+use super::{Level, Want, Writer};
+use crate::kernel::{Assignment, Body, Kind, Loop, Right, Statement, Variable, VariableData};
+use crate::names::push_comment_text;
+
+const COMMENT_COLUMN: usize = 64;
+
+impl Writer<'_, '_> {
+    pub(super) fn start_line(&mut self) {
+        self.line_start = self.out.len();
+        (0..self.indent).for_each(|_| self.push("    "));
+    }
+
+    pub(super) fn end_line(&mut self, text: &str, loc: Loc) {
+        self.push(text);
+        if let Some(origin) = self.func.origin(loc)
+            && let Some(line) = origin.line
+        {
+            if self.file.as_ref().is_none_or(|(file, _)| *file != origin.file) {
+                let mut name = String::new();
+                push_comment_text(&mut name, self.func.text(origin.file));
+                self.file = Some((origin.file, name));
+            }
+            let gap = COMMENT_COLUMN.saturating_sub(self.out.len() - self.line_start).max(2);
+            self.out.extend(std::iter::repeat_n(' ', gap));
+            put!(self.out, "// {}:{line}", self.file.as_ref().map_or("", |(_, name)| name));
+        }
+        self.push("\n");
+    }
+
+    pub(super) fn line(&mut self, text: &str, loc: Loc) {
+        self.start_line();
+        self.end_line(text, loc);
+    }
+
+    /// The statements of a scope, one level further in.
+    pub(super) fn body(&mut self, body: &Body) {
+        let scope = self.unit.namer.open();
+        self.indent += 1;
+        body.iter().for_each(|statement| self.statement(statement));
+        self.indent -= 1;
+        self.unit.namer.close(scope);
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        let mut declares = false;
+        for variable in self.program.declarations.at(statement) {
+            if matches!(&statement.kind, Kind::Assign(assignment) if assignment.target == variable)
+            {
+                declares = true;
+            } else {
+                self.start_line();
+                self.declare(variable);
+                self.end_line(";", Loc::UNKNOWN);
+            }
+        }
+        self.start_line();
+        match &statement.kind {
+            Kind::Assign(assignment) => {
+                self.assignment(assignment, declares);
+                self.end_line(";", assignment.loc);
+            }
+            Kind::Effect(inst) => {
+                self.compute(*inst, Want::Converted, Level::Any);
+                self.end_line(";", self.func[*inst].loc);
+            }
+            Kind::If { clauses, otherwise } => self.branches(clauses, otherwise),
+            Kind::Loop(repeat) => {
+                self.repeat(repeat, self.program.declarations.declares_counter(statement))
+            }
+            Kind::Switch { block, cases } => {
+                self.switch(self.kernel.test_of(*block), cases, self.func[*block].exit_loc);
+            }
+            Kind::Break(loc) => self.end_line("break;", *loc),
+            Kind::Continue(loc) => self.end_line("continue;", *loc),
+            Kind::Return(loc) => self.end_line("return;", *loc),
+        }
+    }
+
+    /// Names the variable, and writes its type and name.
+    fn declare(&mut self, variable: Variable) {
+        let wanted = match self.program.variables[variable] {
+            VariableData::Local { like, name } => {
+                match self.func.ty(like).space() {
+                    Some(_) => self.pointer_type(self.pointee(like)),
+                    None => self.push(self.dialect.number_type(self.func.ty(like).scalar, false)),
+                }
+                name.map(|name| self.func.text(name)).or_else(|| self.describe(like))
+            }
+            VariableData::Control(role) => {
+                self.push(if role == Role::Selector { "int" } else { "bool" });
+                Some(match role {
+                    Role::Selector => "entry",
+                    Role::Repeat => "repeat",
+                    Role::Skip => "done",
+                    Role::Reach => "reached",
+                })
+            }
+            VariableData::Fixed => unreachable!("declared at the top"),
+        };
+        let namer = &mut self.unit.namer;
+        self.names[variable] = match wanted {
+            Some(wanted) => namer.local(wanted),
+            None => namer.temporary(),
+        };
+        self.out.extend([" ", &self.names[variable]]);
+    }
+
+    /// A name for a value that the source has none for.
+    fn describe(&self, value: Value) -> Option<&'static str> {
+        let names = match self.func[value].op {
+            Op::GlobalId => ["global_x", "global_y", "global_z"],
+            Op::GlobalSize => ["size_x", "size_y", "size_z"],
+            _ => return None,
+        };
+        Some(names[self.func[value].index()])
+    }
+
+    fn assignment(&mut self, &Assignment { target, right, .. }: &Assignment, declares: bool) {
+        if declares {
+            self.declare(target);
+        } else {
+            self.out.push_str(&self.names[target]);
+        }
+        let is_target = |w: &Self, value| w.kernel.variables.of(value) == Some(target);
+        if matches!(right, Right::Compute(inst) if self.update(inst, is_target)) {
+            return;
+        }
+        self.push(" = ");
+        match (right, self.program.variables[target]) {
+            (Right::Compute(inst), _) => self.compute(inst, Want::Converted, Level::Any),
+            (Right::Value(value), VariableData::Local { like, .. })
+                if self.func.ty(like).space().is_some() =>
+            {
+                self.pointer_as(value, self.pointee(like), Level::Any);
+            }
+            (Right::Value(value), _) => self.operand(value, Want::Converted, Level::Any),
+            (Right::Variable(variable), _) => self.out.push_str(&self.names[variable]),
+            (Right::Number(number), VariableData::Control(Role::Selector)) => {
+                put!(self.out, "{number}")
+            }
+            (Right::Number(number), _) => put!(self.out, "{}", number != 0),
+        }
+    }
+
+    fn place_of(&self, condition: &Condition) -> Loc {
+        condition.first_block().map_or(Loc::UNKNOWN, |block| self.func[block].exit_loc)
+    }
+
+    fn branches(&mut self, clauses: &[(Condition, Body)], otherwise: &Body) {
+        for (number, (condition, body)) in clauses.iter().enumerate() {
+            self.push(if number == 0 { "if (" } else { "} else if (" });
+            self.condition(condition, Level::Any);
+            if let ([_], [only], []) = (clauses, &body[..], &otherwise[..])
+                && let Some(jump) = jump_word(only)
+            {
+                self.out.extend([") ", jump]);
+                return self.end_line(";", self.place_of(condition));
+            }
+            self.end_line(") {", self.place_of(condition));
+            self.body(body);
+            self.start_line();
+        }
+        if !otherwise.is_empty() {
+            self.end_line("} else {", Loc::UNKNOWN);
+            self.body(otherwise);
+            self.start_line();
+        }
+        self.end_line("}", Loc::UNKNOWN);
+    }
+
+    fn repeat(&mut self, repeat: &Loop, declares_counter: bool) {
+        let loc = repeat
+            .test
+            .as_ref()
+            .map_or(self.func[repeat.header].exit_loc, |test| self.place_of(test));
+        let test = |w: &mut Self| match &repeat.test {
+            Some(test) => w.condition(test, Level::Any),
+            None => w.push("true"),
+        };
+        if repeat.is_do_while {
+            self.end_line("do {", Loc::UNKNOWN);
+            self.body(&repeat.body);
+            self.start_line();
+            self.push("} while (");
+            test(self);
+            return self.end_line(");", loc);
+        }
+        let scope = self.unit.namer.open();
+        if repeat.steps.is_empty() && !repeat.is_endless {
+            self.push("while (");
+            test(self);
+        } else {
+            self.for_clauses(repeat, declares_counter);
+        }
+        self.end_line(") {", loc);
+        self.body(&repeat.body);
+        self.line("}", Loc::UNKNOWN);
+        self.unit.namer.close(scope);
+    }
+
+    fn for_clauses(&mut self, repeat: &Loop, declares_counter: bool) {
+        self.push("for (");
+        if repeat.is_endless {
+            // C++ may assume that a loop without effects ends. Reading a volatile is an effect.
+            let name = self.unit.namer.local("forever");
+            put!(self.out, "volatile bool {name} = true; {name}");
+        } else {
+            repeat.start.iter().for_each(|start| self.assignment(start, declares_counter));
+            self.push(";");
+        }
+        if let Some(test) = &repeat.test {
+            self.push(" ");
+            self.condition(test, Level::Any);
+        }
+        self.push(if repeat.steps.is_empty() { ";" } else { "; " });
+        self.separated(&repeat.steps, ", ", |w, step| w.assignment(step, false));
+    }
+
+    fn switch(&mut self, value: Value, cases: &[(Vec<i64>, Body)], loc: Loc) {
+        let scalar = self.func.ty(value).scalar;
+        self.push("switch (");
+        self.operand(value, Want::Signed, Level::Any);
+        self.end_line(") {", loc);
+        self.indent += 1;
+        for (labels, body) in cases.iter().filter(|(labels, body)| labels.len() + body.len() > 0) {
+            self.start_line();
+            for (number, &label) in labels.iter().enumerate() {
+                if number > 0 {
+                    self.end_line(":", Loc::UNKNOWN);
+                    self.start_line();
+                }
+                self.push("case ");
+                self.number(scalar, scalar.truncate(label as u64), Want::Converted, Level::Any);
+            }
+            self.push(if labels.is_empty() { "default" } else { "" });
+            self.case_body(body);
+        }
+        self.indent -= 1;
+        self.line("}", Loc::UNKNOWN);
+    }
+
+    fn case_body(&mut self, body: &Body) {
+        let declares =
+            body.iter().any(|inner| self.program.declarations.at(inner).next().is_some());
+        self.end_line(if declares { ": {" } else { ":" }, Loc::UNKNOWN);
+        self.body(body);
+        if body.last().and_then(jump_word).is_none() {
+            self.line("    break;", Loc::UNKNOWN);
+        }
+        if declares {
+            self.line("}", Loc::UNKNOWN);
+        }
+    }
+}
+
+fn jump_word(statement: &Statement) -> Option<&'static str> {
+    match statement.kind {
+        Kind::Break(_) => Some("break"),
+        Kind::Continue(_) => Some("continue"),
+        Kind::Return(_) => Some("return"),
+        _ => None,
+    }
+}
