@@ -1,0 +1,3 @@
+//! Tests of the test tools: a generator or a comparison that finds nothing would go unnoticed.
+
+mod random;
