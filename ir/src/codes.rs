@@ -59,6 +59,10 @@ codes! {
         hint "give the loop a fixed step and one exit test, and carry no value between iterations"
         "A marked loop runs in parallel only if its iterations can be counted before it starts \
          and none depends on an earlier one. Otherwise it runs in order, with the JVM's result.";
+    WorkspaceTooLarge "E3101" "the kernel's arrays are too large for the CPU device"
+        hint "pass large arrays as arguments, or use a smaller work-group"
+        "Each thread holds the local arrays of one work-group, and a copy of each private array \
+         for every work-item that it runs at once. Together they exceed the limit.";
 
     // Targets.
     UnsupportedOnTarget "E4001" "the target cannot express an operation"
@@ -100,6 +104,9 @@ codes! {
         hint "`tc list` shows the kernel's parameters"
         "A kernel takes a number for each scalar parameter, and for each array a buffer of whole \
          elements on the device that runs it. Each local size must divide its global size.";
+    OutOfResources "E5005" "the system refused memory or a thread"
+        hint "use smaller arrays, or free some memory"
+        "The CPU device asked the operating system for memory or for a thread, and got none.";
     InvalidAccess "E5010" "memory is accessed outside its buffer"
         hint "check the index against the buffer's length"
         "The interpreter met a load, store or call through a pointer that is outside the buffer it \

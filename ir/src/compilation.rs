@@ -52,6 +52,11 @@ pub struct Compilation {
     pub snapshots: Vec<(&'static str, String)>,
 }
 
+pub struct Timer {
+    charged: Duration,
+    start: Instant,
+}
+
 impl Compilation {
     pub fn new(options: Options) -> Self {
         Compilation { options, ..Self::default() }
@@ -59,17 +64,24 @@ impl Compilation {
 
     /// Runs `work`, and charges its time to `stage`.
     pub fn timed<T>(&mut self, stage: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
-        if !self.options.stats {
-            return work(self);
-        }
-        let (charged, start) = (self.total_time(), Instant::now());
+        let timer = self.start_timer();
         let result = work(self);
+        self.charge(stage, timer);
+        result
+    }
+
+    /// The two halves of [`timed`](Self::timed), for a caller that cannot lend a closure.
+    pub fn start_timer(&self) -> Option<Timer> {
+        self.options.stats.then(|| Timer { charged: self.total_time(), start: Instant::now() })
+    }
+
+    pub fn charge(&mut self, stage: &'static str, timer: Option<Timer>) {
+        let Some(Timer { charged, start }) = timer else { return };
         let own = start.elapsed().saturating_sub(self.total_time() - charged);
         match self.timings.iter_mut().find(|(name, _)| *name == stage) {
             Some((_, time)) => *time += own,
             None => self.timings.push((stage, own)),
         }
-        result
     }
 
     pub fn total_time(&self) -> Duration {

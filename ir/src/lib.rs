@@ -25,7 +25,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use codes::Code;
-pub use compilation::{Compilation, Options};
+pub use compilation::{Compilation, Options, Timer};
 pub use diagnostic::{Diagnostic, Frame, Result};
 pub use eval::evaluate;
 pub use fault::CheckSite;

@@ -1,6 +1,7 @@
 //! The IR-to-IR passes of tc.
 
 pub mod gpu;
+pub mod cpu;
 mod math;
 pub mod opt;
 pub mod parallel;

@@ -1,0 +1,79 @@
+//! Builds the host glue: the [`Entry`](super::abi::Entry) function, which unpacks the arguments,
+//! runs the kernel's serial code and hands each parallel part to the runtime.
+
+use std::mem::offset_of;
+
+use tc_ir::{Block, Builder, Function, Op, Space, Type, Value};
+
+use super::abi::Job;
+use super::chunk::slot_offset;
+use super::faults::Faults;
+use super::snippets::{restore_field, save_field};
+use super::{ENTRY, Lowering, scalar};
+
+/// Work of about this many instructions pays for involving another thread.
+const INSTRUCTIONS_PER_GRAIN: u64 = 16_000;
+
+/// A parallel part whose chunk function has been built.
+pub struct Part {
+    pub name: String,
+    /// How many of the part's items one tile covers along each dimension.
+    pub tile: [i64; 3],
+    /// Roughly how many instructions one tile runs.
+    pub cost: u64,
+}
+
+/// `control` calls each part with its three counts and then its captured values. Its last two
+/// parameters point to the workspace.
+pub fn build(lowering: &mut Lowering, control: &Function, parts: &[Part]) -> Function {
+    let mut func = control.derive(ENTRY);
+    func.results = vec![Type::I32];
+    let [arguments, run, host, fault_record, private] =
+        [Type::PTR, Type::PTR, Type::PTR, Type::PTR, Type::ptr(Space::Private)].map(|ty| func.add_param(Block::ENTRY, ty));
+    let b = &mut Builder::new(&mut func, Block::ENTRY);
+    let declared = &control.params()[..control.params().len() - 2];
+    let mut args: Vec<Value> =
+        (0..).zip(declared).map(|(slot, &param)| restore_field(b, control.ty(param), arguments, 8 * slot)).collect();
+    // Only a work-group has local memory.
+    args.extend([b.constant(Type::ptr(Space::Local), 0), private]);
+    let nobody = [b.int(Type::I64, 0); 3];
+    let Lowering { sites, workspace, .. } = lowering;
+    scalar::inline(b, control, &args, &mut Faults::new(sites, fault_record, [nobody; 2]), |b, data| {
+        let callee = (data.op == Op::Call).then(|| control.text(data.symbol()));
+        let Some(part) = callee.and_then(|name| parts.iter().find(|part| part.name == name)) else {
+            return b.push(data);
+        };
+        let job = b.int(Type::I64, workspace.reserve(slot_offset(data.args.len()) as u64));
+        let job = b.op(Op::PtrAdd, &[private, job]);
+        fill_job(b, job, part, &data.args);
+        let chunk = b.named(Op::GlobalAddr, Type::PTR, &[], &part.name);
+        let status = b.typed(Op::CallIndirect, Type::I32, &[run, host, chunk, job]);
+        return_on_failure(b, status);
+        status
+    });
+    let passed = b.int(Type::I32, 0);
+    b.ret(&[passed]);
+    func
+}
+
+fn fill_job(b: &mut Builder, job: Value, part: &Part, args: &[Value]) {
+    for (dimension, (&count, size)) in args.iter().zip(part.tile).enumerate() {
+        let rounded = super::snippets::offset(b, count, size - 1);
+        let tiles = b.op_int(Op::Ushr, rounded, size.ilog2().into());
+        save_field(b, job, offset_of!(Job, tiles) + 8 * dimension, tiles);
+    }
+    let grain = b.int(Type::I64, INSTRUCTIONS_PER_GRAIN.div_ceil(part.cost.max(1)) as i64);
+    save_field(b, job, offset_of!(Job, grain), grain);
+    for (slot, &arg) in args.iter().enumerate() {
+        save_field(b, job, slot_offset(slot), arg);
+    }
+}
+
+fn return_on_failure(b: &mut Builder, status: Value) {
+    let (failed, next) = (b.add_block(), b.add_block());
+    let has_failed = b.op_int(Op::Ine, status, 0);
+    b.branch(has_failed, failed, next);
+    b.block = failed;
+    b.ret(&[status]);
+    b.block = next;
+}

@@ -1,0 +1,213 @@
+//! Lowers a linked kernel to plain functions for the CPU.
+//!
+//! The kernel's serial code becomes the host glue ([`glue`]). Each nest of parallel loops, or the
+//! whole kernel if it asks about work-items, becomes a *part*: a function over a range of tiles
+//! ([`chunk`]). A tile is a few vectors of items ([`vector`]) or, where items cooperate, one
+//! work-group ([`group`]). [`abi`] says how the runtime calls the result.
+
+pub mod abi;
+mod chunk;
+mod faults;
+mod glue;
+mod group;
+mod scalar;
+mod snippets;
+mod storage;
+mod vector;
+mod work_items;
+
+use tc_ir::analysis::Cfg;
+use tc_ir::{Block, Builder, Compilation, CpuLevel, Function, Launch, Module, Op, Result, Space, Type};
+
+use self::abi::FaultSite;
+use self::chunk::Counts;
+use self::glue::Part;
+use self::group::Group;
+use self::storage::{Owners, Workspace};
+use self::vector::{Items, Sweep};
+use crate::parallel::{self, Outlined};
+use crate::{expand_math, finish_stage, legalize, opt, run_stage};
+
+/// The name of the [`abi::Entry`] function.
+pub const ENTRY: &str = "tc.entry";
+
+/// The name under which users switch the vectoriser off.
+pub const VECTORIZE: &str = "vectorize";
+
+/// A kernel that is ready for the back end.
+pub struct CpuPlan {
+    pub module: Module,
+    /// What each thread needs.
+    pub workspace_bytes: usize,
+    pub sites: Vec<FaultSite>,
+}
+
+struct Lowering<'a> {
+    compilation: &'a mut Compilation,
+    level: CpuLevel,
+    workspace: Workspace,
+    sites: Vec<FaultSite>,
+    functions: Vec<Function>,
+}
+
+/// The kernel is the first function of `module`. Only one that asks about work-items depends on
+/// `launch`.
+pub fn lower(
+    module: &Module,
+    launch: Launch,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<CpuPlan> {
+    let Outlined { control, bodies } = parallel::outline(&module.functions[0], compilation);
+    let (sites, functions) = Default::default();
+    let mut this = Lowering { compilation, level, workspace: Workspace::new(), sites, functions };
+    let (mut control, parts) = if parallel::runs_per_item(&control) {
+        this.launch(control, launch)?
+    } else {
+        let parts = bodies.into_iter().map(|body| {
+            let counts = counts_of(&control, &body.function.name);
+            this.range(body.function, counts)
+        });
+        let parts = parts.collect::<Result<_>>()?;
+        (control, parts)
+    };
+    control.signature = None;
+    this.prepare(&mut control);
+    this.workspace.place(&mut control, Owners::One)?;
+    let entry = this.timed("glue", |this| glue::build(this, &control, &parts));
+    this.finish("glue", entry);
+    let module = Module { functions: this.functions, globals: module.globals.clone() };
+    Ok(CpuPlan { module, workspace_bytes: this.workspace.size()?, sites: this.sites })
+}
+
+impl Lowering<'_> {
+    /// Lowers a kernel that runs once per work-item, and returns a control function that starts it.
+    fn launch(&mut self, mut kernel: Function, launch: Launch) -> Result<(Function, Vec<Part>)> {
+        kernel.signature = None;
+        run_stage("specialize", &mut kernel, self.compilation, |kernel, _| {
+            work_items::fold_sizes(kernel, launch);
+        });
+        let types = param_types(&kernel);
+        let mut control = kernel.derive(&kernel.name);
+        let cooperates = any_inst(&kernel, |op, ty| {
+            matches!(op, Op::Barrier | Op::LocalId | Op::GroupId) || ty.space() == Some(Space::Local)
+        });
+        let counts = [0, 1, 2].map(|dimension| {
+            u64::from(launch.global[dimension] / if cooperates { launch.local[dimension].max(1) } else { 1 })
+        });
+        let part = if cooperates {
+            self.groups(kernel, launch, counts.map(Some))?
+        } else {
+            work_items::sweep_launch(&mut kernel, launch);
+            self.range_from(kernel, counts.map(Some), launch.offset)?
+        };
+        let b = &mut Builder::new(&mut control, Block::ENTRY);
+        let mut args = counts.map(|count| b.int(Type::I64, count as i64)).to_vec();
+        args.extend(types.into_iter().map(|ty| b.add_param(Block::ENTRY, ty)));
+        b.named(Op::Call, Type::VOID, &args, &part.name);
+        b.ret(&[]);
+        Ok((control, vec![part]))
+    }
+
+    fn range(&mut self, body: Function, counts: Counts) -> Result<Part> {
+        self.range_from(body, counts, [0; 3])
+    }
+
+    /// A part whose items are independent. Errors number them from `origin`.
+    fn range_from(&mut self, mut body: Function, counts: Counts, origin: [u32; 3]) -> Result<Part> {
+        self.prepare(&mut body);
+        let captured = param_types(&body);
+        self.workspace.place(&mut body, Owners::Lanes)?;
+        let mut func = body.derive(&body.name);
+        let part = self.timed(VECTORIZE, |this| {
+            let extent = [counts[0], counts[1]].map(|count| count.unwrap_or(u64::MAX));
+            let items = Items::new(body, extent, this.level, this.compilation);
+            let tile = [items.tile.width(), items.tile.rows as i64, 1];
+            chunk::build(&mut func, counts, &captured, |b, inputs, numbers| {
+                let position = [0, 1, 2].map(|d| snippets::scale(b, numbers[d], tile[d]));
+                let sweep = &mut Sweep {
+                    args: &[&inputs.captured[..], &inputs.bases].concat(),
+                    position,
+                    extent: [inputs.counts[0], inputs.counts[1]],
+                    origin: origin.map(|first| b.int(Type::I64, first.into())),
+                    fault_record: inputs.fault_record,
+                    sites: &mut this.sites,
+                };
+                items.build(b, sweep);
+            });
+            Part { name: func.name.clone(), tile, cost: items.cost() }
+        });
+        self.finish(VECTORIZE, func);
+        Ok(part)
+    }
+
+    /// A part whose tiles are work-groups.
+    fn groups(&mut self, mut kernel: Function, launch: Launch, counts: Counts) -> Result<Part> {
+        opt::clean_up(&mut kernel, self.compilation);
+        opt::remove_checks_in_group(&mut kernel, launch.local, self.compilation);
+        opt::clean_up(&mut kernel, self.compilation);
+        self.prepare(&mut kernel);
+        let captured = param_types(&kernel);
+        work_items::sweep_group(&mut kernel, launch);
+        let has_barrier = any_inst(&kernel, |op, _| op == Op::Barrier);
+        let owners = if has_barrier { Owners::Group(launch.local) } else { Owners::Lanes };
+        let bases = self.workspace.place(&mut kernel, owners)?;
+        let mut func = kernel.derive(&kernel.name);
+        let mut cost = 0;
+        self.timed(VECTORIZE, |this| {
+            chunk::build(&mut func, counts, &captured, |b, inputs, numbers| {
+                let group = Group {
+                    args: &[&inputs.captured[..], &numbers, &inputs.bases].concat(),
+                    origin: [0, 1, 2].map(|d| work_items::first_item(b, launch, numbers[d], d)),
+                    fault_record: inputs.fault_record,
+                };
+                cost = group::build(this, b, (kernel, bases), launch, group);
+            });
+        });
+        let part = Part { name: func.name.clone(), tile: [1; 3], cost };
+        self.finish(VECTORIZE, func);
+        Ok(part)
+    }
+
+    /// Settles the arithmetic while it is still scalar, so that every width gives the same bits.
+    fn prepare(&mut self, func: &mut Function) {
+        if self.level.has_fma() {
+            opt::FUSE.run(func, self.compilation);
+        }
+        expand_math(func, self.level, self.compilation);
+    }
+
+    fn finish(&mut self, stage: &'static str, mut func: Function) {
+        finish_stage(stage, &func, self.compilation);
+        for pass in [opt::SIMPLIFY_CFG, opt::FOLD, opt::LICM, opt::GVN, opt::DCE] {
+            pass.run(&mut func, self.compilation);
+        }
+        legalize(&mut func, self.level, self.compilation);
+        self.functions.push(func);
+    }
+
+    /// Like [`Compilation::timed`], for work that needs all of the lowering.
+    fn timed<T>(&mut self, stage: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let timer = self.compilation.start_timer();
+        let result = work(self);
+        self.compilation.charge(stage, timer);
+        result
+    }
+}
+
+fn param_types(func: &Function) -> Vec<Type> {
+    func.params().iter().map(|&param| func.ty(param)).collect()
+}
+
+fn any_inst(func: &Function, test: impl Fn(Op, Type) -> bool) -> bool {
+    let cfg = Cfg::new(func);
+    let mut insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
+    insts.any(|&inst| test(func[inst].op, func.ty(inst)))
+}
+
+/// The counts that `control` calls the body `name` with, where they are constants.
+fn counts_of(control: &Function, name: &str) -> Counts {
+    let mut insts = control.blocks.values().flat_map(|block| &block.insts).map(|&inst| &control[inst]);
+    let call = insts.find(|data| data.op == Op::Call && control.text(data.symbol()) == name);
+    [0, 1, 2].map(|dimension| control.as_bits(call?.args[dimension]))
+}

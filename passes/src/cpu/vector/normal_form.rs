@@ -1,0 +1,156 @@
+//! Brings a function into the form that shapes and linearisation rely on.
+//!
+//! One empty block returns. Each loop has one back edge, from an empty block. A value leaves a loop
+//! only as a parameter of a block whose predecessors are all in that loop, since lanes that leave
+//! at different times each need their own copy of it.
+
+use cranelift_entity::SecondaryMap;
+use tc_ir::analysis::{Cfg, Dominators, Loop, Loops, Pred, defining_blocks};
+use tc_ir::{Args, Block, Edge, Exit, Function, Op, SsaBuilder, Value, ValueData, Variable};
+
+/// The control-flow analyses of one function.
+pub struct Graph {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Graph {
+    pub fn new(func: &Function) -> Self {
+        let cfg = Cfg::new(func);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Graph { cfg, dominators, loops }
+    }
+}
+
+pub fn normalize(func: &mut Function) -> Graph {
+    merge_returns(func);
+    let graph = Graph::new(func);
+    if graph.loops.ids().next().is_none() || !graph.loops.is_reducible() {
+        return graph;
+    }
+    for id in graph.loops.ids() {
+        let header = graph.loops[id].header;
+        let preds = graph.cfg.preds(header).iter();
+        funnel(func, header, preds.filter(|pred| graph.loops.contains(id, pred.block)));
+    }
+    dedicate_exits(func, &Graph::new(func));
+    let graph = Graph::new(func);
+    func.remove_trivial_params(&graph.cfg);
+    let mut stand_ins = Vec::new();
+    let deepest = graph.loops.ids().map(|id| graph.loops[id].depth).max().unwrap_or(0);
+    for depth in (1..=deepest).rev() {
+        close_loops(func, &graph, depth, &mut stand_ins);
+    }
+    for &(exit, stand_in) in &stand_ins {
+        func[stand_in].op = Op::Param;
+        let value = func[stand_in].args.remove(0);
+        func[exit].params.push(stand_in);
+        for pred in graph.cfg.preds(exit) {
+            func[pred.block].exit.edges_mut()[pred.edge as usize].args.push(value);
+        }
+    }
+    for &block in graph.cfg.order() {
+        let mut insts = std::mem::take(&mut func[block].insts);
+        insts.retain(|&inst| func[inst].op != Op::Param);
+        func[block].insts = insts;
+    }
+    graph
+}
+
+fn merge_returns(func: &mut Function) {
+    let blocks = func.block_ids();
+    let last = func.add_block();
+    func[last].exit = Exit::Return(Args::new());
+    for block in blocks {
+        if func[block].exit.edges().is_empty() {
+            func[block].exit = Exit::Jump(last.into());
+        }
+    }
+}
+
+/// Leads the edges `preds` of `target` through one new block.
+fn funnel<'a>(func: &mut Function, target: Block, preds: impl Iterator<Item = &'a Pred>) {
+    let middle = func.add_block();
+    let params = func[target].params.clone();
+    let args = params.iter().map(|&param| func.add_param(middle, func.ty(param))).collect();
+    func[middle].exit = Exit::Jump(Edge { target, args });
+    for pred in preds {
+        func[pred.block].exit.edges_mut()[pred.edge as usize].target = middle;
+    }
+}
+
+fn dedicate_exits(func: &mut Function, Graph { cfg, loops, .. }: &Graph) {
+    for &block in cfg.order() {
+        let preds = cfg.preds(block);
+        let home = |pred: &Pred| loops.innermost(pred.block);
+        if preds.iter().any(|pred| home(pred) != home(&preds[0])) {
+            for pred in preds {
+                if home(pred).is_some_and(|id| !loops.contains(id, block)) {
+                    func.split_edge(pred.block, pred.edge as usize);
+                }
+            }
+        }
+    }
+}
+
+/// Routes the values that escape loops of one depth through their exits. Instructions stand in for
+/// the new parameters, which would otherwise be removed as trivial.
+fn close_loops(func: &mut Function, graph: &Graph, depth: u32, stand_ins: &mut Vec<(Block, Value)>) {
+    let homes = defining_blocks(func, &graph.cfg);
+    let mut ssa = SsaBuilder::default();
+    let mut variables: SecondaryMap<Value, Option<Variable>> = SecondaryMap::new();
+    let mut exits: SecondaryMap<Loop, Option<Vec<Block>>> = SecondaryMap::new();
+    let first_new = stand_ins.len();
+    let mut route = |func: &mut Function, value: Value, user: Block| {
+        let Some(home) = homes[value] else { return value };
+        let left = graph.loops.innermost(home).filter(|&id| graph.loops[id].depth == depth);
+        let Some(id) = left.filter(|&id| !graph.loops.contains(id, user)) else { return value };
+        let variable = *variables[value].get_or_insert_with(|| {
+            let variable = ssa.declare(func.ty(value), func[value].name);
+            for &exit in exits[id].get_or_insert_with(|| exit_blocks(func, graph, id)).iter() {
+                if graph.dominators.dominates(home, exit) {
+                    let copy = func.values.push(ValueData::new(Op::Bitcast, func.ty(value), &[value]));
+                    stand_ins.push((exit, copy));
+                    ssa.write(variable, exit, copy);
+                }
+            }
+            variable
+        });
+        ssa.read(func, variable, user)
+    };
+    for &block in graph.cfg.order() {
+        map_uses(func, block, |func, value| route(func, value, block));
+    }
+    if stand_ins.len() > first_new {
+        stand_ins[first_new..].iter().for_each(|&(exit, copy)| func[exit].insts.push(copy));
+        ssa.finish(func, &graph.cfg);
+    }
+}
+
+fn exit_blocks(func: &Function, graph: &Graph, id: Loop) -> Vec<Block> {
+    let edges = graph.loops.blocks(id).iter().flat_map(|&block| func[block].exit.edges());
+    let mut exits: Vec<_> =
+        edges.map(|edge| edge.target).filter(|&to| !graph.loops.contains(id, to)).collect();
+    exits.sort_unstable();
+    exits.dedup();
+    exits
+}
+
+/// Rewrites every value that `block` reads.
+pub fn map_uses(
+    func: &mut Function,
+    block: Block,
+    mut map: impl FnMut(&mut Function, Value) -> Value,
+) {
+    for position in 0..func[block].insts.len() {
+        let inst = func[block].insts[position];
+        for operand in 0..func[inst].args.len() {
+            func[inst].args[operand] = map(func, func[inst].args[operand]);
+        }
+    }
+    let mut exit = func[block].exit.clone();
+    exit.map_uses(|value| map(func, value));
+    func[block].exit = exit;
+}

@@ -1,0 +1,171 @@
+//! Chooses how many work-items share one copy of the control flow.
+//!
+//! One vector at a time leaves a loop waiting on its own results, so several run side by side, as
+//! many as the registers hold. Rows are added where they would read the same vectors.
+
+use tc_ir::analysis::{Loop, defining_blocks};
+use tc_ir::{CpuLevel, Function, Op, Value};
+
+use super::normal_form::Graph;
+use super::shapes::{Shape, Shapes};
+
+const MIN_LANES: u64 = 4;
+const MAX_COLUMNS: usize = 4;
+const MAX_ROWS: usize = 8;
+/// Registers left for the temporaries of a loop's body.
+const SPARE_REGISTERS: usize = 4;
+/// Interleaving stops where it would give more instructions than this.
+const MAX_INSTRUCTIONS: usize = 1200;
+/// Outside a loop, this many loads shared between rows pay for a taller tile.
+const MIN_SHARED_LOADS: usize = 4;
+
+/// A rectangle of work-items: `rows` high, and `columns` vectors of `lanes` wide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    pub lanes: u8,
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Tile {
+    pub const SINGLE: Tile = Tile { lanes: 1, columns: 1, rows: 1 };
+
+    /// The first item of a column.
+    pub fn start_of(self, column: usize) -> i64 {
+        column as i64 * i64::from(self.lanes)
+    }
+
+    pub fn width(self) -> i64 {
+        self.start_of(self.columns)
+    }
+
+    /// One vector for a range at most `width` items wide, or why there can be none.
+    pub fn one_vector(
+        func: &Function,
+        graph: &Graph,
+        shapes: &Shapes,
+        level: CpuLevel,
+        width: u64,
+    ) -> Result<Tile, String> {
+        let vector_bytes = level.vector_bytes().ok_or("the generic level has no vectors")?;
+        if width == 1 {
+            return Err("there is only one item along x".into());
+        }
+        if let Some(reason) = obstacle(func, graph, shapes) {
+            return Err(reason);
+        }
+        let spread = values(func, graph).filter(|&value| !shapes.of(value).is_flat());
+        let operands = spread.flat_map(|value| func[value].args.iter().copied().chain([value]));
+        let numbers = operands.map(|value| func.ty(value)).filter(|ty| ty.space().is_none());
+        let widest = numbers.map(|ty| ty.bytes()).fold(4, u32::max);
+        let fitting = width.checked_next_power_of_two().unwrap_or(u64::MAX).max(MIN_LANES);
+        Ok(Tile { lanes: u64::from(vector_bytes / widest).min(fitting) as u8, ..Tile::SINGLE })
+    }
+
+    /// Grows the tile while that pays, and while it fits `[width, height]`.
+    pub fn interleaved(
+        mut self,
+        func: &Function,
+        graph: &Graph,
+        shapes: &Shapes,
+        level: CpuLevel,
+        [width, height]: [u64; 2],
+    ) -> Tile {
+        // Private arrays have storage for one vector of items.
+        if values(func, graph).any(|value| func[value].op == Op::LocalId) {
+            return self;
+        }
+        let most = MAX_INSTRUCTIONS / values(func, graph).count().max(1);
+        let registers = level.vector_registers() as usize;
+        let demand = register_demand(func, graph, shapes);
+        let fits = |tile: Tile| {
+            let vectors = tile.columns * tile.rows;
+            vectors <= most.min(registers / 2)
+                && vectors * demand.unwrap_or(1).max(1) + SPARE_REGISTERS <= registers
+                && tile.width() as u64 <= width.max(tile.lanes.into())
+                && tile.rows as u64 <= height
+        };
+        let can_grow_down = rows_agree(func, graph, shapes) && rows_share_loads(func, graph, shapes);
+        loop {
+            let wider = Tile { columns: self.columns * 2, ..self };
+            let taller = Tile { rows: self.rows * 2, ..self };
+            let wider = (demand.is_some() && wider.columns <= MAX_COLUMNS).then_some(wider);
+            let taller = (can_grow_down && taller.rows <= MAX_ROWS).then_some(taller);
+            let options = if self.rows <= self.columns { [taller, wider] } else { [wider, taller] };
+            let Some(grown) = options.into_iter().flatten().find(|&tile| fits(tile)) else { return self };
+            self = grown;
+        }
+    }
+}
+
+fn values<'a>(func: &'a Function, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
+    let blocks = graph.cfg.order().iter().map(|&block| &func[block]);
+    blocks.flat_map(|block| block.params.iter().chain(&block.insts).copied())
+}
+
+fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
+    if !graph.loops.is_reducible() {
+        return Some("a loop has several entries".into());
+    }
+    values(func, graph).find_map(|value| {
+        let data = &func[value];
+        let is_pointer = |value: Value| func.ty(value).space().is_some();
+        let has_vector_form = data.op.is_pure()
+            || crate::cpu::faults::is_check(data.op)
+            || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel);
+        let spreads_pointer = match data.op {
+            Op::Store => is_pointer(data.args[2]) && !shapes.of(data.args[1]).is_flat(),
+            _ => is_pointer(value) && !shapes.of(value).is_flat(),
+        };
+        let reason = if spreads_pointer {
+            "neighbouring items use different arrays".to_owned()
+        } else if data.ty.is_vector() || data.args.iter().any(|&arg| func.ty(arg).is_vector()) {
+            "it uses vectors of its own".to_owned()
+        } else if !has_vector_form {
+            format!("`{}` has no vector form", data.op.name())
+        } else {
+            return None;
+        };
+        Some(match func.frames(data.loc).first() {
+            Some(place) => format!("{reason}, at {place}"),
+            None => reason,
+        })
+    })
+}
+
+/// The most vectors per column that stay live round any one loop, if there are loops.
+fn register_demand(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<usize> {
+    let Graph { cfg, loops, .. } = graph;
+    loops.ids().next()?;
+    let homes = defining_blocks(func, cfg);
+    let demand = |id: Loop| {
+        let insts = loops.blocks(id).iter().flat_map(|&block| &func[block].insts);
+        let mut live: Vec<Value> = insts.flat_map(|&inst| &func[inst].args).copied().collect();
+        live.retain(|&value| homes[value].is_some_and(|home| !loops.contains(id, home)));
+        live.extend(&func[loops[id].header].params);
+        let exits = shapes.left_for[id].iter().map(|&exit| loops.order()[exit as usize]);
+        live.extend(exits.flat_map(|exit| &func[exit].params));
+        live.retain(|&value| shapes.of(value).stride.is_none());
+        live.sort_unstable();
+        live.dedup();
+        // Lanes wait for the slowest, so a divergent loop gains less from each further vector.
+        live.len() + if shapes.left_for[id].is_empty() { 0 } else { 2 }
+    };
+    loops.ids().map(demand).max()
+}
+
+fn rows_agree(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
+    graph.cfg.order().iter().all(|&block| {
+        let mut tests = func[block].exit.operands().iter();
+        shapes.unanimous[block] || tests.all(|&test| shapes.of(test) == Shape::UNIFORM)
+    })
+}
+
+fn rows_share_loads(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
+    let shared_loads = graph.cfg.order().iter().map(|&block| {
+        let loads = func[block].insts.iter().filter(|&&inst| func[inst].op == Op::Load);
+        let count = loads.filter(|&&load| shapes.of(load) == Shape::VARYING).count();
+        if graph.loops.innermost(block).is_some() { count * MIN_SHARED_LOADS } else { count }
+    });
+    shared_loads.sum::<usize>() >= MIN_SHARED_LOADS
+}

@@ -1,0 +1,73 @@
+//! The processor as a device: kernels become vectorised machine code, spread over threads.
+
+mod memory;
+mod pool;
+mod program;
+mod schedule;
+
+use std::sync::Arc;
+
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Launch, Module, Result};
+
+use self::memory::Memory;
+use self::pool::Pool;
+use self::program::CpuProgram;
+use crate::{Buffer, Device, Program};
+
+const MAX_THREADS: usize = 1024;
+
+pub struct Cpu {
+    level: CpuLevel,
+    pool: Arc<Pool>,
+}
+
+impl Cpu {
+    /// By default, the best level that the processor has, and a thread for each core that this
+    /// process may use.
+    pub fn new(level: Option<CpuLevel>, threads: Option<usize>) -> Result<Cpu> {
+        let unsupported = |message: String| Diagnostic::new(Code::UnsupportedOnTarget, message);
+        let best = tc_native::host_level().ok_or_else(|| {
+            unsupported("the cpu device needs an x86-64 processor".into()).with_hint("use --device interp")
+        })?;
+        let level = level.unwrap_or(best);
+        if level > best {
+            let error = unsupported(format!("this processor lacks {}", level.name()));
+            return Err(error.with_hint(format!("its best level is {}", best.name())));
+        }
+        let threads = threads.unwrap_or_else(|| {
+            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS))
+        });
+        let no_threads = |why: String| {
+            Diagnostic::new(Code::OutOfResources, format!("cannot start {threads} threads: {why}"))
+                .with_hint("ask for fewer with --threads")
+        };
+        if threads > MAX_THREADS {
+            return Err(no_threads(format!("the limit is {MAX_THREADS}")));
+        }
+        let pool = Pool::new(threads).map_err(|error| no_threads(error.to_string()))?;
+        Ok(Cpu { level, pool: Arc::new(pool) })
+    }
+
+    pub fn level(&self) -> CpuLevel {
+        self.level
+    }
+
+    pub fn threads(&self) -> usize {
+        self.pool.threads()
+    }
+}
+
+impl Device for Cpu {
+    fn upload(&self, bytes: &[u8]) -> Result<Box<dyn Buffer>> {
+        Ok(Box::new(Memory::new(bytes.len(), bytes)?))
+    }
+
+    fn compile(
+        &self,
+        module: &Module,
+        launch: Launch,
+        compilation: &mut Compilation,
+    ) -> Result<Box<dyn Program>> {
+        Ok(Box::new(CpuProgram::compile(module, launch, self.level, &self.pool, compilation)?))
+    }
+}

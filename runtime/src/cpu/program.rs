@@ -1,0 +1,127 @@
+//! A kernel as machine code, and the runtime's side of [`tc_passes::cpu::abi`].
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result, Signature};
+use tc_native::Executable;
+use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job};
+use tc_passes::cpu::{self, ENTRY};
+
+use super::memory::Memory;
+use super::pool::Pool;
+use super::schedule::spread;
+use crate::device::own_buffer;
+use crate::{Argument, Buffer, Program, check_arguments};
+
+/// More could never finish, and would overflow the count.
+const MAX_TILES: u64 = 1 << 62;
+
+pub struct CpuProgram {
+    signature: Signature,
+    entry: Entry,
+    /// Keeps `entry` mapped.
+    _code: Executable,
+    sites: Vec<FaultSite>,
+    threads: Threads,
+    /// Launches share the workspaces, so they must not overlap.
+    _not_sync: std::marker::PhantomData<Cell<()>>,
+}
+
+/// What the generated code gets as its `host`.
+struct Threads {
+    pool: Arc<Pool>,
+    workspaces: Memory,
+    /// From one thread's workspace to the next.
+    stride: usize,
+}
+
+impl CpuProgram {
+    pub fn compile(
+        module: &Module,
+        launch: Launch,
+        level: CpuLevel,
+        pool: &Arc<Pool>,
+        compilation: &mut Compilation,
+    ) -> Result<Self> {
+        let signature = module.functions.first().and_then(|kernel| kernel.signature.clone());
+        let signature = signature.ok_or_else(|| {
+            Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
+        })?;
+        let plan = cpu::lower(module, launch, level, compilation)?;
+        let code = compilation.timed("native", |_| tc_native::compile(&plan.module, level))?;
+        let code = compilation.timed("load", |_| code.load())?;
+        let address = code.address(ENTRY).expect("every plan has an entry");
+        // SAFETY: the lowering gave this function the parameters of `Entry`, and the back end
+        // follows the C calling convention.
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
+        // A gap keeps the prefetcher of one thread out of the next one's workspace.
+        let stride = plan.workspace_bytes.next_multiple_of(ALIGNMENT) + 8 * ALIGNMENT;
+        let workspaces = Memory::new(stride * pool.threads(), &[])?;
+        let threads = Threads { pool: pool.clone(), workspaces, stride };
+        let (sites, _not_sync) = (plan.sites, std::marker::PhantomData);
+        Ok(CpuProgram { signature, entry, _code: code, sites, threads, _not_sync })
+    }
+
+    fn pack(&self, arguments: &[Argument]) -> Result<Vec<u64>> {
+        check_arguments(&self.signature, arguments)?;
+        let mut slots = Vec::with_capacity(2 * arguments.len());
+        for (param, &argument) in self.signature.arguments().zip(arguments) {
+            match (param.kind, argument) {
+                (ParamKind::Array(element), Argument::Array(buffer)) => {
+                    let memory = own_buffer::<Memory>(buffer)?;
+                    slots.extend([memory.address() as u64, (memory.size() / element.bytes()) as u64]);
+                }
+                (_, Argument::Scalar(bits)) => slots.push(bits),
+                _ => unreachable!("the arguments were checked"),
+            }
+        }
+        Ok(slots)
+    }
+}
+
+impl Program for CpuProgram {
+    fn launch(&self, arguments: &[Argument]) -> Result<()> {
+        let slots = self.pack(arguments)?;
+        let (host, workspace) = ((&raw const self.threads).cast(), self.threads.workspace(0));
+        // SAFETY: the slots match the signature, the buffers outlive the call, and the workspace has
+        // the size that the plan asks for. The code keeps within those buffers by its checks;
+        // whoever compiled it without them vouches for its indices.
+        match unsafe { (self.entry)(slots.as_ptr(), run_job, host, workspace, workspace) } {
+            0 => Ok(()),
+            // SAFETY: a workspace is aligned and starts with the record, for which any bytes do.
+            _ => Err(unsafe { workspace.cast::<FaultRecord>().read() }.diagnose(&self.sites)),
+        }
+    }
+}
+
+impl Threads {
+    fn workspace(&self, thread: usize) -> *mut u8 {
+        self.workspaces.address().wrapping_add(thread * self.stride)
+    }
+}
+
+/// Called by the entry function. Leaves the record of a failure in the caller's workspace.
+unsafe extern "C" fn run_job(host: *const c_void, chunk: Chunk, job: *const Job) -> i32 {
+    // SAFETY: the entry passes on the `host` that `launch` gave it, and a job that it has filled in
+    // and leaves alone until this returns.
+    let (threads, &Job { tiles, grain }) = unsafe { (&*host.cast::<Threads>(), &*job) };
+    let tiles = tiles.into_iter().fold(1, u64::saturating_mul).min(MAX_TILES);
+    let job = job.expose_provenance();
+    let result = spread(&threads.pool, tiles, grain, |thread, begin, end| {
+        let (job, own) = (std::ptr::with_exposed_provenance(job), threads.workspace(thread));
+        // SAFETY: the range is part of the job's, and only this thread uses its workspace, which
+        // starts with the record.
+        unsafe {
+            match chunk(job, begin as i64, end as i64, own, own, own) {
+                0 => Ok(()),
+                _ => Err(Box::new(own.cast::<FaultRecord>().read())),
+            }
+        }
+    });
+    let Err(record) = result else { return 0 };
+    // SAFETY: as above; all other threads are done.
+    unsafe { threads.workspace(0).cast::<FaultRecord>().write(*record) };
+    1
+}
