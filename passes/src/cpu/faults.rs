@@ -61,7 +61,7 @@ impl<'a> Faults<'a> {
         masks: &[Value],
     ) {
         let site = self.site(b, check, index, Operands::Strided(stride));
-        let recorder = self.recorder(b, b.ty(index), masks);
+        let recorder = self.recorder(b.func, b.func.ty(index), masks);
         let next = continuation(b);
         b.branch(ok, next, Edge::new(recorder, &[site, index, length]));
         b.block = next;
@@ -71,7 +71,7 @@ impl<'a> Faults<'a> {
     pub fn forbid(&mut self, b: &mut Builder, check: Check, failed: Value, operands: [Value; 2]) {
         let [indices, lengths] = operands;
         let site = self.site(b, check, indices, Operands::Vectors);
-        let recorder = self.recorder(b, b.ty(indices), &[]);
+        let recorder = self.recorder(b.func, b.func.ty(indices), &[]);
         let (any, next) = (b.op(Op::AnyLane, &[failed]), continuation(b));
         b.branch(any, Edge::new(recorder, &[site, indices, lengths, failed]), next);
         b.block = next;

@@ -26,7 +26,7 @@ use self::group::Group;
 use self::storage::{Owners, Workspace};
 use self::vector::{Items, Sweep};
 use crate::parallel::{self, Outlined};
-use crate::{expand_math, finish_stage, legalize, opt, run_stage};
+use crate::{expand_math, finish_stage, opt, run_stage};
 
 /// The name of the [`abi::Entry`] function.
 pub const ENTRY: &str = "tc.entry";
@@ -34,7 +34,7 @@ pub const ENTRY: &str = "tc.entry";
 /// The name under which users switch the vectoriser off.
 pub const VECTORIZE: &str = "vectorize";
 
-/// A kernel that is ready for the back end.
+/// A kernel that is ready to be legalised for a back end.
 pub struct CpuPlan {
     pub module: Module,
     /// What each thread needs.
@@ -182,7 +182,6 @@ impl Lowering<'_> {
         for pass in [opt::SIMPLIFY_CFG, opt::FOLD, opt::LICM, opt::GVN, opt::DCE] {
             pass.run(&mut func, self.compilation);
         }
-        legalize(&mut func, self.level, self.compilation);
         self.functions.push(func);
     }
 

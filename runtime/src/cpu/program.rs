@@ -49,7 +49,10 @@ impl CpuProgram {
         let signature = signature.ok_or_else(|| {
             Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
         })?;
-        let plan = cpu::lower(module, launch, level, compilation)?;
+        let mut plan = cpu::lower(module, launch, level, compilation)?;
+        for func in &mut plan.module.functions {
+            tc_passes::legalize(func, level, compilation);
+        }
         let code = compilation.timed("native", |_| tc_native::compile(&plan.module, level))?;
         let code = compilation.timed("load", |_| code.load())?;
         let address = code.address(ENTRY).expect("every plan has an entry");

@@ -157,11 +157,12 @@ impl<'a, 'f> Widener<'a, 'f> {
     fn on_scalars(&mut self, data: &ValueData, shape: Shape) -> Parts {
         // The first item may be one that is off, for which the flags promise nothing.
         let flags = if self.is_full() { data.flags } else { Flags::empty() };
+        let rows = self.rows(shape);
         let copy = |row| {
             let args = data.args.iter().map(|&arg| self.scalar(arg, row)).collect();
             self.b.push(ValueData { args, flags, ..*data })
         };
-        (0..if shape.by_row { self.tile.rows } else { 1 }).map(copy).collect()
+        (0..rows).map(copy).collect()
     }
 
     fn access(&mut self, data: &ValueData, row: usize, column: usize) -> Value {
