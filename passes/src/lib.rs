@@ -1,7 +1,7 @@
 //! The IR-to-IR passes of tc.
 
-pub mod gpu;
 pub mod cpu;
+pub mod gpu;
 mod math;
 pub mod opt;
 pub mod parallel;

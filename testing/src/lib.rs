@@ -21,7 +21,7 @@ mod values;
 pub use case::{Case, Outcome};
 pub use random::Features;
 pub use reduce::reduce;
-pub use rng::Rng;
+pub use rng::{Rng, seeds};
 pub use tc_interp::Argument;
 pub use tools::require;
 pub use values::{edge_values, random_bits, same_bits};

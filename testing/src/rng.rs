@@ -48,3 +48,10 @@ impl Rng {
         }
     }
 }
+
+/// The first `count` seeds, or those that `TC_SEEDS=[FIRST..]END` names for a longer hunt.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("TC_SEEDS") else { return 0..count };
+    let parse = |(first, end): (&str, &str)| Some(first.parse().ok()?..end.parse().ok()?);
+    parse(range.split_once("..").unwrap_or(("0", &range))).expect("TC_SEEDS is END or FIRST..END")
+}

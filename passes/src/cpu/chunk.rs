@@ -34,7 +34,8 @@ pub fn build(
 ) {
     let (local, private) = (Type::ptr(Space::Local), Type::ptr(Space::Private));
     let [job, begin, end, fault_record, local, private] =
-        [Type::PTR, Type::I64, Type::I64, Type::PTR, local, private].map(|ty| func.add_param(Block::ENTRY, ty));
+        [private, Type::I64, Type::I64, Type::PTR, local, private]
+            .map(|ty| func.add_param(Block::ENTRY, ty));
     func.results = vec![Type::I32];
     let b = &mut Builder::new(func, Block::ENTRY);
     let inputs = Inputs {
@@ -42,7 +43,10 @@ pub fn build(
             Some(count) => b.int(Type::I64, count as i64),
             None => restore_field(b, Type::I64, job, slot_offset(dimension)),
         }),
-        captured: (3..).zip(captured).map(|(slot, &ty)| restore_field(b, ty, job, slot_offset(slot))).collect(),
+        captured: (3..)
+            .zip(captured)
+            .map(|(slot, &ty)| restore_field(b, ty, job, slot_offset(slot)))
+            .collect(),
         fault_record,
         bases: [local, private],
     };

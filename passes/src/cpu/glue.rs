@@ -29,28 +29,38 @@ pub fn build(lowering: &mut Lowering, control: &Function, parts: &[Part]) -> Fun
     let mut func = control.derive(ENTRY);
     func.results = vec![Type::I32];
     let [arguments, run, host, fault_record, private] =
-        [Type::PTR, Type::PTR, Type::PTR, Type::PTR, Type::ptr(Space::Private)].map(|ty| func.add_param(Block::ENTRY, ty));
+        [Type::PTR, Type::PTR, Type::PTR, Type::PTR, Type::ptr(Space::Private)]
+            .map(|ty| func.add_param(Block::ENTRY, ty));
     let b = &mut Builder::new(&mut func, Block::ENTRY);
     let declared = &control.params()[..control.params().len() - 2];
-    let mut args: Vec<Value> =
-        (0..).zip(declared).map(|(slot, &param)| restore_field(b, control.ty(param), arguments, 8 * slot)).collect();
+    let mut args: Vec<Value> = (0..)
+        .zip(declared)
+        .map(|(slot, &param)| restore_field(b, control.ty(param), arguments, 8 * slot))
+        .collect();
     // Only a work-group has local memory.
     args.extend([b.constant(Type::ptr(Space::Local), 0), private]);
     let nobody = [b.int(Type::I64, 0); 3];
     let Lowering { sites, workspace, .. } = lowering;
-    scalar::inline(b, control, &args, &mut Faults::new(sites, fault_record, [nobody; 2]), |b, data| {
-        let callee = (data.op == Op::Call).then(|| control.text(data.symbol()));
-        let Some(part) = callee.and_then(|name| parts.iter().find(|part| part.name == name)) else {
-            return b.push(data);
-        };
-        let job = b.int(Type::I64, workspace.reserve(slot_offset(data.args.len()) as u64));
-        let job = b.op(Op::PtrAdd, &[private, job]);
-        fill_job(b, job, part, &data.args);
-        let chunk = b.named(Op::GlobalAddr, Type::PTR, &[], &part.name);
-        let status = b.typed(Op::CallIndirect, Type::I32, &[run, host, chunk, job]);
-        return_on_failure(b, status);
-        status
-    });
+    scalar::inline(
+        b,
+        control,
+        &args,
+        &mut Faults::new(sites, fault_record, [nobody; 2]),
+        |b, data| {
+            let callee = (data.op == Op::Call).then(|| control.text(data.symbol()));
+            let Some(part) = callee.and_then(|name| parts.iter().find(|part| part.name == name))
+            else {
+                return b.push(data);
+            };
+            let job = b.int(Type::I64, workspace.reserve(slot_offset(data.args.len()) as u64));
+            let job = b.op(Op::PtrAdd, &[private, job]);
+            fill_job(b, job, part, &data.args);
+            let chunk = b.named(Op::GlobalAddr, Type::PTR, &[], &part.name);
+            let status = b.typed(Op::CallIndirect, Type::I32, &[run, host, chunk, job]);
+            return_on_failure(b, status);
+            status
+        },
+    );
     let passed = b.int(Type::I32, 0);
     b.ret(&[passed]);
     func

@@ -17,7 +17,9 @@ mod vector;
 mod work_items;
 
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Builder, Compilation, CpuLevel, Function, Launch, Module, Op, Result, Space, Type};
+use tc_ir::{
+    Block, Builder, Compilation, CpuLevel, Function, Launch, Module, Op, Result, Space, Type,
+};
 
 use self::abi::FaultSite;
 use self::chunk::Counts;
@@ -90,10 +92,14 @@ impl Lowering<'_> {
         let types = param_types(&kernel);
         let mut control = kernel.derive(&kernel.name);
         let cooperates = any_inst(&kernel, |op, ty| {
-            matches!(op, Op::Barrier | Op::LocalId | Op::GroupId) || ty.space() == Some(Space::Local)
+            matches!(op, Op::Barrier | Op::LocalId | Op::GroupId)
+                || ty.space() == Some(Space::Local)
         });
         let counts = [0, 1, 2].map(|dimension| {
-            u64::from(launch.global[dimension] / if cooperates { launch.local[dimension].max(1) } else { 1 })
+            u64::from(
+                launch.global[dimension]
+                    / if cooperates { launch.local[dimension].max(1) } else { 1 },
+            )
         });
         let part = if cooperates {
             self.groups(kernel, launch, counts.map(Some))?
@@ -206,7 +212,8 @@ fn any_inst(func: &Function, test: impl Fn(Op, Type) -> bool) -> bool {
 
 /// The counts that `control` calls the body `name` with, where they are constants.
 fn counts_of(control: &Function, name: &str) -> Counts {
-    let mut insts = control.blocks.values().flat_map(|block| &block.insts).map(|&inst| &control[inst]);
+    let mut insts =
+        control.blocks.values().flat_map(|block| &block.insts).map(|&inst| &control[inst]);
     let call = insts.find(|data| data.op == Op::Call && control.text(data.symbol()) == name);
     [0, 1, 2].map(|dimension| control.as_bits(call?.args[dimension]))
 }

@@ -80,8 +80,8 @@ impl Workspace {
         // Every private access must be known to be to a whole element of an array of our own.
         let interleave = !func.params().iter().any(|&param| is_private(param))
             && !insts().any(|inst| func[inst].op == Op::PtrAdd && is_private(inst));
-        let [local, private] =
-            [Space::Local, Space::Private].map(|space| func.add_param(Block::ENTRY, Type::ptr(space)));
+        let [local, private] = [Space::Local, Space::Private]
+            .map(|space| func.add_param(Block::ENTRY, Type::ptr(space)));
         let bases = Bases { local, private };
         for &block in cfg.order().iter().filter(|_| has_allocs) {
             let insts = std::mem::take(&mut func[block].insts);

@@ -4,7 +4,10 @@ use tc_ir::analysis::Cfg;
 use tc_ir::{Block, Builder, Function, Launch, Op, Type, Value};
 
 /// Offers each instruction that has a dimension to `replace`.
-fn rewrite(func: &mut Function, mut replace: impl FnMut(&mut Builder, Op, Type, usize) -> Option<Value>) {
+fn rewrite(
+    func: &mut Function,
+    mut replace: impl FnMut(&mut Builder, Op, Type, usize) -> Option<Value>,
+) {
     for &block in Cfg::new(func).order() {
         let insts = std::mem::take(&mut func[block].insts);
         let b = &mut Builder::new(func, block);

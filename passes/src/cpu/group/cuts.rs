@@ -57,7 +57,8 @@ impl Cuts {
     fn owners(&self, cfg: &Cfg) -> SecondaryMap<Block, Option<Block>> {
         let mut owner = SecondaryMap::new();
         for &block in cfg.order() {
-            owner[block] = if self.starts[block] { Some(block) } else { owner[cfg.preds(block)[0].block] };
+            owner[block] =
+                if self.starts[block] { Some(block) } else { owner[cfg.preds(block)[0].block] };
         }
         owner
     }

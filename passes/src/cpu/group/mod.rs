@@ -36,7 +36,6 @@ struct GroupBuilder<'a, 'c> {
     lowering: &'a mut Lowering<'c>,
     kernel: &'a Function,
     shapes: &'a Shapes,
-    regions: &'a Regions,
     size: [u32; 3],
     group: Group<'a>,
     workspace: Value,
@@ -58,13 +57,16 @@ pub fn build(
 ) -> u64 {
     let (shapes, regions) = find_regions(lowering, &mut kernel, bases);
     let mut homes = SecondaryMap::with_capacity(kernel.values.len());
-    kernel.params().iter().zip(group.args).for_each(|(&param, &arg)| homes[param] = Home::Group(arg));
+    kernel
+        .params()
+        .iter()
+        .zip(group.args)
+        .for_each(|(&param, &arg)| homes[param] = Home::Group(arg));
     let Home::Group(workspace) = homes[bases.private] else { unreachable!("it is a parameter") };
     let mut this = GroupBuilder {
         lowering,
         kernel: &kernel,
         shapes: &shapes,
-        regions: &regions,
         size: launch.local,
         group,
         workspace,
@@ -97,10 +99,15 @@ fn find_regions(lowering: &mut Lowering, kernel: &mut Function, bases: Bases) ->
     };
     let resumptions = cuts::split_at_barriers(kernel);
     let (mut shapes, mut cuts) = analyse(kernel, &resumptions);
-    if let Some(&block) = cuts.deciders.iter().find(|&&block| !shapes.leaves_together(kernel, block)) {
+    if let Some(&block) =
+        cuts.deciders.iter().find(|&&block| !shapes.leaves_together(kernel, block))
+    {
         lowering.compilation.remark(|| {
             let place = kernel.frames(kernel[block].exit_loc).first().map(|at| format!(" at {at}"));
-            format!("items may part before a barrier{}: each keeps its own place", place.unwrap_or_default())
+            format!(
+                "items may part before a barrier{}: each keeps its own place",
+                place.unwrap_or_default()
+            )
         });
         let flag = lowering.workspace.reserve(4) as usize;
         let resumptions = resume::unify_barriers(kernel, &resumptions, bases.local, flag);
@@ -117,7 +124,9 @@ fn crossing_values(kernel: &Function, regions: &Regions) -> SecondaryMap<Value, 
         let (data, region) = (&kernel[block], regions.owner[block]);
         data.params.iter().chain(&data.insts).for_each(|&value| defined_in[value] = region);
         let operands = data.insts.iter().flat_map(|&inst| kernel[inst].args.iter().copied());
-        operands.chain(data.exit.uses()).for_each(|used| crosses[used] |= defined_in[used] != region);
+        operands
+            .chain(data.exit.uses())
+            .for_each(|used| crosses[used] |= defined_in[used] != region);
     }
     crosses
 }
@@ -171,7 +180,8 @@ impl GroupBuilder<'_, '_> {
         results.iter().for_each(|&result| self.homes[result] = self.storage_for(result));
 
         let edges = blocks.iter().flat_map(|&block| kernel[block].exit.edges());
-        let ways_out: Vec<&Edge> = edges.filter(|edge| self.starts[edge.target].is_some()).collect();
+        let ways_out: Vec<&Edge> =
+            edges.filter(|edge| self.starts[edge.target].is_some()).collect();
         let argument_homes = self.argument_homes(b, &ways_out);
         let name = format!("{}, region {}", kernel.name, self.swept + 1);
         let builder = RegionBuilder::new(kernel, name, &self.homes, self.size, self.workspace);
@@ -183,7 +193,8 @@ impl GroupBuilder<'_, '_> {
                 self.homes[result] = Home::Group(shared);
             }
         }
-        let args: Args = argument_homes.iter().filter_map(|&(ty, home)| self.fetch(b, ty, home)).collect();
+        let args: Args =
+            argument_homes.iter().filter_map(|&(ty, home)| self.fetch(b, ty, home)).collect();
         b.jump(ways_out.first().and_then(|edge| self.starts[edge.target]).unwrap_or(after), &args);
     }
 
@@ -202,7 +213,8 @@ impl GroupBuilder<'_, '_> {
             Home::Recomputed(depth) => Some(depth.max(deepest)),
             _ => self.shared(b, arg).map(|_| deepest),
         });
-        let is_cheap = !data.ty.is_float() && !matches!(data.op, Op::Sdiv | Op::Srem | Op::Udiv | Op::Urem);
+        let is_cheap =
+            !data.ty.is_float() && !matches!(data.op, Op::Sdiv | Op::Srem | Op::Udiv | Op::Urem);
         match depth {
             Some(depth) if is_cheap && depth < MAX_RECOMPUTED => Home::Recomputed(depth + 1),
             _ => Home::Nowhere,
@@ -238,14 +250,20 @@ impl GroupBuilder<'_, '_> {
         let Lowering { compilation, level, sites, .. } = self.lowering;
         opt::SIMPLIFY_CFG.run(&mut func, compilation);
         opt::DCE.run(&mut func, compilation);
-        if func.blocks.values().flat_map(|block| &block.insts).all(|&inst| !func[inst].op.has_effect()) {
+        if func
+            .blocks
+            .values()
+            .flat_map(|block| &block.insts)
+            .all(|&inst| !func[inst].op.has_effect())
+        {
             return;
         }
         let [width, height, depth] = self.size.map(u64::from);
         let items = Items::new(func, [width, height], *level, compilation);
         let (across, down) = (items.tile.width(), items.tile.rows as i64);
         self.swept += 1;
-        self.cost += items.cost() * width.div_ceil(across as u64) * height.div_ceil(down as u64) * depth;
+        self.cost +=
+            items.cost() * width.div_ceil(across as u64) * height.div_ceil(down as u64) * depth;
         let [width, height, depth] = self.size.map(|size| b.int(Type::I64, size.into()));
         let (zero, Group { origin, fault_record, .. }) = (b.int(Type::I64, 0), &self.group);
         let (extent, origin, fault_record) = ([width, height], *origin, *fault_record);
@@ -253,7 +271,10 @@ impl GroupBuilder<'_, '_> {
             repeat(b, [zero, height], down, |b, y| {
                 repeat(b, [zero, width], across, |b, x| {
                     let position = [x, y, z];
-                    items.build(b, &mut Sweep { args, position, extent, origin, fault_record, sites });
+                    items.build(
+                        b,
+                        &mut Sweep { args, position, extent, origin, fault_record, sites },
+                    );
                 });
             });
         });

@@ -91,11 +91,13 @@ impl Items {
         }
         let (masked, after) = (b.add_block(), b.add_block());
         let mut needs_masked = self.may_give_up();
-        for (dimension, size) in [self.tile.width(), self.tile.rows as i64].into_iter().enumerate() {
+        for (dimension, size) in [self.tile.width(), self.tile.rows as i64].into_iter().enumerate()
+        {
             let extent = sweep.extent[dimension];
             if size > 1 && b.as_int(extent).is_none_or(|extent| extent % size != 0) {
                 let last_start = offset(b, extent, -size);
-                let (fits, next) = (b.op(Op::Sle, &[sweep.position[dimension], last_start]), b.add_block());
+                let (fits, next) =
+                    (b.op(Op::Sle, &[sweep.position[dimension], last_start]), b.add_block());
                 b.branch(fits, next, masked);
                 b.block = next;
                 needs_masked = true;
@@ -133,7 +135,11 @@ impl Items {
         let shapes = Shapes::new(&self.func, &self.graph, Scope::Row);
         let tile = Tile { lanes: self.tile.lanes, ..Tile::SINGLE };
         let ([x, y, z], [width, height]) = (sweep.position, sweep.extent);
-        let across = |b: &mut Builder, [start, extent]: [Value; 2], size: i64, step: i64, body: &mut dyn FnMut(&mut Builder, Value)| {
+        let across = |b: &mut Builder,
+                      [start, extent]: [Value; 2],
+                      size: i64,
+                      step: i64,
+                      body: &mut dyn FnMut(&mut Builder, Value)| {
             if size == step {
                 return body(b, start);
             }

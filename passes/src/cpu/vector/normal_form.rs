@@ -97,7 +97,12 @@ fn dedicate_exits(func: &mut Function, Graph { cfg, loops, .. }: &Graph) {
 
 /// Routes the values that escape loops of one depth through their exits. Instructions stand in for
 /// the new parameters, which would otherwise be removed as trivial.
-fn close_loops(func: &mut Function, graph: &Graph, depth: u32, stand_ins: &mut Vec<(Block, Value)>) {
+fn close_loops(
+    func: &mut Function,
+    graph: &Graph,
+    depth: u32,
+    stand_ins: &mut Vec<(Block, Value)>,
+) {
     let homes = defining_blocks(func, &graph.cfg);
     let mut ssa = SsaBuilder::default();
     let mut variables: SecondaryMap<Value, Option<Variable>> = SecondaryMap::new();
@@ -111,7 +116,8 @@ fn close_loops(func: &mut Function, graph: &Graph, depth: u32, stand_ins: &mut V
             let variable = ssa.declare(func.ty(value), func[value].name);
             for &exit in exits[id].get_or_insert_with(|| exit_blocks(func, graph, id)).iter() {
                 if graph.dominators.dominates(home, exit) {
-                    let copy = func.values.push(ValueData::new(Op::Bitcast, func.ty(value), &[value]));
+                    let copy =
+                        func.values.push(ValueData::new(Op::Bitcast, func.ty(value), &[value]));
                     stand_ins.push((exit, copy));
                     ssa.write(variable, exit, copy);
                 }

@@ -150,7 +150,8 @@ impl Shapes {
             for target in forward {
                 for id in loops.enclosing(block).take_while(|&id| !loops.contains(id, target)) {
                     if loops.contains(id, loops.order()[next as usize]) {
-                        self.changed |= insert(&mut self.left_for[id], loops.position(target) as u32);
+                        self.changed |=
+                            insert(&mut self.left_for[id], loops.position(target) as u32);
                     }
                 }
             }

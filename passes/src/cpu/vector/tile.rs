@@ -85,14 +85,17 @@ impl Tile {
                 && tile.width() as u64 <= width.max(tile.lanes.into())
                 && tile.rows as u64 <= height
         };
-        let can_grow_down = rows_agree(func, graph, shapes) && rows_share_loads(func, graph, shapes);
+        let can_grow_down =
+            rows_agree(func, graph, shapes) && rows_share_loads(func, graph, shapes);
         loop {
             let wider = Tile { columns: self.columns * 2, ..self };
             let taller = Tile { rows: self.rows * 2, ..self };
             let wider = (demand.is_some() && wider.columns <= MAX_COLUMNS).then_some(wider);
             let taller = (can_grow_down && taller.rows <= MAX_ROWS).then_some(taller);
             let options = if self.rows <= self.columns { [taller, wider] } else { [wider, taller] };
-            let Some(grown) = options.into_iter().flatten().find(|&tile| fits(tile)) else { return self };
+            let Some(grown) = options.into_iter().flatten().find(|&tile| fits(tile)) else {
+                return self;
+            };
             self = grown;
         }
     }

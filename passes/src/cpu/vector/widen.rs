@@ -117,7 +117,11 @@ impl<'a, 'f> Widener<'a, 'f> {
         vector
     }
 
-    fn each(&mut self, shape: Shape, mut part: impl FnMut(&mut Self, usize, usize) -> Value) -> Parts {
+    fn each(
+        &mut self,
+        shape: Shape,
+        mut part: impl FnMut(&mut Self, usize, usize) -> Value,
+    ) -> Parts {
         let columns = self.tile.columns;
         (0..self.rows(shape) * columns).map(|n| part(self, n / columns, n % columns)).collect()
     }
@@ -140,10 +144,13 @@ impl<'a, 'f> Widener<'a, 'f> {
             Op::Store if data.args.iter().all(|&arg| self.shapes.of(arg).is_flat()) => {
                 self.on_scalars(data, shape)
             }
-            Op::Load | Op::Store => self.each(shape, |this, row, column| this.access(data, row, column)),
+            Op::Load | Op::Store => {
+                self.each(shape, |this, row, column| this.access(data, row, column))
+            }
             _ => self.each(shape, |this, row, column| {
                 let args = data.args.iter().map(|&arg| this.vector(arg, row, column)).collect();
-                let (ty, flags) = (data.ty.with_lanes(this.tile.lanes), data.flags & Flags::IN_RANGE);
+                let (ty, flags) =
+                    (data.ty.with_lanes(this.tile.lanes), data.flags & Flags::IN_RANGE);
                 this.b.push(ValueData { ty, args, flags, ..*data })
             }),
         };
@@ -193,7 +200,8 @@ impl<'a, 'f> Widener<'a, 'f> {
     fn check(&mut self, inst: Value) {
         let ValueData { op, ref args, .. } = self.source[inst];
         let others_flat = args[1..].iter().all(|&arg| self.shapes.of(arg).is_flat());
-        let by_ends = op == Op::CheckBounds && self.is_full() && self.source.ty(args[0]).bytes() >= 4;
+        let by_ends =
+            op == Op::CheckBounds && self.is_full() && self.source.ty(args[0]).bytes() >= 4;
         let stride = self.shapes.of(args[0]).stride.filter(|stride| {
             others_flat && (*stride == 0 || by_ends && stride.unsigned_abs() <= MAX_CHECKED_STRIDE)
         });

@@ -1,0 +1,4 @@
+//! The CPU lowering against the interpreter.
+
+mod harness;
+mod random;
