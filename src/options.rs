@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use tc_ir::{Compilation, Options, Result};
+use tc_passes::cpu::VECTORIZE;
 use tc_passes::opt;
 use tc_runtime::pipeline::Input;
 
@@ -53,7 +54,7 @@ pub struct CompileArgs {
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0"], hide_possible_values = true)]
     level: Option<String>,
     /// Switch off an optimisation pass
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = pass_names(&[]))]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = pass_names(&[VECTORIZE]))]
     disable_pass: Vec<String>,
     /// Fix a scalar parameter, given by name or by position from 0
     #[arg(long = "const", value_name = "PARAM=VALUE", value_parser = parse_assignment)]

@@ -35,7 +35,7 @@ impl Input {
     /// A `.class` or `.tcir` file.
     pub fn file(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        match path.extension().and_then(|extension| extension.to_str()) {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("class") => Err(super::not_written("reading classes")),
             Some("tcir") => {
                 let text = std::fs::read_to_string(path).map_err(|error| {

@@ -4,14 +4,22 @@
 mod devices;
 mod input;
 
-use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Module, Result};
+use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, GpuTarget, Module, Result};
 
 pub use devices::{CpuSettings, DeviceInfo, DeviceName, devices};
 pub use input::{Constant, Input, Kernel};
 
 /// Prints linked kernels as one source, for any GPU of `language`.
-pub fn emit(_: &[Module], _: GpuLanguage, _: &mut Compilation) -> Result<String> {
-    Err(not_written("printing GPU source"))
+pub fn emit(
+    modules: &[Module],
+    language: GpuLanguage,
+    compilation: &mut Compilation,
+) -> Result<String> {
+    let target = GpuTarget::typical(language);
+    let plans = modules.iter().map(|module| tc_passes::gpu::lower(module, &target, compilation));
+    let plans = plans.collect::<Result<Vec<_>>>()?;
+    let [plan] = &plans[..] else { return Err(not_written("printing several kernels")) };
+    compilation.timed("print", |c| Ok(tc_dialects::print(plan, &target, &c.options)?.text))
 }
 
 /// Puts the kernels of one input into one module.
