@@ -20,7 +20,7 @@ use tc_ir::{
 };
 
 use crate::finish_stage;
-use crate::opt::{DCE, SIMPLIFY_CFG};
+use crate::opt::{DCE, FUSE, SIMPLIFY_CFG};
 use crate::parallel::{Placement, outline_at, runs_per_item};
 pub use glue::Glue;
 use grid::Iteration;
@@ -119,5 +119,8 @@ fn tidy(func: &mut Function, compilation: &mut Compilation) {
     }
     (DCE.transform)(func, &compilation.options);
     SIMPLIFY_CFG.run(func, compilation);
+    if !compilation.options.strict_fp {
+        FUSE.run(func, compilation);
+    }
     finish_stage("gpu-lowering", func, compilation);
 }

@@ -3,14 +3,14 @@
 use tc_interp::{Argument, Settings};
 use tc_ir::{
     Args, Block, Compilation, Diagnostic, FaultRecord, GpuLanguage, GpuTarget, Hidden, Imm, Launch,
-    LaunchPlan, Module, Op, Options, Range, Type,
+    LaunchPlan, Module, Op, Options, ParamKind, Range, Type,
 };
 use tc_passes::parallel::{Body, outline};
 
-const SETTINGS: Settings = Settings { step_limit: Some(2_000_000), sanitize: true };
+const SETTINGS: Settings = Settings { step_limit: Some(20_000_000), sanitize: true };
 
 /// One item; fewer items than iterations, in several groups; more items than iterations.
-const GRIDS: [([u32; 3], [u32; 3]); 3] =
+pub const GRIDS: [([u32; 3], [u32; 3]); 3] =
     [([1, 1, 1], [1, 1, 1]), ([3, 2, 2], [1, 2, 1]), ([20, 5, 1], [10, 1, 1])];
 
 /// An argument of a test kernel.
@@ -33,7 +33,7 @@ pub struct Case {
     pub warnings: Vec<Diagnostic>,
     /// The dimensions of each nest that the CPU gets.
     pub nests: Vec<usize>,
-    outlined: Module,
+    pub outlined: Module,
 }
 
 impl Case {
@@ -89,12 +89,22 @@ impl Case {
     }
 
     pub fn planned(&self, grid: Launch, inputs: &[Input]) -> Outcome {
-        let (given, mut buffers) = arguments(inputs);
+        let (given, buffers) = arguments(inputs);
+        Ok(decode(&self.run_plan(grid, &given, buffers)?))
+    }
+
+    /// Launches every phase, as a driver would. Only the fault record may report an error.
+    pub fn run_plan(
+        &self,
+        grid: Launch,
+        given: &[Argument],
+        mut buffers: Vec<Vec<u8>>,
+    ) -> tc_testing::Outcome {
         let mut passed = Vec::new();
-        for argument in given {
+        for (&argument, param) in given.iter().zip(self.plan.signature.arguments()) {
             passed.push(argument);
-            if let Argument::Buffer(buffer) = argument {
-                passed.push(Argument::Scalar(buffers[buffer].len() as u64 / 4));
+            if let (Argument::Buffer(buffer), ParamKind::Array(element)) = (argument, param.kind) {
+                passed.push(Argument::Scalar((buffers[buffer].len() / element.bytes()) as u64));
             }
         }
         let arrays = buffers.len();
@@ -112,16 +122,14 @@ impl Case {
             let module =
                 Module { functions: vec![entry.clone()], globals: self.module.globals.clone() };
             let result = tc_interp::launch(&module, launch, &passed, &mut buffers, SETTINGS);
-            result.unwrap_or_else(|error| panic!("{error}\non {inputs:?} at {launch:?}\n{self}"));
+            result.unwrap_or_else(|error| panic!("{error}\non {given:?} at {launch:?}\n{self}"));
         }
-        let mut contents = decode(&buffers);
-        if !self.plan.checks.is_empty() {
-            let words = contents.last().unwrap();
+        let hidden = decode(&buffers.split_off(arrays));
+        if let (Some(words), false) = (hidden.last(), self.plan.checks.is_empty()) {
             let record = FaultRecord(std::array::from_fn(|word| words[word] as u32));
             record.failure(&self.plan.checks).map_or(Ok(()), Err)?;
         }
-        contents.truncate(arrays);
-        Ok(contents)
+        Ok(buffers)
     }
 }
 

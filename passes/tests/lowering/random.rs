@@ -1,13 +1,14 @@
-//! Random arrangements of nests, branches, serial loops, early returns and private arrays.
+//! Random kernels: the shared generator's, and arrangements of several nests with branches, serial
+//! loops, early returns and private arrays.
 
 use tc_ir::analysis::Cfg;
 use tc_ir::{
-    Block, Builder, Compilation, Imm, Module, Op, Options, Range, Scalar, Space, SsaBuilder, Type,
+    Block, Builder, Compilation, Imm, Launch, Module, Op, Options, Range, Scalar, Space, SsaBuilder, Type,
     Value, ValueData, Variable,
 };
-use tc_testing::Rng;
+use tc_testing::{Features, Rng};
 
-use crate::harness::Case;
+use crate::harness::{Case, GRIDS};
 use crate::harness::Input::{Ints, Number};
 
 /// The length of every array.
@@ -156,7 +157,7 @@ fn random_kernel(seed: u64) -> Module {
 }
 
 #[test]
-fn random_kernels_keep_their_meaning() {
+fn arrangements_of_nests_keep_their_meaning() {
     let mut parallel_phases = 0;
     for seed in 0..120 {
         let (mut module, mut rng) = (random_kernel(seed), Rng::new(seed));
@@ -177,4 +178,35 @@ fn random_kernels_keep_their_meaning() {
         }
     }
     assert!(parallel_phases > 200, "{parallel_phases}");
+}
+
+fn lower(module: &Module, optimize: bool) -> Case {
+    let (mut module, options) = (module.clone(), Options { optimize, strict_fp: true, ..Options::default() });
+    tc_passes::optimize(&mut module.functions[0], &mut Compilation::new(options.clone()));
+    Case::new(module, options)
+}
+
+#[test]
+fn random_nests_keep_their_meaning() {
+    for seed in 0..400 {
+        let case = tc_testing::Case::parallel_loops(seed, &Features::default());
+        let (global, local) = GRIDS[seed as usize % GRIDS.len()];
+        let lowered = lower(&case.module, seed % 2 == 0);
+        assert_eq!(lowered.warnings, [], "{lowered}");
+        case.assert_agrees(|case| case.interpret(&lowered.outlined));
+        let grid = Launch { global, local, offset: [0; 3] };
+        case.assert_agrees(|case| lowered.run_plan(grid, &case.arguments, case.buffers.clone()));
+    }
+}
+
+#[test]
+fn random_kernels_without_nests_keep_their_meaning() {
+    for seed in 0..400 {
+        for generate in [tc_testing::Case::work_items, tc_testing::Case::serial] {
+            generate(seed, &Features::default()).assert_agrees(|case| {
+                let lowered = lower(&case.module, seed % 2 == 0);
+                lowered.run_plan(case.launch, &case.arguments, case.buffers.clone())
+            });
+        }
+    }
 }
