@@ -169,7 +169,7 @@ fn decode(buffers: &[Vec<u8>]) -> Vec<Vec<i32>> {
 }
 
 /// A function with the body's name that runs all iterations, last first, and the one that it calls.
-fn run_backwards(Body { function: mut body, .. }: Body) -> Vec<tc_ir::Function> {
+fn run_backwards(Body { function: mut body, .. }: Body) -> [tc_ir::Function; 2] {
     let captured = body.params().iter().enumerate();
     let (params, args): (String, String) =
         captured.map(|(n, &it)| (format!(", %c{n}: {}", body.ty(it)), format!(", %c{n}"))).unzip();
@@ -181,6 +181,7 @@ fn run_backwards(Body { function: mut body, .. }: Body) -> Vec<tc_ir::Function> 
         (data.op, data.imm) = (if data.ty == Type::I64 { Op::Alias } else { Op::Trunc }, Imm::None);
     }
     body.resolve_aliases();
+    let declared: String = params.split(", ").skip(1).map(|param| format!("{param}, ")).collect();
     let text = format!(
         "func {name}(%nx: i64, %ny: i64, %nz: i64{params}) {{
          b0:
@@ -201,8 +202,11 @@ fn run_backwards(Body { function: mut body, .. }: Body) -> Vec<tc_ir::Function> 
          end:
            return
          }}
-         {body}"
+         func {name}_once({declared}%x: i64, %y: i64, %z: i64) {{
+         b0:
+           return
+         }}"
     );
     let module = tc_ir::parse(&text, "driver.tcir").unwrap_or_else(|error| panic!("{error}"));
-    module.functions
+    [module.functions[0].clone(), body]
 }

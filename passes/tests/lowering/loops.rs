@@ -330,3 +330,11 @@ fn a_range_is_checked_only_where_it_can_wrap_and_checks_are_wanted() {
     let unchecked = Case::new(case.module, Options { checked: false, ..Options::default() });
     assert_eq!(unchecked.plan.checks.len(), 1);
 }
+
+#[test]
+fn a_loop_that_runs_at_most_once_stays_parallel_when_optimised() {
+    let mut module = nested(&["1", "%m"], 1, "").module;
+    tc_passes::optimize(&mut module.functions[0], &mut tc_ir::Compilation::default());
+    let case = Case::new(module, Options::default());
+    assert_eq!(case.ranges(), [Range::Parallel { dimensions: 2 }], "{case}");
+}

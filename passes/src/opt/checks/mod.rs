@@ -17,6 +17,7 @@ use cranelift_entity::EntitySet;
 use tc_ir::analysis::{Cfg, Dominators};
 use tc_ir::{Flags, Function, Options, Value};
 
+use super::flow::{back_edges, has_parallel_marker};
 use walk::Walk;
 
 /// The walks that may guess. Failures seldom cause further ones, except down a nest of loops.
@@ -38,7 +39,9 @@ pub fn remove_checks(func: &mut Function, _: &Options) -> bool {
 /// `local` is the size of every work-group, if that is known.
 pub fn remove_checks_given(func: &mut Function, local: Option<[u32; 3]>) -> bool {
     let cfg = Cfg::new(func);
-    let findings = analyse(func, &cfg, local);
+    let mut findings = analyse(func, &cfg, local);
+    let steps = parallel_steps(func, &cfg);
+    findings.retain(|&(value, it)| !(matches!(it, Finding::Constant(_)) && steps.contains(value)));
     let mut passing = EntitySet::new();
     for &(value, finding) in &findings {
         match finding {
@@ -57,6 +60,17 @@ pub fn remove_checks_given(func: &mut Function, local: Option<[u32; 3]>) -> bool
         func.resolve_aliases();
     }
     !findings.is_empty()
+}
+
+/// The next values of the marked loops' counters. In a loop that runs at most once they are
+/// constants, but without its step a loop cannot be counted.
+fn parallel_steps(func: &Function, cfg: &Cfg) -> EntitySet<Value> {
+    let headers = cfg.order().iter().filter(|&&block| has_parallel_marker(func, block));
+    let mut steps = EntitySet::new();
+    for edge in headers.flat_map(|&header| back_edges(cfg, header)) {
+        steps.extend(edge.of(func).args.iter().copied());
+    }
+    steps
 }
 
 fn analyse(func: &Function, cfg: &Cfg, local: Option<[u32; 3]>) -> Vec<(Value, Finding)> {
