@@ -1,3 +1,6 @@
 //! The optimisations, against files of expected output and against the interpreter.
 
 mod files;
+mod flags;
+mod idioms;
+mod random;
