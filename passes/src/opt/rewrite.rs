@@ -92,8 +92,7 @@ impl<'f> Rewriter<'f> {
             match rewrite {
                 Rewrite::Op(op, args, flags) => {
                     let data = &mut self[inst];
-                    let imm = if data.op == op { data.imm } else { Imm::None };
-                    (data.op, data.args, data.flags, data.imm) = (op, args, flags, imm);
+                    (data.op, data.args, data.flags, data.imm) = (op, args, flags, Imm::None);
                     changed = true;
                 }
                 Rewrite::Value(value) => {

@@ -1,5 +1,6 @@
 //! Random structured programs, made of what the passes look for: counted loops, guarded and masked
-//! indices, small private arrays, Java's booleans, and the same few values over and over.
+//! indices, small private arrays, Java's booleans, vectors, and
+//! the same few values over and over.
 
 use tc_ir::analysis::Cfg;
 use tc_ir::{
@@ -21,6 +22,7 @@ pub fn program(rng: &mut Rng) -> Function {
         variables: Vec::new(),
         arrays: Vec::new(),
         recent: Vec::new(),
+        lanes: 1,
         rng,
     };
     writer.declare();
@@ -52,6 +54,8 @@ struct Writer<'a> {
     arrays: Vec<(Value, Value)>,
     /// Integers that are available here.
     recent: Vec<Value>,
+    /// Of the expression being written.
+    lanes: u8,
 }
 
 impl Writer<'_> {
@@ -93,7 +97,7 @@ impl Writer<'_> {
     }
 
     fn int(&mut self, number: i64) -> Value {
-        self.b.int(Type::I32, number)
+        self.b.int(Type::I32.with_lanes(self.lanes), number)
     }
 
     fn constant(&mut self) -> Value {
@@ -103,7 +107,7 @@ impl Writer<'_> {
 
     fn leaf(&mut self) -> Value {
         let any = self.rng.below(self.variables.len());
-        match self.rng.below(8) {
+        let leaf = match self.rng.below(8) {
             0 | 1 => self.constant(),
             2 => self.rng.pick(&self.arrays).1,
             3 | 4 if !self.recent.is_empty() => {
@@ -111,7 +115,15 @@ impl Writer<'_> {
             }
             5 => self.read(self.variables.len() - 1),
             _ => self.read(any),
+        };
+        let ty = Type::I32.with_lanes(self.lanes);
+        if self.b.ty(leaf) == ty {
+            return leaf;
         }
+        let [splat, iota] = [self.b.splat(leaf, self.lanes), self.b.typed(Op::Iota, ty, &[])];
+        let lane = self.rng.below(4);
+        let inserted = self.b.indexed(Op::Insert, ty, &[iota, leaf], lane);
+        self.rng.pick(&[splat, splat, iota, inserted])
     }
 
     fn integer(&mut self, depth: u32) -> Value {
@@ -128,7 +140,7 @@ impl Writer<'_> {
             }
             1 => {
                 let test = self.test(depth - 1);
-                self.b.typed(Zext, Type::I32, &[test])
+                self.cast(Zext, Type::I32, test)
             }
             2 => self.convert(x, y),
             3..=6 => self.b.op(self.rng.pick(&[Iadd, Iadd, Isub]), &[x, y]),
@@ -142,6 +154,10 @@ impl Writer<'_> {
         value
     }
 
+    fn cast(&mut self, op: Op, ty: Type, value: Value) -> Value {
+        self.b.typed(op, ty.with_lanes(self.lanes), &[value])
+    }
+
     /// An operation in another type.
     fn convert(&mut self, x: Value, y: Value) -> Value {
         use Op::*;
@@ -151,23 +167,27 @@ impl Writer<'_> {
             1 => (extend, Type::I64, self.rng.pick(&[Iadd, Imul, Smin]), Trunc),
             _ => (IntToFloat, Type::F32, self.rng.pick(&[Fadd, Fmul, Fdiv]), FloatToInt),
         };
-        let args = [x, y].map(|value| self.b.typed(there, ty, &[value]));
+        let args = [x, y].map(|value| self.cast(there, ty, value));
         let result = self.b.op(op, &args);
-        self.b.typed(back, Type::I32, &[result])
+        self.cast(back, Type::I32, result)
     }
 
     fn test(&mut self, depth: u32) -> Value {
         use Op::*;
         if depth > 0 && self.rng.one_in(3) {
             let x = self.test(depth - 1);
-            let y = if self.rng.one_in(3) { self.b.bool(true) } else { self.test(depth - 1) };
+            let y = if self.rng.one_in(3) {
+                self.b.func.constant(self.b.func.ty(x), 1)
+            } else {
+                self.test(depth - 1)
+            };
             return self.b.op(self.rng.pick(&[And, Or, Xor]), &[x, y]);
         }
         let mut args = [self.integer(depth), self.leaf()];
         self.rng.shuffle(&mut args);
         if self.rng.one_in(8) {
-            args =
-                args.map(|value| self.b.typed(self.rng.pick(&[Sext, Zext]), Type::I64, &[value]));
+            let extend = self.rng.pick(&[Sext, Zext]);
+            args = args.map(|value| self.cast(extend, Type::I64, value));
         }
         self.b.op(self.rng.pick(&[Slt, Slt, Sle, Sle, Ieq, Ine, Ult, Ule]), &args)
     }
@@ -178,7 +198,7 @@ impl Writer<'_> {
             let target = self.rng.below(VARIABLES);
             match self.rng.below(if depth == 0 { 6 } else { 12 }) {
                 0..=2 => {
-                    let value = self.integer(3);
+                    let value = if self.rng.one_in(4) { self.vectors() } else { self.integer(3) };
                     self.write(target, value);
                 }
                 3..=5 => self.access(target),
@@ -187,6 +207,32 @@ impl Writer<'_> {
             }
         }
         self.recent.truncate(available);
+    }
+
+    /// Works on a private array as one vector, and gives a scalar that depends on it.
+    fn vectors(&mut self) -> Value {
+        use Op::*;
+        let (array, zero) = (self.rng.pick(&self.arrays[2..]).0, self.int(0));
+        let available = self.recent.len();
+        self.lanes = 4;
+        let (value, mask) = (self.integer(2), self.test(1));
+        let (ty, indices) = (self.b.ty(value), self.b.op_int(And, value, 3));
+        match self.rng.below(6) {
+            0 => _ = self.b.op(MaskedStore, &[array, zero, value, mask]),
+            1 => _ = self.b.op(Scatter, &[array, indices, value, mask]),
+            _ => {}
+        }
+        let read = match self.rng.below(6) {
+            0 => self.b.typed(MaskedLoad, ty, &[array, zero, mask]),
+            1 => self.b.typed(Gather, ty, &[array, indices, mask]),
+            _ => value,
+        };
+        self.lanes = 1;
+        self.recent.truncate(available);
+        let lane = self.b.indexed(Extract, Type::I32, &[read], self.rng.below(4));
+        let (any, bits) = (self.b.op(AnyLane, &[mask]), self.b.op(MaskBits, &[mask]));
+        let either = self.b.op(Select, &[any, lane, zero]);
+        self.rng.pick(&[lane, bits, either])
     }
 
     fn access(&mut self, target: usize) {

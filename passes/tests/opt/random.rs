@@ -4,7 +4,7 @@
 use tc_interp::{Argument, Settings};
 use tc_ir::{Code, Compilation, Function, Module, Options};
 use tc_passes::{Pass, opt};
-use tc_testing::Rng;
+use tc_testing::{Case, Features, Rng};
 
 use crate::{flags, idioms};
 
@@ -38,7 +38,7 @@ struct Input {
 }
 
 /// The results or the error, and the buffers.
-type Outcome = (tc_ir::Result<Vec<u64>>, Vec<Vec<u8>>);
+type Run = (tc_ir::Result<Vec<u64>>, Vec<Vec<u8>>);
 
 impl Input {
     fn new(rng: &mut Rng) -> Self {
@@ -55,7 +55,7 @@ impl Input {
         Input { arguments, buffers }
     }
 
-    fn run(&self, module: &Module, steps: u64) -> Outcome {
+    fn run(&self, module: &Module, steps: u64) -> Run {
         let mut buffers = self.buffers.clone();
         let settings = Settings { step_limit: Some(steps), ..Settings::default() };
         (tc_interp::call(module, "f", &self.arguments, &mut buffers, settings), buffers)
@@ -74,10 +74,10 @@ fn compare(
 ) -> Result<usize, String> {
     let rng = &mut Rng::new(seed);
     let original = module(idioms::program(rng));
-    let runs: Vec<(Input, Outcome)> = (0..6)
+    let runs: Vec<(Input, Run)> = (0..6)
         .map(|_| Input::new(rng))
         .map(|input| (input.run(&original, 3_000), input))
-        .filter(|((result, _), _)| !matches!(result, Err(it) if it.code == Code::InterpreterLimit))
+        .filter(|((result, _), _)| !matches!(result, Err(it) if it.code == Code::StepLimit))
         .map(|(outcome, input)| (input, outcome))
         .collect();
     for (name, variant) in variants(&original.functions[0], rng) {
@@ -100,6 +100,25 @@ fn idioms_keep_their_meaning() {
     let run = |seed| compare(seed, variants).unwrap_or_else(|failure| panic!("{failure}"));
     let finished: usize = seeds.clone().map(run).sum();
     assert!(finished > 2 * seeds.count(), "only {finished} runs reached their end");
+}
+
+#[test]
+fn kernels_keep_their_meaning() {
+    for seed in seeds(45) {
+        let generate = [Case::serial, Case::work_items, Case::parallel_loops][seed as usize % 3];
+        generate(seed, &Features { size: 12, ..Features::default() }).assert_agrees(|case| {
+            let expected = case.expected();
+            for (name, variant) in variants(&case.module.functions[0], &mut Rng::new(seed)) {
+                let got =
+                    case.interpret(&Module { functions: vec![variant], ..case.module.clone() });
+                if case.difference(&expected, &got).is_some() {
+                    eprintln!("seed {seed}, {name}");
+                    return got;
+                }
+            }
+            expected
+        });
+    }
 }
 
 #[test]

@@ -18,7 +18,6 @@ pub fn lanes(func: &mut Function, inst: Value) -> Option<Rewrite> {
         (Extract, Insert) if func[x].index() == func[inst].index() => {
             return Some(func[x].args[1].into());
         }
-        (Extract, Insert) => return Some(Rewrite::op(Extract, &func[x].args[..1])),
         _ => return None,
     };
     Some(func.constant(ty, bits).into())

@@ -15,6 +15,8 @@ use super::flow::{decide_exit, is_header, prune};
 
 /// Real code settles in two or three.
 const MAX_ROUNDS: usize = 8;
+/// Of a block that edges may skip. Each such edge gets its own copy of the arguments.
+const MAX_PARAMS: usize = 32;
 
 const STEPS: [fn(&mut Function, &Cfg) -> bool; 6] = [
     decide_exits,
@@ -109,7 +111,8 @@ fn bypass_empty_blocks(func: &mut Function, cfg: &Cfg) -> bool {
 fn shortcut(func: &Function, cfg: &Cfg, edge: &Edge) -> Option<Edge> {
     let empty = &func[edge.target];
     let Exit::Jump(onward) = &empty.exit else { return None };
-    if !empty.insts.is_empty() || is_header(cfg, edge.target) || empty.cold {
+    let is_plain = empty.insts.is_empty() && !empty.cold && empty.params.len() <= MAX_PARAMS;
+    if !is_plain || is_header(cfg, edge.target) {
         return None;
     }
     // The empty block must not dominate its successor, where its parameters could be in use. And

@@ -8,12 +8,12 @@ use std::cell::LazyCell;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Block, Edge, Function, Value};
 
-use super::continue_edge;
+use super::{MAX_PARAMS, continue_edge};
 use crate::opt::flow::{is_header, use_counts, uses_in};
 use crate::opt::trace::Trace;
 
 const MAX_INSTS: usize = 3;
-const MAX_PARAMS: usize = 8;
+const MAX_EDGES: usize = 64;
 
 pub fn thread_jumps(func: &mut Function, cfg: &Cfg) -> bool {
     let mut shortcuts = Vec::new();
@@ -42,7 +42,7 @@ pub fn thread_jumps(func: &mut Function, cfg: &Cfg) -> bool {
 fn only_tests(func: &Function, cfg: &Cfg, block: Block) -> bool {
     let data = &func[block];
     (1..=MAX_PARAMS).contains(&data.params.len())
-        && data.exit.edges().len() > 1
+        && (2..=MAX_EDGES).contains(&data.exit.edges().len())
         && data.insts.len() <= MAX_INSTS
         && data.insts.iter().all(|&inst| func[inst].op.is_pure())
         && !is_header(cfg, block)
