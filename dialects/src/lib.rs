@@ -27,12 +27,18 @@ pub struct Source {
 
 /// The source of `plan` in the language of `target`. Of the options, only `strict_fp` matters.
 pub fn print(plan: &LaunchPlan, target: &GpuTarget, options: &Options) -> Result<Source> {
-    let dialect = Dialect::of(target.language);
-    let mut unit = write::Unit::new(plan, dialect, options.strict_fp);
-    for (number, func) in plan.module.functions.iter().enumerate() {
-        let kernel = Kernel::new(plan, func);
-        refuse::what_the_target_lacks(plan, &kernel, target, options)?;
-        unit.add_entry(number, &kernel, &kernel.statements()?);
+    print_all(std::slice::from_ref(plan), target, options)
+}
+
+/// Several kernels in one source. They share helpers and tables, and equal names are numbered.
+pub fn print_all(plans: &[LaunchPlan], target: &GpuTarget, options: &Options) -> Result<Source> {
+    let mut unit = write::Unit::new(plans, Dialect::of(target.language), options.strict_fp);
+    for plan in plans {
+        for func in &plan.module.functions {
+            let kernel = Kernel::new(plan, func);
+            refuse::what_the_target_lacks(plan, &kernel, target, options)?;
+            unit.add_entry(plan, &kernel, &kernel.statements()?);
+        }
     }
     Ok(unit.finish())
 }

@@ -3,6 +3,7 @@
 use tc_ir::{Op, ParamKind, Traits, Value};
 
 use super::Writer;
+use super::launch::packs_scalars;
 use crate::dialect::Binding;
 use crate::names::OWN_PREFIX;
 
@@ -13,7 +14,7 @@ impl Writer<'_, '_> {
         let scope = self.unit.namer.open_function();
         self.name_parameters();
         self.infer_signs();
-        let packed = self.unit.packs_scalars().then(|| self.pack_scalars(name));
+        let packed = packs_scalars(self.plan, self.dialect).then(|| self.pack_scalars(name));
         self.out.extend(["\n", self.dialect.kernel_prefix, "void ", name, "("]);
         self.parameters(packed.as_ref());
         self.push(") {\n");
@@ -33,7 +34,7 @@ impl Writer<'_, '_> {
 
     /// The source's own parameters choose first.
     fn name_parameters(&mut self) {
-        let (plan, mut values) = (self.unit.plan, self.func.params().iter().copied());
+        let (plan, mut values) = (self.plan, self.func.params().iter().copied());
         let mut added = Vec::new();
         for param in plan.signature.arguments() {
             let value = values.next().expect("a value for each parameter");

@@ -12,13 +12,14 @@ mod conditions;
 mod entry;
 mod expression;
 mod helpers;
+mod launch;
 mod literal;
 mod memory;
 mod statement;
 mod unit;
 
 use cranelift_entity::SecondaryMap;
-use tc_ir::{Function, Symbol, Value};
+use tc_ir::{Function, LaunchPlan, Symbol, Value};
 
 use crate::dialect::Dialect;
 use crate::kernel::{Kernel, Program, Variable};
@@ -30,6 +31,7 @@ struct Writer<'a, 'p> {
     out: String,
     unit: &'a mut Unit<'p>,
     dialect: &'static Dialect,
+    plan: &'a LaunchPlan,
     kernel: &'a Kernel,
     func: &'a Function,
     program: &'a Program,

@@ -1,0 +1,57 @@
+//! Random kernels, printed, built and run.
+
+use tc_ir::{Compilation, GpuLanguage, Options, Scalar};
+use tc_testing::compilers::{LANGUAGES, build, require_clang, require_compiler};
+use tc_testing::{Case, Features};
+
+use crate::{host, lenient, lower};
+
+/// Kernels of every form, half of them optimised. `TC_SEEDS=FIRST..END` picks other seeds.
+fn cases(language: GpuLanguage, seeds: std::ops::Range<u64>) -> Vec<Case> {
+    use Scalar::*;
+    let chosen = std::env::var("TC_SEEDS").ok().map(|text| {
+        let (first, end) = text.split_once("..").expect("TC_SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let mut features = Features::default();
+    if language == GpuLanguage::Metal {
+        features.types = &[I8, I16, I64, F16, F32];
+    }
+    let case = |seed: u64| {
+        let mut case = [Case::serial, Case::work_items, Case::parallel_loops][seed as usize % 3](seed, &features);
+        if seed % 2 == 1 {
+            tc_passes::optimize(&mut case.module.functions[0], &mut Compilation::new(strict()));
+        }
+        case
+    };
+    // CUDA and Metal have no offsets.
+    chosen.unwrap_or(seeds).map(case).filter(|case| case.launch.offset == [0; 3]).collect()
+}
+
+fn strict() -> Options {
+    Options { strict_fp: true, ..Options::default() }
+}
+
+#[test]
+fn cuda_agrees_with_the_interpreter() {
+    if require_clang() {
+        host::assert_all_agree(&cases(GpuLanguage::Cuda, 0..90), GpuLanguage::Cuda, &strict());
+    }
+}
+
+#[test]
+fn metal_agrees_with_the_interpreter() {
+    if require_clang() {
+        host::assert_all_agree(&cases(GpuLanguage::Metal, 100..190), GpuLanguage::Metal, &strict());
+    }
+}
+
+#[test]
+fn real_compilers_accept_the_source() {
+    for language in LANGUAGES.into_iter().filter(|&language| require_compiler(language)) {
+        let cases = cases(language, 200..212);
+        let plans: Vec<_> = cases.iter().map(|case| lower(&case.module, language, &strict())).collect();
+        let source = tc_dialects::print_all(&plans, &lenient(language), &strict()).unwrap();
+        build(language, &source.text).unwrap_or_else(|log| panic!("{log}"));
+    }
+}

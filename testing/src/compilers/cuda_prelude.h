@@ -1,0 +1,50 @@
+// As much of CUDA as tc emits, for running it on the host.
+#include <mock>
+
+#define __global__
+#define __device__
+#define __shared__ static
+#define __syncthreads mock::barrier
+#define threadIdx mock::item.local_id
+#define blockIdx mock::item.group_id
+#define blockDim mock::item.local_size
+#define gridDim mock::item.groups
+
+// The only PTX is the two conversions of halves, from `a` to `r`.
+#define asm(...) r = mock_convert(a)
+inline float mock_convert(unsigned short a) { return mock::from_half(a); }
+inline unsigned short mock_convert(float a) { return mock::to_half(a); }
+
+#define UNARY(name) extern "C" float name##f(float); extern "C" double name(double);
+#define BINARY(name) extern "C" float name##f(float, float); extern "C" double name(double, double);
+MOCK_UNARY(UNARY) UNARY(cbrt) UNARY(ceil) UNARY(expm1) UNARY(fabs) UNARY(floor) UNARY(log1p) UNARY(rint)
+MOCK_BINARY(BINARY) BINARY(copysign) BINARY(hypot)
+#undef UNARY
+#undef BINARY
+extern "C" float fmaf(float, float, float);
+extern "C" double fma(double, double, double);
+template <class T> bool isnan(T a) { return a != a; }
+template <class T> bool signbit(T a) { return __builtin_signbit(a); }
+MOCK_MIN_MAX(int) MOCK_MIN_MAX(unsigned) MOCK_MIN_MAX(long long) MOCK_MIN_MAX(unsigned long long)
+
+inline float __fmul_rn(float a, float b) { return a * b; }
+inline float __fdiv_rn(float a, float b) { return a / b; }
+inline double __dmul_rn(double a, double b) { return a * b; }
+inline double __ddiv_rn(double a, double b) { return a / b; }
+inline float __fsqrt_rn(float a) { return sqrtf(a); }
+inline int __popc(unsigned a) { return __builtin_popcount(a); }
+inline int __popcll(unsigned long long a) { return __builtin_popcountll(a); }
+inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
+inline int __clzll(long long a) { return a ? __builtin_clzll(a) : 64; }
+inline int __ffs(int a) { return __builtin_ffs(a); }
+inline int __ffsll(long long a) { return __builtin_ffsll(a); }
+inline float __int_as_float(int a) { return mock::bits<float>(a); }
+inline int __float_as_int(float a) { return mock::bits<int>(a); }
+inline double __longlong_as_double(long long a) { return mock::bits<double>(a); }
+inline long long __double_as_longlong(double a) { return mock::bits<long long>(a); }
+inline int __float2int_rz(float a) {
+    return a != a ? 0 : a >= 2147483648.0f ? 0x7fffffff : a <= -2147483648.0f ? ~0x7fffffff : (int)a;
+}
+inline int atomicCAS(int* place, int expected, int wanted) {
+    return __sync_val_compare_and_swap(place, expected, wanted);
+}

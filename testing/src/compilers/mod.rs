@@ -1,0 +1,98 @@
+//! Has a real compiler judge emitted source: NVRTC for CUDA, the first OpenCL driver for OpenCL C,
+//! and for Metal, clang with a stand-in for the standard header.
+
+use std::path::Path;
+use std::process::Command;
+
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
+use opencl3::program::Program;
+use tc_ir::GpuLanguage;
+
+use crate::require;
+
+pub const LANGUAGES: [GpuLanguage; 3] = [GpuLanguage::Cuda, GpuLanguage::OpenCl, GpuLanguage::Metal];
+
+/// Whether the compiler for `language` is here. If not, the test is reported as skipped.
+#[must_use]
+pub fn require_compiler(language: GpuLanguage) -> bool {
+    match language {
+        // SAFETY: this only tries to load NVRTC, whose initialisers have no preconditions.
+        GpuLanguage::Cuda => require("NVRTC", unsafe { cudarc::nvrtc::sys::is_culib_present() }),
+        GpuLanguage::OpenCl => require("an OpenCL driver", opencl_device().is_some()),
+        GpuLanguage::Metal => require_clang(),
+    }
+}
+
+#[must_use]
+pub fn require_clang() -> bool {
+    require("clang", Command::new("clang").arg("--version").output().is_ok())
+}
+
+/// Compiles `source`. The error is the compiler's log.
+pub fn build(language: GpuLanguage, source: &str) -> Result<(), String> {
+    match language {
+        GpuLanguage::Cuda => ptx(source, &[]).map(drop),
+        GpuLanguage::OpenCl => {
+            let device = opencl_device().ok_or("there is no OpenCL device")?;
+            let context = Context::from_device(&device).map_err(|error| error.to_string())?;
+            Program::create_and_build_from_source(&context, source, "-cl-std=CL1.2 -w").map(drop)
+        }
+        GpuLanguage::Metal => {
+            let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+            clang(folder.path(), &for_host(language, source), &["-fsyntax-only"])
+        }
+    }
+}
+
+/// What NVRTC makes of CUDA source.
+pub fn ptx(source: &str, options: &[&str]) -> Result<String, String> {
+    let options = options.iter().map(|&option| option.to_owned()).collect();
+    let options = cudarc::nvrtc::CompileOptions { options, ..Default::default() };
+    match cudarc::nvrtc::compile_ptx_with_opts(source, options) {
+        Ok(ptx) => Ok(ptx.to_src()),
+        Err(cudarc::nvrtc::CompileError::CompileError { log, .. }) => Err(log.to_string_lossy().into()),
+        Err(other) => Err(other.to_string()),
+    }
+}
+
+/// CUDA or Metal source as C++ for [`clang`]. The stand-in headers read the work-item from the
+/// global `mock::item`, and call `mock::barrier`.
+pub fn for_host(language: GpuLanguage, source: &str) -> String {
+    if language == GpuLanguage::Cuda {
+        return format!("#include <cuda_prelude>\n{source}");
+    }
+    let line = |line: &str| {
+        // One copy for the whole group, where a pointer to it would be each item's own.
+        let is_array = line.starts_with("    threadgroup ") && !line.contains('*');
+        format!("{}{line}\n", if is_array { "static" } else { "" })
+    };
+    source.lines().map(line).collect()
+}
+
+/// Runs clang in `folder` on C++ `source`, with the stand-in headers at hand. Its default warnings
+/// about undefined behaviour and unclear syntax are errors.
+pub fn clang(folder: &Path, source: &str, arguments: &[&str]) -> Result<(), String> {
+    let files = [
+        ("main.cpp", source),
+        ("mock", include_str!("mock.h")),
+        ("cuda_prelude", include_str!("cuda_prelude.h")),
+        ("metal_stdlib", include_str!("metal_stdlib.h")),
+    ];
+    for (name, text) in files {
+        std::fs::write(folder.join(name), text).map_err(|error| error.to_string())?;
+    }
+    let output = Command::new("clang")
+        .args(["-std=c++14", "-I.", "-fno-exceptions", "-ffp-contract=off", "-Wno-everything"])
+        .args(["-Werror=parentheses", "-Werror=shadow", "-Werror=unsequenced", "-Werror=comment"])
+        .args(["-Werror=implicitly-unsigned-literal", "-Werror=literal-range", "main.cpp"])
+        .args(arguments)
+        .current_dir(folder)
+        .output()
+        .map_err(|error| error.to_string())?;
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+}
+
+fn opencl_device() -> Option<Device> {
+    get_all_devices(CL_DEVICE_TYPE_ALL).ok()?.first().copied().map(Device::new)
+}
