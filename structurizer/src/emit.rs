@@ -188,7 +188,8 @@ impl<'a> Emitter<'a> {
     /// Takes each jump that broke out of `construct` one step further.
     fn pass_jumps_on(&self, node: Node, construct: Construct, at: At, out: &mut Body) {
         let data = &self.routes.constructs[construct];
-        for &goal in data.exits.iter().filter(|&&goal| Some(goal) != data.last_resort) {
+        for &goal in data.exits.iter().filter(|&&goal| self.routes.is_tested_after(construct, goal))
+        {
             if let Some(jump) = self.next_step(node, data.parent, goal, at.last_if(false)) {
                 let flag = self.routes.flag(goal).expect("a jump that goes on has a flag");
                 out.push(single_if(Condition::flag(flag, true), vec![jump]));

@@ -39,8 +39,7 @@ pub struct ConstructData {
     pub parent: Option<Construct>,
     /// The loop itself, or the one around the switch.
     within: Option<Loop>,
-    /// The position at which it ends.
-    end: u32,
+
     /// The goals of the jumps that break out of it.
     pub exits: SmallVec<[Goal; 2]>,
     /// The goal of control that comes out with no flag set, unless it simply falls.
@@ -80,8 +79,8 @@ impl Falling {
 #[derive(Clone, Copy)]
 struct Flag {
     control: Control,
-    /// Jumps from this position on pass no test of it.
-    last_read: u32,
+    /// The position of the last follower whose guard reads it.
+    last_guard: u32,
 }
 
 pub struct Routes<'a> {
@@ -140,7 +139,18 @@ impl<'a> Routes<'a> {
     /// The flag that a jump from `node` to `goal` has to set.
     pub fn flag_to_set(&self, node: Node, goal: Goal) -> Option<Control> {
         let flag = self.flags.get(&goal)?;
-        (self.layout[node].position < flag.last_read).then_some(flag.control)
+        let around =
+            std::iter::successors(self.nodes[node].construct, |&c| self.constructs[c].parent);
+        let mut crossed = around.take_while(|&c| self.next_move(Some(c), goal) == Move::Break);
+        let is_read = self.layout[node].position < flag.last_guard
+            || crossed.any(|c| self.is_tested_after(c, goal));
+        is_read.then_some(flag.control)
+    }
+
+    /// Whether a jump that broke out of `construct` is recognised by its flag, and sent on.
+    pub fn is_tested_after(&self, construct: Construct, goal: Goal) -> bool {
+        let ConstructData { parent, last_resort, .. } = self.constructs[construct];
+        last_resort != Some(goal) && self.next_move(parent, goal) != Move::Fall
     }
 
     /// Whether control may fall out of the node's subtree, towards a later follower.
@@ -158,16 +168,15 @@ impl<'a> Routes<'a> {
             }
             _ => self.nodes[parent].construct,
         });
-        let mut open = |next: Option<&Node>| {
-            let end = next.map_or(layout.end(node), |&next| layout[next].position);
+        let mut open = || {
             let (within, exits) = (layout.inside(node), SmallVec::new());
-            let data = ConstructData { parent: construct, within, end, exits, last_resort: None };
+            let data = ConstructData { parent: construct, within, exits, last_resort: None };
             construct = Some(self.constructs.push(data));
             construct
         };
-        let own_loop = layout.headed_by(node).and_then(|_| open(place.after_loop.first()));
+        let own_loop = layout.headed_by(node).and_then(|_| open());
         if let End::Switch(_) = graph[node].end {
-            open(place.followers.first().or(place.after_loop.first()));
+            open();
         }
         (self.nodes[node].construct, self.nodes[node].own_loop) = (construct, own_loop);
     }
@@ -187,7 +196,7 @@ impl<'a> Routes<'a> {
     /// After a construct, each jump that goes on with `break` or `continue` is told by its flag.
     /// One needs none, if it is all that is left.
     fn dispatch_exits(&mut self, construct: Construct) {
-        let ConstructData { parent, within, end, ref exits, .. } = self.constructs[construct];
+        let ConstructData { parent, within, ref exits, .. } = self.constructs[construct];
         let is_loop = parent.and_then(|parent| self.constructs[parent].within) != within;
         let mut onward = exits.clone();
         onward.retain(|&mut goal| self.next_move(parent, goal) != Move::Fall);
@@ -196,14 +205,14 @@ impl<'a> Routes<'a> {
         }
         for goal in onward {
             let role = if let Goal::Repeat(_) = goal { Role::Repeat } else { Role::Skip };
-            self.read_flag(goal, end, role);
+            self.read_flag(goal, 0, role);
         }
     }
 
-    fn read_flag(&mut self, goal: Goal, position: u32, role: Role) -> Control {
-        let new = || Flag { control: self.controls.push(role), last_read: 0 };
+    fn read_flag(&mut self, goal: Goal, guard: u32, role: Role) -> Control {
+        let new = || Flag { control: self.controls.push(role), last_guard: 0 };
         let flag = self.flags.entry(goal).or_insert_with(new);
-        flag.last_read = flag.last_read.max(position);
+        flag.last_guard = flag.last_guard.max(guard);
         flag.control
     }
 

@@ -12,6 +12,8 @@
 //! ```
 
 mod case;
+#[cfg(feature = "compilers")]
+pub mod compilers;
 mod random;
 mod reduce;
 mod rng;

@@ -57,7 +57,9 @@ impl Writer<'_, '_> {
             Op::Store => self.store(inst),
             Op::AtomicLoad | Op::AtomicCas => self.atomic(inst),
             Op::PtrAdd => self.offset_pointer(inst, needed),
-            Op::GlobalAddr => self.out.push_str(self.unit.table_name(self.plan, self.func.text(data.symbol()))),
+            Op::GlobalAddr => {
+                self.out.push_str(self.unit.table_name(self.plan, self.func.text(data.symbol())))
+            }
             Op::Barrier => self.push(self.dialect.barrier),
             op => self.call(op, scalar, self.func.ty(args[0]).scalar, |w| {
                 w.separated(args, ", ", |w, &arg| w.operand(arg, Want::Signed, Level::Any));

@@ -57,7 +57,9 @@ fn phases(mut out: &mut String, plan: &LaunchPlan, entries: &[String], dialect: 
 
 fn arguments(mut out: &mut String, plan: &LaunchPlan, dialect: &Dialect) {
     if packs_scalars(plan, dialect) {
-        out.push_str("// The scalars and the arrays' lengths, in elements, share the last buffer.\n");
+        out.push_str(
+            "// The scalars and the arrays' lengths, in elements, share the last buffer.\n",
+        );
     } else if plan.signature.params.iter().any(|p| matches!(p.kind, ParamKind::Array(_))) {
         out.push_str("// Each array is followed by its length in elements, as a 64-bit integer.\n");
     }

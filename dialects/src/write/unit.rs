@@ -52,7 +52,8 @@ impl<'p> Unit<'p> {
     pub fn add_entry(&mut self, plan: &'p LaunchPlan, kernel: &Kernel, program: &Program) {
         let func = &kernel.func;
         let is_double = |value| {
-            func.ty(value) == Element::F64.ty() || kernel.pointers.declared(value) == Some(Element::F64)
+            func.ty(value) == Element::F64.ty()
+                || kernel.pointers.declared(value) == Some(Element::F64)
         };
         self.has_doubles |= func.params().iter().any(|&param| is_double(param));
         for inst in kernel.instructions() {

@@ -35,8 +35,10 @@ pub fn run(cases: &[Case], language: GpuLanguage, options: &Options) -> Vec<Outc
         define_buffers(&mut text, &buffers(case, plan));
         for (phase, entry) in plan.phases.iter().zip(&mut entries) {
             let arguments = arguments(case, plan, language, &source.text, entry).join(", ");
-            let [global, local] = shape(case, phase.range).map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
-            writeln!(text, "mock::launch({global}, {local}, [] {{ {entry}({arguments}); }});").unwrap();
+            let [global, local] =
+                shape(case, phase.range).map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
+            writeln!(text, "mock::launch({global}, {local}, [] {{ {entry}({arguments}); }});")
+                .unwrap();
         }
         for (number, buffer) in buffers(case, plan).iter().enumerate() {
             writeln!(text, "write(1, buffer{number}, {});", buffer.len()).unwrap();
@@ -49,7 +51,9 @@ pub fn run(cases: &[Case], language: GpuLanguage, options: &Options) -> Vec<Outc
         let mut buffers = buffers(case, plan);
         for buffer in &mut buffers {
             let bytes = rest.split_off(..buffer.len());
-            *buffer = bytes.unwrap_or_else(|| panic!("{}\ntrapped", source_of(case, language, options))).to_vec();
+            *buffer = bytes
+                .unwrap_or_else(|| panic!("{}\ntrapped", source_of(case, language, options)))
+                .to_vec();
         }
         let hidden = buffers.split_off(case.buffers.len());
         fault(plan, &hidden).map_or(Ok(buffers), Err)
@@ -60,8 +64,9 @@ pub fn run(cases: &[Case], language: GpuLanguage, options: &Options) -> Vec<Outc
 fn execute(text: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let sanitize = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-trap=all"];
-    let flags = ["-fno-sanitize=null,alignment,function,vptr", "-fsigned-char", "-omain", "-lm"];
-    clang(folder.path(), text, &[&sanitize[..], &flags].concat()).unwrap_or_else(|log| panic!("{log}"));
+    let flags = ["-fno-sanitize=function,vptr", "-fsigned-char", "-omain", "-lm"];
+    clang(folder.path(), text, &[&sanitize[..], &flags].concat())
+        .unwrap_or_else(|log| panic!("{log}"));
     Command::new(folder.path().join("main")).output().unwrap().stdout
 }
 
@@ -93,15 +98,32 @@ fn shape(case: &Case, range: Range) -> [[u32; 3]; 2] {
     }
 }
 
-fn arguments(case: &Case, plan: &LaunchPlan, language: GpuLanguage, source: &str, entry: &str) -> Vec<String> {
+fn arguments(
+    case: &Case,
+    plan: &LaunchPlan,
+    language: GpuLanguage,
+    source: &str,
+    entry: &str,
+) -> Vec<String> {
     let space = if language == GpuLanguage::Metal { "constant" } else { "" };
-    let scalar = |ty: &str, bits: u64| format!("*({space} {ty}*)(long)&(const unsigned long&){bits}ul");
+    let scalar =
+        |ty: &str, bits: u64| format!("*({space} {ty}*)(long)&(const unsigned long&){bits}ul");
     let buffer = |number: usize| format!("mock::Buffer{{buffer{number}}}");
     let mut all = Vec::new();
     for (param, &argument) in plan.signature.arguments().zip(&case.arguments) {
         match (param.kind, argument) {
             (ParamKind::Scalar(element), Argument::Scalar(bits)) => {
-                let types = ["unsigned char", "char", "short", "unsigned short", "int", "long", "unsigned short", "float", "double"];
+                let types = [
+                    "unsigned char",
+                    "char",
+                    "short",
+                    "unsigned short",
+                    "int",
+                    "long",
+                    "unsigned short",
+                    "float",
+                    "double",
+                ];
                 all.push(scalar(types[element as usize], bits));
             }
             (ParamKind::Array(element), Argument::Buffer(number)) => {

@@ -18,7 +18,9 @@ fn cases(language: GpuLanguage, seeds: std::ops::Range<u64>) -> Vec<Case> {
         features.types = &[I8, I16, I64, F16, F32];
     }
     let case = |seed: u64| {
-        let mut case = [Case::serial, Case::work_items, Case::parallel_loops][seed as usize % 3](seed, &features);
+        let mut case = [Case::serial, Case::work_items, Case::parallel_loops][seed as usize % 3](
+            seed, &features,
+        );
         if seed % 2 == 1 {
             tc_passes::optimize(&mut case.module.functions[0], &mut Compilation::new(strict()));
         }
@@ -50,7 +52,8 @@ fn metal_agrees_with_the_interpreter() {
 fn real_compilers_accept_the_source() {
     for language in LANGUAGES.into_iter().filter(|&language| require_compiler(language)) {
         let cases = cases(language, 200..212);
-        let plans: Vec<_> = cases.iter().map(|case| lower(&case.module, language, &strict())).collect();
+        let plans: Vec<_> =
+            cases.iter().map(|case| lower(&case.module, language, &strict())).collect();
         let source = tc_dialects::print_all(&plans, &lenient(language), &strict()).unwrap();
         build(language, &source.text).unwrap_or_else(|log| panic!("{log}"));
     }

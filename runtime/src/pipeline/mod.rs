@@ -18,8 +18,7 @@ pub fn emit(
     let target = GpuTarget::typical(language);
     let plans = modules.iter().map(|module| tc_passes::gpu::lower(module, &target, compilation));
     let plans = plans.collect::<Result<Vec<_>>>()?;
-    let [plan] = &plans[..] else { return Err(not_written("printing several kernels")) };
-    compilation.timed("print", |c| Ok(tc_dialects::print(plan, &target, &c.options)?.text))
+    compilation.timed("print", |c| Ok(tc_dialects::print_all(&plans, &target, &c.options)?.text))
 }
 
 /// Puts the kernels of one input into one module.

@@ -11,7 +11,8 @@ use tc_ir::GpuLanguage;
 
 use crate::require;
 
-pub const LANGUAGES: [GpuLanguage; 3] = [GpuLanguage::Cuda, GpuLanguage::OpenCl, GpuLanguage::Metal];
+pub const LANGUAGES: [GpuLanguage; 3] =
+    [GpuLanguage::Cuda, GpuLanguage::OpenCl, GpuLanguage::Metal];
 
 /// Whether the compiler for `language` is here. If not, the test is reported as skipped.
 #[must_use]
@@ -51,7 +52,9 @@ pub fn ptx(source: &str, options: &[&str]) -> Result<String, String> {
     let options = cudarc::nvrtc::CompileOptions { options, ..Default::default() };
     match cudarc::nvrtc::compile_ptx_with_opts(source, options) {
         Ok(ptx) => Ok(ptx.to_src()),
-        Err(cudarc::nvrtc::CompileError::CompileError { log, .. }) => Err(log.to_string_lossy().into()),
+        Err(cudarc::nvrtc::CompileError::CompileError { log, .. }) => {
+            Err(log.to_string_lossy().into())
+        }
         Err(other) => Err(other.to_string()),
     }
 }
@@ -90,7 +93,11 @@ pub fn clang(folder: &Path, source: &str, arguments: &[&str]) -> Result<(), Stri
         .current_dir(folder)
         .output()
         .map_err(|error| error.to_string())?;
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
 }
 
 fn opencl_device() -> Option<Device> {
