@@ -1,4 +1,5 @@
 //! The CPU lowering against the interpreter.
 
 mod harness;
+mod kernels;
 mod random;

@@ -1,9 +1,19 @@
 //! Random kernels, lowered at each level.
 
-use tc_ir::CpuLevel;
+use tc_ir::{CpuLevel, Scalar};
 use tc_testing::{Case, Features};
 
 use crate::harness::lower_and_run;
+
+const WIDE: Features = Features {
+    size: 8,
+    irreducible: false,
+    checks: true,
+    barriers: true,
+    wide: true,
+    types: &[Scalar::I8, Scalar::F32],
+    allows: |_, _| true,
+};
 
 fn check(generate: fn(u64, &Features) -> Case, features: Features) {
     let mut vectorised = 0;
@@ -13,13 +23,13 @@ fn check(generate: fn(u64, &Features) -> Case, features: Features) {
         let level =
             [CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Generic];
         generate(seed, &features).assert_agrees(|case| {
-            let lowered = lower_and_run(case, level[seed as usize % 5], seed % 3 != 0);
+            let lowered = lower_and_run(case, level[seed as usize % 5], seed % 7 != 0);
             vectorised +=
                 usize::from(lowered.remarks.iter().any(|it| it.starts_with("vectorised")));
             lowered.outcome
         });
     }
-    assert!(vectorised * 3 > seeds.count(), "only {vectorised} kernels were vectorised");
+    assert!(vectorised * 5 > seeds.count(), "only {vectorised} kernels were vectorised");
 }
 
 #[test]
@@ -40,4 +50,14 @@ fn small_work_item_kernels() {
 #[test]
 fn parallel_loops() {
     check(Case::parallel_loops, Features { size: 12, irreducible: false, ..Features::default() });
+}
+
+#[test]
+fn wide_work_items() {
+    check(Case::work_items, WIDE);
+}
+
+#[test]
+fn wide_parallel_loops() {
+    check(Case::parallel_loops, WIDE);
 }

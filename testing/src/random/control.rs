@@ -105,6 +105,7 @@ impl Generator<'_> {
     /// Chooses what the next test may depend on, and notes that the group may split there.
     fn diverge(&mut self) -> Spread {
         let spread = if self.rng.one_in(2) { Spread::Uniform } else { Spread::Varying };
+        let spread = spread.min(self.widest_test);
         self.control = self.control.max(spread);
         spread
     }
@@ -122,11 +123,12 @@ impl Generator<'_> {
 
     /// True about once in `mask + 1` times.
     fn seldom(&mut self, spread: Spread, mask: i64) -> Value {
-        let value = self.small(spread, mask);
+        let value = self.small(spread.min(self.widest_test), mask);
         self.b.op_int(Op::Ieq, value, self.rng.range(1..=mask))
     }
 
     fn condition(&mut self, spread: Spread) -> Value {
+        let spread = spread.min(self.widest_test);
         match self.rng.below(4) {
             0 => self.expression(Type::BOOL, spread, 2),
             1 => self.comparison(spread, 1),
@@ -165,7 +167,7 @@ impl Generator<'_> {
 
     /// Ends the block with a switch that takes each of `edges` now and then.
     fn switch_to(&mut self, spread: Spread, edges: Vec<Edge>) {
-        let small = self.small(spread, if edges.len() > 4 { 7 } else { 3 });
+        let small = self.small(spread.min(self.widest_test), if edges.len() > 4 { 7 } else { 3 });
         let ty = Some(self.any_type()).filter(|ty| ty.is_int()).unwrap_or(Type::I32);
         let stride = self.rng.pick(&[1, 1, -1, 13, 0x1001_0000_0201]);
         let resized = self.b.resize(small, ty);
@@ -268,7 +270,7 @@ impl Generator<'_> {
             self.seldom(Spread::Varying, 15)
         } else {
             // False, though no pass can know it.
-            let (length, small) = (self.some_length(), self.small(Spread::Varying, 7));
+            let (length, small) = (self.some_length(), self.small(self.widest_test, 7));
             self.b.op(Op::Slt, &[length, small])
         };
         let thrower = self.b.add_block();

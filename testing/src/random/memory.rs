@@ -231,6 +231,7 @@ impl Generator<'_> {
         match self.rng.below(8) {
             0 | 1 => self.scattered(array, spread),
             _ if spread == Spread::Uniform => start,
+            2 if self.features.wide => self.column,
             2 => start,
             3 => {
                 let doubled = self.b.op_int(Op::Imul, self.item, 2);
@@ -241,6 +242,7 @@ impl Generator<'_> {
                 self.b.op(Op::Isub, &[last, self.item])
             }
             5 => self.item,
+            6 if self.features.wide => self.b.op(Op::Iadd, &[self.column, start]),
             _ => self.b.op(Op::Iadd, &[self.item, start]),
         }
     }

@@ -32,6 +32,8 @@ pub struct Features {
     pub checks: bool,
     /// Barriers and local memory, in kernels over work-items.
     pub barriers: bool,
+    /// Ranges that hold several vectors and rows, in kernels whose items often stay together.
+    pub wide: bool,
     /// The types that may appear besides `bool`, `i32` and the `i64` of lengths and indices.
     pub types: &'static [Scalar],
     /// Whether an arithmetic operation may be chosen for a type.
@@ -46,6 +48,7 @@ impl Default for Features {
             irreducible: true,
             checks: true,
             barriers: true,
+            wide: false,
             types: &[I8, I16, I64, F16, F32, F64],
             allows: |_, _| true,
         }
@@ -103,6 +106,8 @@ struct Generator<'f> {
     has_irreducible_loops: bool,
     /// Whether checks may guard operands that are really out of range.
     takes_risks: bool,
+    /// The most that a branch may depend on.
+    widest_test: Spread,
 
     case: Case,
     globals: Vec<Global>,
@@ -111,6 +116,8 @@ struct Generator<'f> {
     /// The number of items or iterations, and this one's position among them.
     items: i64,
     item: Value,
+    /// Its position along x alone.
+    column: Value,
 
     hash: Variable,
     locals: Vec<Local>,
@@ -149,6 +156,12 @@ impl<'f> Generator<'f> {
         Generator {
             hash: ssa.declare(Type::I32, Some(func.intern("hash"))),
             item: func.int(Type::I32, 0),
+            column: func.int(Type::I32, 0),
+            widest_test: if features.wide && rng.one_in(2) {
+                Spread::Uniform
+            } else {
+                Spread::Varying
+            },
             b: Builder::new(func, Block::ENTRY),
             has_barriers: features.barriers && form == Form::WorkItems && rng.one_in(2),
             has_irreducible_loops: features.irreducible && rng.one_in(4),
@@ -196,6 +209,10 @@ impl<'f> Generator<'f> {
 
     /// One to three sizes, x first, that leave whole, partial and several vectors along x.
     fn box_sizes(&mut self) -> Vec<u32> {
+        if self.features.wide {
+            let sizes: [&[u32]; 6] = [&[70], &[131], &[16, 8], &[70, 5], &[32, 9], &[16, 4, 2]];
+            return self.rng.pick(&sizes).to_vec();
+        }
         match self.rng.below(4) {
             0 => vec![self.rng.pick(&[1, 4, 9, 17]), self.rng.pick(&[2, 3])],
             1 => vec![self.rng.pick(&[2, 5, 8]), self.rng.pick(&[1, 2]), self.rng.pick(&[2, 3])],
@@ -230,6 +247,7 @@ impl<'f> Generator<'f> {
             if offset[axis] != 0 {
                 along = self.b.op_int(Op::Isub, along, offset[axis].into());
             }
+            self.column = along;
             if let Some(outer) = position {
                 let size = self.query(size, axis);
                 let start = self.b.op(Op::Imul, &[outer, size]);
@@ -257,6 +275,7 @@ impl<'f> Generator<'f> {
         self.b.block = body;
         let start = self.b.op(Op::Imul, &[self.item, count]);
         self.item = self.b.op(Op::Iadd, &[start, counter]);
+        self.column = counter;
         self.items *= i64::from(size);
         self.parallel_loops(inner);
         let next = self.b.op_int(Op::Iadd, counter, 1);
@@ -269,6 +288,9 @@ impl<'f> Generator<'f> {
         self.next_line();
         self.declare_arrays();
         self.write(self.hash, self.item);
+        if self.features.wide && self.form == Form::WorkItems && !self.has_barriers {
+            self.guard();
+        }
         for number in 0..self.rng.range(4..=9) {
             let ty = self.any_type();
             let spread = if self.rng.one_in(3) { Spread::Uniform } else { Spread::Varying };
@@ -287,6 +309,17 @@ impl<'f> Generator<'f> {
             self.absorb(value);
         }
         self.store_hash();
+    }
+
+    /// Returns early from the items beyond some position.
+    fn guard(&mut self) {
+        let position = self.rng.pick(&[self.item, self.column]);
+        let inside = self.b.op_int(Op::Slt, position, self.rng.range(self.items / 8..=self.items));
+        let (rest, outside) = (self.b.add_block(), self.b.add_block());
+        self.b.branch(inside, rest, outside);
+        self.b.block = outside;
+        self.b.ret(&[]);
+        self.b.block = rest;
     }
 
     fn scalar_param(&mut self, name: &str, ty: Type, bits: u64) -> Value {

@@ -1,0 +1,159 @@
+//! Hand-written kernels: which tile they get, and whom a failed check names.
+
+use tc_interp::Argument;
+use tc_ir::{CpuLevel, Element, Launch};
+use tc_testing::Case;
+
+use crate::harness::{Lowered, lower_and_run};
+
+/// `body` starts in the entry block, with the arrays `%a` and `%out`, the length `%n` of `%a`, and
+/// the ids `%x` and `%y`. Element `i` of `%a` is `i`.
+fn case(body: &str, length: usize, global: [u32; 2], local: [u32; 2]) -> Case {
+    let text = format!(
+        "kernel k(a: i32[], out: i32[], context: context) {{
+         b0(%a: ptr, %a_length: i64, %out: ptr, %out_length: i64):
+           %n = trunc.i32 %a_length non_negative
+           %x = global_id.i32 0
+           %y = global_id.i32 1
+           {body}
+         }}"
+    );
+    let a = (0..length as i32).flat_map(i32::to_le_bytes).collect();
+    Case {
+        module: tc_ir::parse(&text, "k.tcir").unwrap(),
+        launch: Launch {
+            global: [global[0], global[1], 1],
+            local: [local[0], local[1], 1],
+            offset: [0; 3],
+        },
+        arguments: vec![Argument::Buffer(0), Argument::Buffer(1)],
+        buffers: vec![a, vec![0; 4 * (global[0] * global[1]) as usize]],
+        elements: vec![Element::I32; 2],
+        is_ordered: true,
+    }
+}
+
+/// Checks the case at every level, and returns the remarks at the best one.
+fn remarks(case: &Case) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for level in CpuLevel::ALL {
+        case.assert_agrees(|case| {
+            let lowered = lower_and_run(case, level, true);
+            remarks = lowered.remarks;
+            lowered.outcome
+        });
+    }
+    remarks
+}
+
+const PRODUCT: &str = "
+    %inside = slt %y, 9
+    branch %inside, sum(0, 0), done
+  sum(%i: i32, %total: i32):
+    %more = slt %i, 40
+    branch %more, step, write
+  step:
+    %row = imul.i32 %y, 40
+    %left_at = iadd.i32 %row, %i
+    check_bounds %left_at, %n
+    %left = load.i32 %a, %left_at
+    %above = imul.i32 %i, 150
+    %right_at = iadd.i32 %above, %x
+    check_bounds %right_at, %n
+    %right = load.i32 %a, %right_at
+    %product = imul.i32 %left, %right
+    %total.1 = iadd.i32 %total, %product
+    %i.1 = iadd.i32 %i, 1
+    jump sum(%i.1, %total.1)
+  write:
+    %start = imul.i32 %y, 150
+    %at = iadd.i32 %start, %x
+    store %out, %at, %total
+    jump done
+  done:
+    return";
+
+#[test]
+fn a_matrix_product_gets_a_tile_of_rows_despite_its_guard() {
+    let remarks = remarks(&case(PRODUCT, 6000, [150, 14], [1, 1]));
+    assert_eq!(remarks, ["vectorised k: 16 lanes, 4 x 4 vectors"]);
+}
+
+#[test]
+fn a_failure_in_a_tile_of_rows_names_its_item() {
+    let case = case(PRODUCT, 39 * 150 + 37, [150, 14], [1, 1]);
+    assert!(case.expected().unwrap_err().message.ends_with("(37, 0, 0)"));
+    remarks(&case);
+}
+
+#[test]
+fn a_failure_names_the_first_lane_whatever_the_access() {
+    let indices = [
+        "%at = iadd.i32 %x, 3",
+        "%at = isub.i32 20, %x",
+        "%at = imul.i32 %x, 3",
+        "%at = imul.i32 %x, %x",
+        "%at = iadd.i32 %x, -1",
+        "%at = iadd.i32 %x, 2147483640",
+        "%at = imul.i32 %x, 268435456",
+        "%at = iadd.i32 %n, 0",
+    ];
+    for index in indices {
+        for test in ["%on = slt %x, 1000", "%bit = and.i32 %x, 6\n%on = ieq %bit, 2"] {
+            let body = format!(
+                "{index}\n{test}\nbranch %on, read, done
+                 read:\ncheck_bounds %at, %n\n%v = load.i32 %a, %at\nstore %out, %x, %v\njump done
+                 done:\nreturn"
+            );
+            let case = case(&body, 37, [45, 1], [1, 1]);
+            assert!(case.expected().is_err() || test.contains("and"), "{index}");
+            remarks(&case);
+        }
+    }
+}
+
+#[test]
+fn items_that_use_different_arrays_stay_scalar() {
+    let body = "%bit = and.i32 %x, 1\n%odd = ieq %bit, 1\n%from = select.ptr %odd, %a, %out
+                %v = load.i32 %from, %x\n%w = iadd.i32 %v, 5\nstore %out, %x, %w\nreturn";
+    let remarks = remarks(&case(body, 40, [40, 1], [1, 1]));
+    assert_eq!(remarks, ["stayed scalar k: neighbouring items use different arrays"]);
+}
+
+/// The interpreter refuses this, as OpenCL may, but CUDA's users rely on it.
+#[test]
+fn items_may_return_before_a_barrier() {
+    let body = "
+        %tile = alloc.ptr<local> i32, 32
+        %inside = slt %x, %n
+        branch %inside, work, done
+      work:
+        %own = local_id.i32 0
+        %v = load.i32 %a, %x
+        store %tile, %own, %v
+        barrier
+        %pair = xor.i32 %own, 1
+        %w = load.i32 %tile, %pair
+        %scaled = imul.i32 %v, 100
+        %sum = iadd.i32 %scaled, %w
+        store %out, %x, %sum
+        jump done
+      done:
+        return";
+    let expected = (0..64).map(|x| if x < 42 { 100 * x + (x ^ 1) } else { 0 });
+    let expected: Vec<u8> = expected.flat_map(i32::to_le_bytes).collect();
+    for level in CpuLevel::ALL {
+        let Lowered { outcome, remarks } =
+            lower_and_run(&case(body, 42, [64, 1], [32, 1]), level, true);
+        assert_eq!(outcome.unwrap()[1], expected);
+        assert!(remarks[0].starts_with("items may part before a barrier"), "{remarks:?}");
+    }
+}
+
+#[test]
+fn private_arrays_beyond_the_limit_are_refused() {
+    let body = "%big = alloc.ptr<private> i32, 100000000\nstore %big, %x, %y
+                %v = load.i32 %big, %n\nstore %out, %x, %v\nreturn";
+    let lowered = lower_and_run(&case(body, 1, [64, 1], [1, 1]), CpuLevel::Avx2, true);
+    assert_eq!(lowered.outcome.unwrap_err().code, tc_ir::Code::WorkspaceTooLarge);
+}
