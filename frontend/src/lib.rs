@@ -1,1 +1,3 @@
 //! Reads the inputs of tc into IR.
+
+pub mod jvm;

@@ -93,6 +93,22 @@ impl<'f> Builder<'f> {
         }
     }
 
+    /// A loop that runs `body` for each integer from 0 up to `count`. Building goes on after it.
+    pub fn repeat(&mut self, count: Value, body: impl FnOnce(&mut Self, Value)) {
+        let ty = self.ty(count);
+        let [header, inside, after] = [(); 3].map(|()| self.add_block());
+        let (zero, counter) = (self.int(ty, 0), self.add_param(header, ty));
+        self.jump(header, &[zero]);
+        self.block = header;
+        let more = self.op(Op::Slt, &[counter, count]);
+        self.branch(more, inside, after);
+        self.block = inside;
+        body(self, counter);
+        let next = self.op_int(Op::Iadd, counter, 1);
+        self.jump(header, &[next]);
+        self.block = after;
+    }
+
     pub fn exit(&mut self, exit: Exit) {
         let block = &mut self.func[self.block];
         (block.exit, block.exit_loc) = (exit, self.loc);

@@ -40,6 +40,52 @@ codes! {
     UnreadableFile "E1001" "a file cannot be read"
         hint "check the path and its permissions"
         "An input file or class path entry does not exist, or the system refused to read it.";
+    MalformedClass "E1002" "a class file is truncated or corrupt"
+        hint "compile or copy the class again"
+        "The bytes are not a class file, end early, or hold code that a JVM would not verify.";
+    MalformedJar "E1003" "a jar is truncated or corrupt"
+        hint "build or download the jar again"
+        "A file on the class path is not a zip archive, ends early, or fails its checksum.";
+    ClassNotFound "E1004" "a class is not on the class path"
+        hint "add the folder or jar that holds the class to --cp"
+        "tc needs the kernel's class and each class whose methods or fields the kernel uses, \
+         except those of the JDK.";
+    MemberNotFound "E1005" "a class has no such method or field"
+        hint "compile the classes together again; `tc list` shows the kernels of a class"
+        "The class was found, but neither it nor its ancestors declare this member.";
+    AmbiguousMethod "E1006" "several methods have this name"
+        hint "add the descriptor to the name, as in 'f([FI)V'"
+        "The method is overloaded. `tc list` and `javap -s` print each overload's descriptor.";
+    UnsupportedSignature "E1007" "a method's signature is not that of a kernel"
+        hint "pass numbers, arrays of numbers, or objects whose fields are those, and return void"
+        "A kernel's arguments are numbers and flat buffers, and its results go to those buffers.";
+    Recursion "E1008" "a method calls itself"
+        hint "write a loop, with a fixed-size array as its stack if it needs one"
+        "A kernel has no call stack: every call is inlined, which a recursion never finishes.";
+    EscapingAllocation "E1009" "an object or array outlives the code that tc can follow"
+        hint "keep it in local variables, and copy results into an array parameter"
+        "A kernel has no heap. An object becomes plain variables and an array becomes fixed \
+         storage, so neither may be returned from the kernel, stored in a static field or in a \
+         parameter, or linked into a structure that grows or has a cycle.";
+    NativeCall "E1010" "a method has no bytecode to compile"
+        hint "do this on the host and pass the result as a parameter"
+        "The method is native, or is a part of the JDK that tc does not provide. docs/java.md \
+         lists the JDK methods that a kernel may call.";
+    ArraySize "E1011" "an array's size is not a usable constant"
+        hint "give the array a constant size, or pass it as a parameter"
+        "Private and local arrays get their storage when the kernel is compiled, so the size \
+         must be known once calls are inlined and constants folded.";
+    UnsupportedJava "E1012" "a Java construct cannot run in a kernel"
+        hint "move it to the host; docs/java.md lists what a kernel may use"
+        "The construct is on a path that the kernel may take. Code that constants rule out, and \
+         code that only leads to a throw, may hold anything.";
+    StaticField "E1013" "a static field has no fixed value"
+        hint "pass the value as a parameter, or make the field a static final constant"
+        "A kernel may read a static final field if tc can run the class initialiser that \
+         computes it. It may not change a static field, or anything reached through one.";
+    InputTooLarge "E1014" "the input passes a limit of size"
+        hint "split the kernel; docs/limits.md lists the limits"
+        "A class file, the code after inlining, or the depth of calls is beyond what tc accepts.";
 
     // The IR.
     IrSyntax "E2001" "IR text cannot be read"

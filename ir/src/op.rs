@@ -307,6 +307,41 @@ operations! {
     CallResult "result" (Any) -> Any with Index, NONE;
 
     // Java. Linking removes these, or refuses the kernel.
+    /// An object of the named class, with every field zero. An array of references is an object
+    /// too, with a field `length` and a field for each index.
+    New "new" () -> Any with Symbol, NONE;
+    /// An object that exists before the kernel runs, so only `init_field` may write it. Objects
+    /// with one non-zero operand are the same object.
+    Existing "existing" (Int) -> Any with Symbol, NONE;
+    /// The only assignment to a field.
+    InitField "init_field" (Any, Any) -> Void with Symbol, WRITES;
+    PutField "put_field" (Any, Any) -> Void with Symbol, WRITES;
+    GetField "get_field" (Any) -> Any with Symbol, READS;
+    /// What the class initialiser leaves in a static final field.
+    GetStatic "get_static" () -> Any with Symbol, READS;
+    /// Only in a class initialiser.
+    InitStatic "init_static" (Any) -> Void with Symbol, WRITES;
+    /// A private array of zeros.
+    NewArray "new_array" (Int) -> Any with Element, NONE;
+    /// An uninitialised array that the work-group shares.
+    NewLocalArray "new_local_array" (Int) -> Any with Element, NONE;
+    /// The array with these elements and this length.
+    ArrayView "array_view" (Ptr, Int) -> Any with Element, NONE;
+    ArrayLength "array_length" (Any) -> Int, READS;
+    /// Unchecked, like `load`.
+    ArrayLoad "array_load" (Any, Int) -> Any, READS;
+    ArrayStore "array_store" (Any, Int, Any) -> Void, WRITES;
+    /// `System.arraycopy`, with its checks.
+    ArrayCopy "array_copy" (Any, Int, Any, Int, Int) -> Void, READS | WRITES | FAULTS;
+    /// Java's `==`. Null is the constant 0.
+    SameObject "same_object" (Any, LikeFirst) -> Bool, NONE;
+    InstanceOf "instance_of" (Any) -> Bool with Symbol, NONE;
+    /// Calls the method that the class of the first operand has in place of the named one.
+    CallVirtual "call_virtual" (Any, Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;
+    /// Says that the array is a `@Reduce` parameter.
+    Reduction "reduction" (Any) -> Void, PINNED;
+    /// A value that has no translation, refused only if it is used. The symbol says why.
+    Opaque "opaque" () -> Any with Symbol, NONE;
     /// Input that has no translation; the symbol says why.
     Unsupported "unsupported" (Rest) -> Any with Symbol, READS | WRITES | FAULTS;
 }

@@ -43,6 +43,21 @@ impl SsaBuilder {
         })
     }
 
+    /// The value at the end of `pred`, for `stand_in`, whose name it takes if it is a stand-in too.
+    fn read_for(
+        &mut self,
+        func: &mut Function,
+        variable: Variable,
+        pred: Block,
+        stand_in: Value,
+    ) -> Value {
+        let value = self.read(func, variable, pred);
+        if func[value].op == Op::Param && func[value].name.is_none() {
+            func[value].name = func[stand_in].name;
+        }
+        value
+    }
+
     /// Adds the block parameters that the reads need, once all edges are in place.
     /// Leaves no aliases.
     pub fn finish(self, func: &mut Function, cfg: &Cfg) {
@@ -68,7 +83,7 @@ impl SsaBuilder {
                 preds => {
                     func[block].params.push(stand_in);
                     for pred in preds {
-                        let value = self.read(func, variable, pred.block);
+                        let value = self.read_for(func, variable, pred.block, stand_in);
                         func[pred.block].exit.edges_mut()[pred.edge as usize].args.push(value);
                     }
                 }

@@ -1,0 +1,217 @@
+//! `java.lang.Math`, with the special cases in which Java differs from C.
+
+use tc_ir::{Builder, Op, Type, Value};
+
+use super::Expansion::{By, Is};
+use super::{Call, Row, op_float, require};
+use crate::jvm::translate::divide;
+
+const INT_1: &str = "(I)I (J)J";
+const INT_2: &str = "(II)I (JJ)J";
+const FLOAT_1: &str = "(F)F (D)D";
+const FLOAT_2: &str = "(FF)F (DD)D";
+
+/// Defined to the bit, so that `StrictMath` has them too.
+pub const EXACT: &[Row] = &[
+    ("abs", INT_1, Is(Op::Iabs)),
+    ("abs", FLOAT_1, Is(Op::Fabs)),
+    ("min", INT_2, Is(Op::Smin)),
+    ("min", FLOAT_2, Is(Op::Fmin)),
+    ("max", INT_2, Is(Op::Smax)),
+    ("max", FLOAT_2, Is(Op::Fmax)),
+    ("clamp", "(JII)I (JJJ)J (FFF)F (DDD)D", By(clamp)),
+    ("sqrt", "(D)D", Is(Op::Sqrt)),
+    ("floor", "(D)D", Is(Op::Floor)),
+    ("ceil", "(D)D", Is(Op::Ceil)),
+    ("rint", "(D)D", Is(Op::Rint)),
+    ("round", "(F)I (D)J", By(round)),
+    ("fma", "(FFF)F (DDD)D", Is(Op::Fma)),
+    ("signum", FLOAT_1, By(signum)),
+    ("toRadians", "(D)D", By(|b, x| op_float(b, Op::Fmul, x[0], 0.017453292519943295))),
+    ("toDegrees", "(D)D", By(|b, x| op_float(b, Op::Fmul, x[0], 57.29577951308232))),
+    ("nextUp", FLOAT_1, By(|b, x| next_up(b, x[0]))),
+    ("nextDown", FLOAT_1, By(next_down)),
+    ("getExponent", "(F)I (D)I", By(exponent)),
+    ("floorDiv", "(II)I (JI)J (JJ)J", By(|b, x| rounded_division(b, x, Toward::Floor).0)),
+    ("floorMod", "(II)I (JI)I (JJ)J", By(|b, x| rounded_division(b, x, Toward::Floor).1)),
+    ("ceilDiv", "(II)I (JI)J (JJ)J", By(|b, x| rounded_division(b, x, Toward::Ceiling).0)),
+    ("ceilMod", "(II)I (JI)I (JJ)J", By(|b, x| rounded_division(b, x, Toward::Ceiling).1)),
+    ("multiplyFull", "(II)J", By(multiply_full)),
+    ("addExact", INT_2, By(|b, x| exact(b, Op::Iadd, x[0], x[1]))),
+    ("subtractExact", INT_2, By(|b, x| exact(b, Op::Isub, x[0], x[1]))),
+    ("incrementExact", INT_1, By(|b, x| step_exact(b, x, 1))),
+    ("decrementExact", INT_1, By(|b, x| step_exact(b, x, -1))),
+    ("negateExact", INT_1, By(negate_exact)),
+    ("absExact", INT_1, By(abs_exact)),
+    ("multiplyExact", "(II)I", By(multiply_exact)),
+    ("toIntExact", "(J)I", By(|b, x| to_int_exact(b, x[0]))),
+];
+
+/// `StrictMath` promises more for these than a device gives.
+pub const LOOSE: &[Row] = &[
+    ("copySign", FLOAT_2, Is(Op::Copysign)),
+    ("exp", "(D)D", Is(Op::Exp)),
+    ("expm1", "(D)D", Is(Op::Expm1)),
+    ("log", "(D)D", Is(Op::Log)),
+    ("log10", "(D)D", Is(Op::Log10)),
+    ("log1p", "(D)D", Is(Op::Log1p)),
+    ("sin", "(D)D", Is(Op::Sin)),
+    ("cos", "(D)D", Is(Op::Cos)),
+    ("tan", "(D)D", Is(Op::Tan)),
+    ("asin", "(D)D", Is(Op::Asin)),
+    ("acos", "(D)D", Is(Op::Acos)),
+    ("atan", "(D)D", Is(Op::Atan)),
+    ("sinh", "(D)D", Is(Op::Sinh)),
+    ("cosh", "(D)D", Is(Op::Cosh)),
+    ("tanh", "(D)D", Is(Op::Tanh)),
+    ("cbrt", "(D)D", Is(Op::Cbrt)),
+    ("atan2", "(DD)D", Is(Op::Atan2)),
+    ("hypot", "(DD)D", Is(Op::Hypot)),
+    ("pow", "(DD)D", By(pow)),
+];
+
+/// Ties go up. Adding a half first would round 0.49999997 to 1.
+fn round(b: &mut Builder, x: &Call) -> Value {
+    let ty = b.ty(x[0]);
+    let floor = b.op(Op::Floor, &[x[0]]);
+    let (half, fraction) = (b.float(ty, 0.5), b.op(Op::Fsub, &[x[0], floor]));
+    let (goes_up, above) = (b.op(Op::Fle, &[half, fraction]), op_float(b, Op::Fadd, floor, 1.0));
+    let rounded = b.op(Op::Select, &[goes_up, above, floor]);
+    b.typed(Op::FloatToInt, x.result, &[rounded])
+}
+
+/// Zeros and NaN are their own sign.
+fn signum(b: &mut Builder, x: &Call) -> Value {
+    let (zero, one, size) = (b.float(x.result, 0.0), b.float(x.result, 1.0), b.op(Op::Fabs, x.args));
+    let (has_sign, unit) = (b.op(Op::Flt, &[zero, size]), b.op(Op::Copysign, &[one, x[0]]));
+    b.op(Op::Select, &[has_sign, unit, x[0]])
+}
+
+/// C gives 1 for a base of 1 or -1 with an infinite or NaN exponent; Java gives NaN, as C does
+/// for a base of NaN. The test is made on floats that were widened for the call, so that the
+/// whole can still be narrowed to single precision.
+fn pow(b: &mut Builder, x: &Call) -> Value {
+    if b.as_float(x[1]).is_some_and(f64::is_finite) || b.as_float(x[0]).is_some_and(|c| c.abs() != 1.0) {
+        return b.op(Op::Pow, x.args);
+    }
+    let [base, exponent] = [x[0], x[1]].map(|v| if b[v].op == Op::Fconvert { b[v].args[0] } else { v });
+    let (base_size, exponent_size) = (b.op(Op::Fabs, &[base]), b.op(Op::Fabs, &[exponent]));
+    let is_not_unit = op_float(b, Op::Fne, base_size, 1.0);
+    let is_finite = op_float(b, Op::Flt, exponent_size, f64::INFINITY);
+    let (is_like_c, nan) = (b.op(Op::Or, &[is_not_unit, is_finite]), b.func.float(b.func.ty(base), f64::NAN));
+    let base = b.op(Op::Select, &[is_like_c, base, nan]);
+    let base = crate::jvm::translate::convert(b, base, Type::F64);
+    b.op(Op::Pow, &[base, x[1]])
+}
+
+fn clamp(b: &mut Builder, x: &Call) -> Value {
+    let ty = b.ty(x[0]);
+    let (low, high, [min, max]) = if ty.is_int() {
+        (b.resize(x[1], ty), b.resize(x[2], ty), [Op::Smin, Op::Smax])
+    } else {
+        (x[1], x[2], [Op::Fmin, Op::Fmax])
+    };
+    let is_range = b.op(if ty.is_int() { Op::Sle } else { Op::Fle }, &[low, high]);
+    require(b, is_range, "the bounds of `Math.clamp` are out of order");
+    let raised = b.op(max, &[x[0], low]);
+    b.op(min, &[high, raised])
+}
+
+/// The integer type with the width of a float type.
+pub fn bits_type(float: Type) -> Type {
+    if float == Type::F32 { Type::I32 } else { Type::I64 }
+}
+
+fn next_up(b: &mut Builder, x: Value) -> Value {
+    let (ty, int) = (b.ty(x), bits_type(b.ty(x)));
+    let (is_zero, zero) = (op_float(b, Op::Feq, x, 0.0), b.int(int, 0));
+    let bits = b.typed(Op::Bitcast, int, &[x]);
+    let bits = b.op(Op::Select, &[is_zero, zero, bits]);
+    let sign = b.op_int(Op::Sshr, bits, i64::from(int.scalar.bits()) - 1);
+    let step = b.op_int(Op::Or, sign, 1);
+    let next = b.op(Op::Iadd, &[bits, step]);
+    let (has_next, next) = (op_float(b, Op::Flt, x, f64::INFINITY), b.typed(Op::Bitcast, ty, &[next]));
+    b.op(Op::Select, &[has_next, next, x])
+}
+
+fn next_down(b: &mut Builder, x: &Call) -> Value {
+    let negated = b.op(Op::Fneg, x.args);
+    let above = next_up(b, negated);
+    b.op(Op::Fneg, &[above])
+}
+
+fn exponent(b: &mut Builder, x: &Call) -> Value {
+    let int = bits_type(b.ty(x[0]));
+    let (fraction_bits, bias) = if int == Type::I32 { (23, 127) } else { (52, 1023) };
+    let bits = b.typed(Op::Bitcast, int, x.args);
+    let shifted = b.op_int(Op::Ushr, bits, fraction_bits);
+    let biased = b.op_int(Op::And, shifted, 2 * bias + 1);
+    b.op_int(Op::Isub, biased, bias)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Toward {
+    Floor,
+    Ceiling,
+}
+
+/// The quotient and the remainder. Whichever is not wanted is dead code.
+fn rounded_division(b: &mut Builder, x: &Call, toward: Toward) -> (Value, Value) {
+    let divisor = b.resize(x[1], b.ty(x[0]));
+    let quotient = divide(b, Op::Sdiv, [x[0], divisor]);
+    let remainder = b.op(Op::Srem, &[x[0], divisor]);
+    let (signs, is_inexact) = (b.op(Op::Xor, &[remainder, divisor]), b.op_int(Op::Ine, remainder, 0));
+    let is_negative = b.op_int(Op::Slt, signs, 0);
+    let (was_cut_wrongly, step, fix) = match toward {
+        Toward::Floor => (is_negative, -1, Op::Iadd),
+        Toward::Ceiling => (b.not(is_negative), 1, Op::Isub),
+    };
+    let moves = b.op(Op::And, &[is_inexact, was_cut_wrongly]);
+    let moved = (b.op_int(Op::Iadd, quotient, step), b.op(fix, &[remainder, divisor]));
+    (b.op(Op::Select, &[moves, moved.0, quotient]), b.op(Op::Select, &[moves, moved.1, remainder]))
+}
+
+const OVERFLOW: &str = "an exact integer operation overflows";
+
+/// A sum overflows if it moves away from `left` against the sign of `right`.
+fn exact(b: &mut Builder, op: Op, left: Value, right: Value) -> Value {
+    let result = b.op(op, &[left, right]);
+    let should_be_ordered = if op == Op::Iadd { [left, result] } else { [result, left] };
+    let (is_ordered, is_negative) = (b.op(Op::Sle, &should_be_ordered), b.op_int(Op::Slt, right, 0));
+    let fits = b.op(Op::Xor, &[is_ordered, is_negative]);
+    require(b, fits, OVERFLOW);
+    result
+}
+
+fn step_exact(b: &mut Builder, x: &Call, step: i64) -> Value {
+    let step = b.int(x.result, step);
+    exact(b, Op::Iadd, x[0], step)
+}
+
+fn negate_exact(b: &mut Builder, x: &Call) -> Value {
+    let zero = b.int(x.result, 0);
+    exact(b, Op::Isub, zero, x[0])
+}
+
+fn abs_exact(b: &mut Builder, x: &Call) -> Value {
+    let negated = negate_exact(b, x);
+    b.op(Op::Smax, &[x[0], negated])
+}
+
+fn multiply_full(b: &mut Builder, x: &Call) -> Value {
+    let wide = [x[0], x[1]].map(|value| b.resize(value, Type::I64));
+    b.op(Op::Imul, &wide)
+}
+
+fn multiply_exact(b: &mut Builder, x: &Call) -> Value {
+    let product = multiply_full(b, x);
+    to_int_exact(b, product)
+}
+
+fn to_int_exact(b: &mut Builder, wide: Value) -> Value {
+    let narrow = b.resize(wide, Type::I32);
+    let restored = b.resize(narrow, Type::I64);
+    let fits = b.op(Op::Ieq, &[restored, wide]);
+    require(b, fits, OVERFLOW);
+    narrow
+}

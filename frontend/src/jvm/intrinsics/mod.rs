@@ -1,0 +1,162 @@
+//! The methods that tc provides itself, so that it needs neither a JDK nor TornadoVM's API.
+//!
+//! Each class has a table with a row per method name: the descriptors that it covers, and the
+//! operation or the code that a call becomes.
+
+mod jdk;
+mod math;
+mod numbers;
+mod tornado;
+
+use tc_ir::{Args, Block, Builder, Element, Function, Op, Result, Type, Value};
+
+use super::class::{Invoke, JavaType, MemberRef};
+use super::{library, translate};
+pub use tornado::{CONTEXT, ELEMENTS, elements_of, field, native_element};
+
+/// A call that is being expanded. Its arguments fit its descriptor, and begin with any receiver.
+struct Call<'a> {
+    method: MemberRef<'a>,
+    args: &'a [Value],
+    result: Type,
+}
+
+impl std::ops::Index<usize> for Call<'_> {
+    type Output = Value;
+
+    fn index(&self, position: usize) -> &Value {
+        &self.args[position]
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Expansion {
+    /// One operation on the arguments, which is resized if it is a `long` for an `int`.
+    Is(Op),
+    /// Returns the result; for a void method, any value.
+    By(fn(&mut Builder, &Call) -> Value),
+}
+
+/// A name, descriptors between spaces, and the expansion. A descriptor after a dot is that of an
+/// instance method.
+type Row = (&'static str, &'static str, Expansion);
+
+pub struct Intrinsic {
+    expansion: Expansion,
+    pub is_static: bool,
+}
+
+pub fn find(method: MemberRef) -> Option<Intrinsic> {
+    if let Some(class) = method.class.strip_prefix("java/lang/") {
+        match class {
+            "Math" => search(math::EXACT, method).or_else(|| search(math::LOOSE, method)),
+            "StrictMath" => search(math::EXACT, method),
+            "Integer" => search(numbers::INTEGER, method),
+            "Long" => search(numbers::LONG, method),
+            "Float" => search(numbers::FLOAT, method),
+            "Double" => search(numbers::DOUBLE, method),
+            "Byte" | "Short" => search(numbers::NARROW, method),
+            "Object" | "Record" | "Number" => search(jdk::OBJECT, method),
+            "Enum" => search(jdk::ENUM, method),
+            "Class" => search(jdk::CLASS, method),
+            "System" => search(jdk::SYSTEM, method),
+            _ => None,
+        }
+        .or_else(|| jdk::box_method(method))
+    } else {
+        match method.class {
+            "java/util/Arrays" => search(jdk::ARRAYS, method),
+            "java/util/Objects" => search(jdk::OBJECTS, method),
+            array if array.starts_with('[') => search(jdk::ARRAY, method),
+            _ => tornado::find(method),
+        }
+    }
+}
+
+fn search(table: &[Row], method: MemberRef) -> Option<Intrinsic> {
+    table.iter().filter(|row| row.0 == method.name).find_map(|&(_, descriptors, expansion)| {
+        let mut descriptors = descriptors.split(' ');
+        let found = descriptors.find(|known| known.trim_start_matches('.') == method.descriptor)?;
+        Some(Intrinsic { expansion, is_static: !found.starts_with('.') })
+    })
+}
+
+impl Intrinsic {
+    fn instance(build: fn(&mut Builder, &Call) -> Value) -> Self {
+        Intrinsic { expansion: Expansion::By(build), is_static: false }
+    }
+
+    /// Gives a void value if `result` is void.
+    pub fn expand(&self, b: &mut Builder, method: MemberRef, result: Type, args: &[Value]) -> Value {
+        let value = match self.expansion {
+            Expansion::Is(op) => b.op(op, args),
+            Expansion::By(build) => build(b, &Call { method, args, result }),
+        };
+        match b.ty(value) {
+            ty if ty == result => value,
+            _ if result == Type::VOID => b.values.push(tc_ir::ValueData::new(Op::Param, result, &[])),
+            Type::BOOL => b.typed(Op::Zext, result, &[value]),
+            _ => b.resize(value, result),
+        }
+    }
+}
+
+/// An intrinsic as a function, for the calls that find it only through inheritance.
+pub fn body(method: MemberRef) -> Result<Function> {
+    let intrinsic = find(method).expect("resolution found it");
+    let invoke = if intrinsic.is_static { Invoke::Static } else { Invoke::Special };
+    let ty = translate::call_type(invoke, method).map_err(|error| error.of(method.name))?;
+    let mut func = library::declare(method.callee(), &ty);
+    let args = Args::from_slice(func.params());
+    let b = &mut Builder::new(&mut func, Block::ENTRY);
+    let result = intrinsic.expand(b, method, ty.result.ty(), &args);
+    library::give_back(b, result);
+    Ok(func)
+}
+
+const BOXES: [(&str, &str, Element); 8] = [
+    ("java/lang/Integer", "I", Element::I32),
+    ("java/lang/Float", "F", Element::F32),
+    ("java/lang/Long", "J", Element::I64),
+    ("java/lang/Double", "D", Element::F64),
+    ("java/lang/Short", "S", Element::I16),
+    ("java/lang/Byte", "B", Element::I8),
+    ("java/lang/Character", "C", Element::U16),
+    ("java/lang/Boolean", "Z", Element::Bool),
+];
+
+/// What `class` holds, if it is `Integer` or one of its kin.
+pub fn boxed_element(class: &str) -> Option<Element> {
+    BOXES.iter().find(|row| row.0 == class).map(|row| row.2)
+}
+
+pub fn new_box(b: &mut Builder, element: Element, value: Value) -> Value {
+    let row = BOXES.iter().find(|row| row.2 == element).expect("each Java primitive has a box");
+    let object = b.named(Op::New, Type::REF, &[], row.0);
+    init_field(b, object, "value", value);
+    object
+}
+
+pub fn unbox(b: &mut Builder, element: Element, object: Value) -> Value {
+    b.named(Op::GetField, JavaType::Primitive(element).ty(), &[object], "value")
+}
+
+pub fn init_field(b: &mut Builder, object: Value, field: &str, value: Value) -> Value {
+    b.named(Op::InitField, Type::VOID, &[object, value], field)
+}
+
+pub fn is_null(b: &mut Builder, object: Value) -> Value {
+    let null = b.constant(Type::REF, 0);
+    b.typed(Op::SameObject, Type::BOOL, &[object, null])
+}
+
+/// Fails the launch with `message` unless `test` is true.
+fn require(b: &mut Builder, test: Value, message: &str) {
+    b.named(Op::Check, Type::VOID, &[test], message);
+}
+
+/// A binary operation whose second operand is a float constant.
+fn op_float(b: &mut Builder, op: Op, left: Value, right: f64) -> Value {
+    let right = b.func.float(b.func.ty(left), right);
+    b.op(op, &[left, right])
+}

@@ -1,0 +1,185 @@
+//! TornadoVM's `KernelContext` and native arrays.
+//!
+//! A native array such as `FloatArray` is an object with one field, a Java array. That array also
+//! stands for its `TornadoMemorySegment`, with a header of no bytes, so the methods that are not
+//! listed here can run as the API wrote them.
+
+use tc_ir::{Builder, Element, Flags, Op, Type, Value};
+
+use super::Expansion::By;
+use super::{Call, Intrinsic, Row, init_field, new_box, search};
+use crate::jvm::class::{JavaType, MemberRef, MethodType, simple_name};
+use crate::jvm::translate::{arrays, unsupported_java};
+
+pub const CONTEXT: &str = "uk/ac/manchester/tornado/api/KernelContext";
+const ARRAYS_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/arrays/";
+const DEBUG: &str = "uk/ac/manchester/tornado/api/exceptions/Debug";
+
+/// The one field of a native array.
+pub const ELEMENTS: &str = "elements";
+
+/// Each class, what it holds, and the descriptors of `get` and `set`.
+const NATIVE_ARRAYS: [(&str, Element, [&str; 2]); 11] = [
+    ("FloatArray", Element::F32, ["(I)F", "(IF)V"]),
+    ("IntArray", Element::I32, ["(I)I", "(II)V"]),
+    ("DoubleArray", Element::F64, ["(I)D", "(ID)V"]),
+    ("LongArray", Element::I64, ["(I)J", "(IJ)V"]),
+    ("ShortArray", Element::I16, ["(I)S", "(IS)V"]),
+    ("CharArray", Element::U16, ["(I)C", "(IC)V"]),
+    ("ByteArray", Element::I8, ["(I)B", "(IB)V"]),
+    ("Int8Array", Element::I8, ["(I)B", "(IB)V"]),
+    ("FP8Array", Element::I8, ["(I)B", "(IB)V"]),
+    ("BFloat16Array", Element::I16, ["(I)S", "(IS)V"]),
+    // Its own `get` and `set` wrap each element in a `HalfFloat`.
+    ("HalfFloatArray", Element::F16, ["", ""]),
+];
+
+const NATIVE_ARRAY: &[Row] = &[
+    ("getSize", ".()I", By(|b, x| size(b, x[0]))),
+    ("<init>", ".(I)V", By(construct)),
+];
+
+const SEGMENT: &[Row] = &[
+    ("getFloatAtIndex", ".(II)F", By(segment_get)),
+    ("getIntAtIndex", ".(II)I", By(segment_get)),
+    ("getDoubleAtIndex", ".(II)D", By(segment_get)),
+    ("getLongAtIndex", ".(II)J", By(segment_get)),
+    ("getShortAtIndex", ".(II)S", By(segment_get)),
+    ("getCharAtIndex", ".(II)C", By(segment_get)),
+    ("getByteAtIndex", ".(II)B", By(segment_get)),
+    ("setAtIndex", ".(IFI)V .(III)V .(IDI)V .(IJI)V .(ISI)V .(ICI)V .(IBI)V", By(segment_set)),
+];
+
+const CONTEXT_METHODS: &[Row] = &[
+    ("<init>", ".()V", By(|_, x| x[0])),
+    ("localBarrier", ".()V", By(|b, _| b.op(Op::Barrier, &[]))),
+    ("globalBarrier", ".()V", By(|b, _| b.op(Op::Barrier, &[]))),
+    ("allocateFloatLocalArray", ".(I)[F", By(local_array)),
+    ("allocateIntLocalArray", ".(I)[I", By(local_array)),
+    ("allocateDoubleLocalArray", ".(I)[D", By(local_array)),
+    ("allocateLongLocalArray", ".(I)[J", By(local_array)),
+    ("allocateByteLocalArray", ".(I)[B", By(local_array)),
+];
+
+/// The other methods of `KernelContext` whose Java bodies compute what a device would.
+const FAITHFUL_PREFIXES: [&str; 4] = ["swizzle", "simdgroupMatrix", "matrixMultiply", "asyncCopy"];
+
+/// Each field of `KernelContext`, without its last letter, which is the dimension.
+const CONTEXT_FIELDS: [(&str, Op); 5] = [
+    ("globalId", Op::GlobalId),
+    ("localId", Op::LocalId),
+    ("groupId", Op::GroupId),
+    ("globalGroupSize", Op::GlobalSize),
+    ("localGroupSize", Op::LocalSize),
+];
+
+fn native_row(class: &str) -> Option<&(&str, Element, [&str; 2])> {
+    let name = class.strip_prefix(ARRAYS_PACKAGE)?;
+    NATIVE_ARRAYS.iter().find(|row| row.0 == name)
+}
+
+/// What `class` holds, if it is a native array.
+pub fn native_element(class: &str) -> Option<Element> {
+    native_row(class).map(|row| row.1)
+}
+
+pub fn find(method: MemberRef) -> Option<Intrinsic> {
+    if let Some(&(_, _, [getter, setter])) = native_row(method.class) {
+        match method.name {
+            "get" if method.descriptor == getter => Some(Intrinsic::instance(get)),
+            "set" if method.descriptor == setter => Some(Intrinsic::instance(set)),
+            _ => search(NATIVE_ARRAY, method),
+        }
+    } else if method.class.strip_prefix(ARRAYS_PACKAGE) == Some("TornadoMemorySegment") {
+        search(SEGMENT, method)
+    } else if method.class == CONTEXT {
+        let is_faithful = FAITHFUL_PREFIXES.iter().any(|prefix| method.name.starts_with(prefix));
+        search(CONTEXT_METHODS, method).or((!is_faithful).then(|| Intrinsic::instance(refuse)))
+    } else {
+        (method.class == DEBUG).then_some(Intrinsic { expansion: By(refuse), is_static: true })
+    }
+}
+
+/// The value of a field of `KernelContext` or of a native array.
+pub fn field(b: &mut Builder, field: MemberRef, ty: JavaType, object: Value) -> Option<Value> {
+    if field.class == CONTEXT {
+        let (stem, letter) = field.name.split_at_checked(field.name.len().checked_sub(1)?)?;
+        let &(_, op) = CONTEXT_FIELDS.iter().find(|row| row.0 == stem)?;
+        let dimension = ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(letter))?;
+        let id = b.indexed(op, Type::I32, &[], dimension);
+        b[id].flags = Flags::NON_NEGATIVE;
+        return Some(new_box(b, Element::I32, id));
+    }
+    native_row(field.class)?;
+    Some(match field.name {
+        _ if ty.ty() == Type::REF => elements(b, object),
+        "numberOfElements" => size(b, object),
+        "baseIndex" | "arrayHeaderSize" => b.int(Type::I32, 0),
+        _ => b.opaque(ty.ty(), &unsupported_java("the layout of a native array")),
+    })
+}
+
+/// The Java array that `value` is or holds.
+pub fn elements_of(b: &mut Builder, ty: JavaType, value: Value) -> Option<Value> {
+    match ty {
+        JavaType::Object(class) => native_row(class).map(|_| elements(b, value)),
+        _ => ty.primitive_elements().map(|_| value),
+    }
+}
+
+fn elements(b: &mut Builder, object: Value) -> Value {
+    b.named(Op::GetField, Type::REF, &[object], ELEMENTS)
+}
+
+fn size(b: &mut Builder, object: Value) -> Value {
+    let array = elements(b, object);
+    arrays::length(b, array)
+}
+
+fn construct(b: &mut Builder, x: &Call) -> Value {
+    let element = native_element(x.method.class).expect("`find` found the class");
+    let array = arrays::allocate(b, Op::NewArray, element, x[1]);
+    init_field(b, x[0], ELEMENTS, array)
+}
+
+fn get(b: &mut Builder, x: &Call) -> Value {
+    let array = elements(b, x[0]);
+    arrays::load(b, native_element(x.method.class), array, x[1])
+}
+
+fn set(b: &mut Builder, x: &Call) -> Value {
+    let array = elements(b, x[0]);
+    arrays::store(b, native_element(x.method.class), [array, x[1], x[2]])
+}
+
+fn method_type<'a>(x: &Call<'a>) -> MethodType<'a> {
+    MethodType::parse(x.method.descriptor).expect("the descriptor is in a table")
+}
+
+fn primitive(ty: JavaType) -> Option<Element> {
+    if let JavaType::Primitive(element) = ty { Some(element) } else { None }
+}
+
+fn offset(b: &mut Builder, index: Value, base: Value) -> Value {
+    if b.as_int(base) == Some(0) { index } else { b.op(Op::Iadd, &[base, index]) }
+}
+
+fn segment_get(b: &mut Builder, x: &Call) -> Value {
+    let index = offset(b, x[1], x[2]);
+    arrays::load(b, primitive(method_type(x).result), x[0], index)
+}
+
+fn segment_set(b: &mut Builder, x: &Call) -> Value {
+    let index = offset(b, x[1], x[3]);
+    arrays::store(b, primitive(method_type(x).params[1]), [x[0], index, x[2]])
+}
+
+fn local_array(b: &mut Builder, x: &Call) -> Value {
+    let element = method_type(x).result.primitive_elements().expect("the table's descriptors say");
+    arrays::allocate(b, Op::NewLocalArray, element, x[1])
+}
+
+fn refuse(b: &mut Builder, x: &Call) -> Value {
+    let what = format!("`{}.{}`", simple_name(x.method.class), x.method.name);
+    b.unsupported(x.result, &[], &unsupported_java(&what))
+}

@@ -1,0 +1,79 @@
+//! What passes between a frontend and the linker: code on demand, and refusals that wait to see
+//! whether the code they are about survives.
+
+use crate::{Builder, Code, Diagnostic, Function, Imm, Module, Op, Result, Type, Value, ValueData};
+
+/// The code that a kernel may call. Names are the symbols of the operations that use them.
+pub trait Library {
+    /// The function that a `call` names.
+    fn body(&mut self, callee: &str) -> Result<Function>;
+
+    /// The callee of a `call_virtual` of `method` on an object of exactly `class`.
+    fn dispatch(&mut self, class: &str, _method: &str) -> Result<String> {
+        Err(no_classes(class))
+    }
+
+    /// Whether an object of exactly `class` is an instance of `ancestor`.
+    fn is_subclass(&mut self, class: &str, _ancestor: &str) -> Result<bool> {
+        Err(no_classes(class))
+    }
+
+    /// The callee that holds the `init_static` of `field`.
+    fn initializer(&mut self, field: &str) -> Result<String> {
+        Err(no_classes(field))
+    }
+}
+
+fn no_classes(name: &str) -> Diagnostic {
+    Diagnostic::new(Code::ClassNotFound, format!("`{name}` needs a class path"))
+}
+
+impl Library for &Module {
+    fn body(&mut self, callee: &str) -> Result<Function> {
+        self.function(callee).cloned().ok_or_else(|| {
+            Diagnostic::new(Code::NativeCall, format!("`{callee}` is not defined in this file"))
+                .with_hint("define the function beside the kernel")
+        })
+    }
+}
+
+impl Diagnostic {
+    /// The symbol of an `unsupported` or `opaque`: the code, the message and the hint, a line each.
+    fn to_symbol(&self) -> String {
+        format!("{}\n{}\n{}", self.code.id(), self.message.replace('\n', " "), self.hint())
+    }
+}
+
+impl Builder<'_> {
+    /// An `unsupported` instruction, which raises `error` if it is ever reached by linked code.
+    pub fn unsupported(&mut self, ty: Type, args: &[Value], error: &Diagnostic) -> Value {
+        self.named(Op::Unsupported, ty, args, &error.to_symbol())
+    }
+
+    /// An `opaque` value, which raises `error` if linked code uses it.
+    pub fn opaque(&mut self, ty: Type, error: &Diagnostic) -> Value {
+        self.named(Op::Opaque, ty, &[], &error.to_symbol())
+    }
+}
+
+impl Function {
+    /// Turns `inst` into an `unsupported` with the same operands.
+    pub fn make_unsupported(&mut self, inst: Value, error: &Diagnostic) {
+        let imm = Imm::Symbol(self.intern(&error.to_symbol()));
+        self[inst] = ValueData { op: Op::Unsupported, imm, ..self[inst].clone() };
+    }
+
+    /// The error that an `unsupported` or `opaque` stands for, at its place.
+    pub fn refusal(&self, inst: Value) -> Diagnostic {
+        let text = self.text(self[inst].symbol());
+        let mut lines = text.splitn(3, '\n');
+        let code = lines.next().and_then(|id| Code::ALL.iter().find(|code| code.id() == id));
+        let error = match (code, lines.next(), lines.next()) {
+            (Some(&code), Some(message), Some(hint)) => {
+                Diagnostic::new(code, message).with_hint(hint)
+            }
+            _ => Diagnostic::new(Code::UnsupportedJava, text),
+        };
+        error.at(self, self[inst].loc)
+    }
+}
