@@ -2,11 +2,13 @@
 
 pub mod cpu;
 pub mod gpu;
+mod link;
 mod math;
 pub mod opt;
 pub mod parallel;
 mod pass;
 
+pub use link::{INLINE, inline_calls, link};
 pub use math::expand_math;
 pub use opt::optimize;
 pub use pass::{Pass, finish_stage, run_stage};

@@ -185,7 +185,9 @@ fn jars_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 fn survey_folder(root: &Path, files: &mut Vec<String>) {
     let (mut folders, mut budget) = (vec![String::new()], 0..MAX_FILES_SURVEYED);
     while let Some(folder) = folders.pop() {
-        for (entry, _) in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten().zip(&mut budget) {
+        for (entry, _) in
+            fs::read_dir(root.join(&folder)).into_iter().flatten().flatten().zip(&mut budget)
+        {
             let name = format!("{folder}{}", entry.file_name().display());
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push(name + "/");

@@ -19,10 +19,16 @@ const MAX_OBJECT_DEPTH: usize = 8;
 const MAX_FIELDS: usize = 1024;
 
 /// The entry for `method`, which `owner` declares and `class` has.
-pub fn build(classes: &mut ClassPath, class: &Class, owner: &Class, method: Member) -> Result<Function> {
+pub fn build(
+    classes: &mut ClassPath,
+    class: &Class,
+    owner: &Class,
+    method: Member,
+) -> Result<Function> {
     let (name, descriptor) = (owner.name_of(method), owner.descriptor_of(method));
     let (ty, names) = named_params(owner, method).map_err(|error| error.of(&owner.name))?;
-    let at_method = |error: Diagnostic| error.with_frames(first_frame(owner, method).into_iter().collect());
+    let at_method =
+        |error: Diagnostic| error.with_frames(first_frame(owner, method).into_iter().collect());
     match ty.result {
         JavaType::Void => {}
         JavaType::Primitive(_) => {
@@ -55,7 +61,8 @@ pub fn build(classes: &mut ClassPath, class: &Class, owner: &Class, method: Memb
 /// The method's name and parameters, as its source has them.
 pub fn declaration(class: &Class, method: Member) -> Result<String> {
     let (ty, names) = named_params(class, method).map_err(|error| error.of(&class.name))?;
-    let params: Vec<_> = ty.params.iter().zip(names).map(|(ty, name)| format!("{ty} {name}")).collect();
+    let params: Vec<_> =
+        ty.params.iter().zip(names).map(|(ty, name)| format!("{ty} {name}")).collect();
     Ok(format!("{}({})", class.name_of(method), params.join(", ")))
 }
 
@@ -153,7 +160,11 @@ impl Entry<'_> {
 
     fn object(&mut self, class: &str, name: &str) -> Result<Value> {
         if self.enclosing.len() == MAX_OBJECT_DEPTH || self.enclosing.iter().any(|c| c == class) {
-            return Err(unsupported(JavaType::Object(class), name, "pass a linked structure as arrays"));
+            return Err(unsupported(
+                JavaType::Object(class),
+                name,
+                "pass a linked structure as arrays",
+            ));
         }
         let object = self.existing(class);
         let ancestry = self.classes.ancestry(class)?;
@@ -162,7 +173,8 @@ impl Entry<'_> {
             for &field in owner.fields.iter().filter(|field| !field.is_static()) {
                 let (field, descriptor) = (owner.name_of(field), owner.descriptor_of(field));
                 let ty = JavaType::parse(descriptor).map_err(|error| error.of(&owner.name))?;
-                let path = if name == "this" { field.to_owned() } else { format!("{name}_{field}") };
+                let path =
+                    if name == "this" { field.to_owned() } else { format!("{name}_{field}") };
                 let value = self.field(ty, &path)?;
                 let field = MemberRef { class: &owner.name, name: field, descriptor }.field();
                 intrinsics::init_field(&mut self.b, object, &field, value);
@@ -181,7 +193,9 @@ impl Entry<'_> {
             return Err(Diagnostic::new(Code::InputTooLarge, message));
         }
         match self.value(ty, path) {
-            Err(error) if matches!(error.code, Code::UnsupportedSignature | Code::ClassNotFound) => {
+            Err(error)
+                if matches!(error.code, Code::UnsupportedSignature | Code::ClassNotFound) =>
+            {
                 Ok(self.b.opaque(ty.ty(), &error))
             }
             result => result,

@@ -29,7 +29,10 @@ impl Ancestry {
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
-        self.classes.iter().map(|class| class.name.as_str()).chain(self.unloaded.iter().map(|s| &**s))
+        self.classes
+            .iter()
+            .map(|class| class.name.as_str())
+            .chain(self.unloaded.iter().map(|s| &**s))
     }
 
     fn first_missing(&self) -> Option<Diagnostic> {
@@ -39,7 +42,8 @@ impl Ancestry {
     fn lacks(&self, kind: &str, member: MemberRef) -> Diagnostic {
         self.first_missing().unwrap_or_else(|| {
             let MemberRef { class, name, descriptor } = member;
-            let message = format!("`{}` has no {kind} `{name}` of type {descriptor}", source_name(class));
+            let message =
+                format!("`{}` has no {kind} `{name}` of type {descriptor}", source_name(class));
             Diagnostic::new(Code::MemberNotFound, message)
         })
     }

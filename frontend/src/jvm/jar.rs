@@ -53,7 +53,8 @@ impl Jar {
                 continue;
             }
             let versioned = name.strip_prefix(VERSIONS).and_then(|rest| rest.split_once('/'));
-            let versioned = versioned.and_then(|(release, name)| Some((release.parse().ok()?, name)));
+            let versioned =
+                versioned.and_then(|(release, name)| Some((release.parse().ok()?, name)));
             let (release, name) = versioned.unwrap_or((0, name));
             self.entries.push(Entry {
                 name: self.names.len()..self.names.len() + name.len(),
@@ -86,7 +87,8 @@ impl Jar {
 
     fn unpack(&self, entry: &Entry, name: &str) -> Result<Vec<u8>> {
         let bad = |why: &dyn std::fmt::Display| malformed(&self.path, format!("{name}: {why}"));
-        let (packed, size) = (entry.place.compressed_size_hint(), entry.place.uncompressed_size_hint());
+        let (packed, size) =
+            (entry.place.compressed_size_hint(), entry.place.uncompressed_size_hint());
         if packed.max(size) > MAX_CLASS_BYTES {
             return Err(too_large(name));
         }

@@ -86,7 +86,8 @@ impl Lambda {
 
         let mut given = Vec::new();
         for (position, &ty) in MethodType::parse(site.descriptor)?.params.iter().enumerate() {
-            given.push((b.named(Op::GetField, ty.ty(), &params[..1], &capture_field(position)), ty));
+            given
+                .push((b.named(Op::GetField, ty.ty(), &params[..1], &capture_field(position)), ty));
         }
         given.extend(params[1..].iter().copied().zip(exact.params));
         let (invoke, is_constructor) = match kind {
@@ -104,7 +105,8 @@ impl Lambda {
             return Err(BAD_LAMBDA);
         }
         let pairs = given.iter().zip(&wanted.params);
-        let args: Parsed<Args> = pairs.map(|(&(value, from), &to)| adapt(b, value, from, to)).collect();
+        let args: Parsed<Args> =
+            pairs.map(|(&(value, from), &to)| adapt(b, value, from, to)).collect();
         let returned = translate::call(b, classes, invoke, target, wanted.result.ty(), &args?);
         let (mut result, ty) = if is_constructor { given[0] } else { (returned, wanted.result) };
         if erased.result != JavaType::Void {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use tc_ir::{Code, Diagnostic, Function, Result};
+use rustc_hash::FxHashMap;
+use tc_ir::{Code, Diagnostic, Function, Result, Signature};
 
 use super::class::{Access, Class, Member, simple_name, source_name};
 use super::classpath::not_found;
@@ -14,8 +15,11 @@ pub struct KernelInfo {
     pub name: String,
     /// Such as `(F[F[F)V`.
     pub descriptor: String,
+    /// Whether it takes the descriptor to name this method.
+    pub is_overloaded: bool,
     /// Such as `saxpy(float a, float[] x, float[] y)`.
     pub declaration: String,
+    pub signature: Signature,
 }
 
 impl ClassPath {
@@ -32,16 +36,21 @@ impl ClassPath {
     /// The kernels that `class` declares, in the order of its class file.
     pub fn kernels(&mut self, class: &str) -> Result<Vec<KernelInfo>> {
         let class = self.named_class(class)?;
+        let mut overloads = FxHashMap::<&str, usize>::default();
+        plain_methods(&class)
+            .for_each(|method| *overloads.entry(class.name_of(method)).or_default() += 1);
         let mut kernels = Vec::new();
         for method in plain_methods(&class) {
             if method.access.intersects(Access::NATIVE | Access::ABSTRACT) {
                 continue;
             }
             match entry::build(self, &class, &class, method) {
-                Ok(_) => kernels.push(KernelInfo {
+                Ok(entry) => kernels.push(KernelInfo {
                     name: class.name_of(method).to_owned(),
                     descriptor: class.descriptor_of(method).to_owned(),
+                    is_overloaded: overloads[class.name_of(method)] > 1,
                     declaration: entry::declaration(&class, method)?,
+                    signature: entry.signature.unwrap_or_default(),
                 }),
                 Err(error) if error.code == Code::MalformedClass => return Err(error),
                 Err(_) => {}
@@ -79,7 +88,9 @@ impl ClassPath {
         });
         match (did_you_mean(near.collect()), absent) {
             (Some(hint), _) => not_found(name).with_hint(hint),
-            (None, Some(absent)) => not_found(name).with_hint(format!("on the class path, {absent}")),
+            (None, Some(absent)) => {
+                not_found(name).with_hint(format!("on the class path, {absent}"))
+            }
             (None, None) => not_found(name),
         }
     }
@@ -96,7 +107,8 @@ impl ClassPath {
         let (mut owner, mut found) = (class.clone(), overloads(class));
         if found.is_empty() {
             let ancestry = self.ancestry(&class.name)?;
-            let mut inherited = ancestry.chain().iter().map(|above| (above.clone(), overloads(above)));
+            let mut inherited =
+                ancestry.chain().iter().map(|above| (above.clone(), overloads(above)));
             (owner, found) = inherited
                 .find(|(_, found)| !found.is_empty())
                 .ok_or_else(|| no_such_method(class, name, written))?;
@@ -104,8 +116,10 @@ impl ClassPath {
         if let [only] = found[..] {
             return Ok((owner, only));
         }
-        let message = format!("`{}` has {} methods named `{name}`", source_name(&owner.name), found.len());
-        let choices: Vec<_> = found.iter().map(|&m| format!("'{}'", with_descriptor(&owner, m))).collect();
+        let message =
+            format!("`{}` has {} methods named `{name}`", source_name(&owner.name), found.len());
+        let choices: Vec<_> =
+            found.iter().map(|&m| format!("'{}'", with_descriptor(&owner, m))).collect();
         let hint = format!("name one with its descriptor: {}", choices.join(", "));
         Err(Diagnostic::new(Code::AmbiguousMethod, message).with_hint(hint))
     }

@@ -1,14 +1,22 @@
 //! An input, the kernels in it, and their linked IR.
 
+use std::cell::RefCell;
 use std::path::Path;
 
-use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Module, Result, Signature};
+use tc_frontend::jvm::{ClassPath, KernelInfo};
+use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Library, Module, Result, Signature};
 
 /// A class or a file of IR.
 pub struct Input {
     /// As messages call it.
     name: String,
-    module: Module,
+    code: Source,
+}
+
+enum Source {
+    /// The class path remembers the classes that it has read.
+    Class(RefCell<ClassPath>),
+    Ir(Module),
 }
 
 #[derive(Clone, Debug)]
@@ -28,22 +36,28 @@ pub struct Constant {
 
 impl Input {
     /// A class on a class path, both as `java` takes them.
-    pub fn class(_: &str, _: &str) -> Result<Self> {
-        Err(super::not_written("reading classes"))
+    pub fn class(path: &str, class: &str) -> Result<Self> {
+        Ok(Self::of_class(ClassPath::new(path), class))
+    }
+
+    /// A class of `classes`, which may be in memory.
+    pub fn of_class(classes: ClassPath, class: &str) -> Self {
+        Input { name: class.to_owned(), code: Source::Class(classes.into()) }
     }
 
     /// A `.class` or `.tcir` file.
     pub fn file(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("class") => Err(super::not_written("reading classes")),
+            Some("class") => ClassPath::of_class_file(path)
+                .map(|(classes, class)| Self::of_class(classes, &class)),
             Some("tcir") => {
                 let text = std::fs::read_to_string(path).map_err(|error| {
                     Diagnostic::new(Code::UnreadableFile, format!("cannot read {name}: {error}"))
                 })?;
                 let module = tc_ir::parse(&text, &name)?;
                 tc_ir::verify_module(&module)?;
-                Ok(Input { name, module })
+                Ok(Input { name, code: Source::Ir(module) })
             }
             _ => Err(Diagnostic::new(
                 Code::UnknownInputKind,
@@ -54,18 +68,28 @@ impl Input {
 
     /// All that a `.tcir` file holds, as written.
     pub fn as_ir(&self) -> Option<&Module> {
-        Some(&self.module)
+        if let Source::Ir(module) = &self.code { Some(module) } else { None }
     }
 
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        let module = match &self.code {
+            Source::Class(classes) => {
+                return classes.borrow_mut().kernels(&self.name).map(named_apart);
+            }
+            Source::Ir(module) => module,
+        };
         let kernel = |func: &Function| {
             Some(Kernel { name: func.name.clone(), signature: func.signature.clone()? })
         };
-        Ok(self.module.functions.iter().filter_map(kernel).collect())
+        Ok(module.functions.iter().filter_map(kernel).collect())
     }
 
     /// The kernel called `name`, or without a name, the only one.
     pub fn select(&self, name: Option<&str>) -> Result<Kernel> {
+        if let (Source::Class(classes), Some(name)) = (&self.code, name) {
+            let signature = classes.borrow_mut().kernel(&self.name, name)?.signature;
+            return Ok(Kernel { name: name.to_owned(), signature: signature.unwrap_or_default() });
+        }
         let kernels = self.kernels()?;
         let problem = match (name, &kernels[..]) {
             (Some(name), _) => match kernels.iter().find(|kernel| kernel.name == name) {
@@ -95,13 +119,26 @@ impl Input {
         &self,
         kernel: &Kernel,
         constants: &[Constant],
-        _: &mut Compilation,
+        compilation: &mut Compilation,
     ) -> Result<Module> {
-        let mut module = self.module.clone();
-        module.functions.retain(|func| func.name == kernel.name || func.signature.is_none());
-        module.functions.sort_by_key(|func| func.name != kernel.name);
-        specialise(&mut module.functions[0], &kernel.signature, constants);
-        Ok(module)
+        match &self.code {
+            Source::Class(classes) => {
+                let classes = &mut *classes.borrow_mut();
+                let mut entry = classes.kernel(&self.name, &kernel.name)?;
+                specialise(&mut entry, &kernel.signature, constants);
+                tc_passes::link(entry, classes, compilation)
+            }
+            Source::Ir(module) => {
+                let mut entry = { module }.body(&kernel.name)?;
+                specialise(&mut entry, &kernel.signature, constants);
+                let mut linked = tc_passes::link(entry, &mut { module }, compilation)?;
+                linked.globals.clone_from(&module.globals);
+                // A kernel may still take the address of a function.
+                let others = module.functions.iter().filter(|func| func.signature.is_none());
+                linked.functions.extend(others.cloned());
+                Ok(linked)
+            }
+        }
     }
 
     /// Links and optimises `kernel`, which is then ready for any device or printer.
@@ -115,6 +152,15 @@ impl Input {
         tc_passes::optimize(&mut module.functions[0], compilation);
         Ok(module)
     }
+}
+
+/// Gives each overload its descriptor.
+fn named_apart(kernels: Vec<KernelInfo>) -> Vec<Kernel> {
+    let kernel = |info: KernelInfo| Kernel {
+        name: if info.is_overloaded { info.name + &info.descriptor } else { info.name },
+        signature: info.signature,
+    };
+    kernels.into_iter().map(kernel).collect()
 }
 
 /// Replaces the uses of parameters with constants. The parameters stay, so callers see no change.

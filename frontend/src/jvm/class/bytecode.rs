@@ -53,9 +53,14 @@ pub enum Inst {
     /// `None` is an array of references.
     ArrayLoad(Option<Element>),
     ArrayStore(Option<Element>),
-    Pop { words: u8 },
+    Pop {
+        words: u8,
+    },
     /// Copies the top `words` to below the `under` words that follow them.
-    Dup { words: u8, under: u8 },
+    Dup {
+        words: u8,
+        under: u8,
+    },
     Swap,
     Binary(Op, Type),
     Shift(Op, Type),
@@ -63,7 +68,10 @@ pub enum Inst {
     Convert(Type, Type),
     Narrow(Element),
     /// Pushes -1, 0 or 1.
-    Compare { ty: Type, nan_is_greater: bool },
+    Compare {
+        ty: Type,
+        nan_is_greater: bool,
+    },
     If(Condition, Type, Versus, u32),
     Goto(u32),
     /// A target for each case, and then the default.
@@ -79,7 +87,10 @@ pub enum Inst {
     New(u16),
     NewArray(Element),
     NewObjectArray(u16),
-    NewNestedArray { class: u16, dimensions: u8 },
+    NewNestedArray {
+        class: u16,
+        dimensions: u8,
+    },
     ArrayLength,
     CheckCast(u16),
     InstanceOf(u16),
@@ -159,7 +170,9 @@ fn instruction(r: &mut Reader) -> Parsed<Inst> {
             Inst::Binary(if ty.is_int() { on_integers } else { on_floats }[from(96) / 4], ty)
         }
         116..=119 => Inst::Negate(TYPES[from(116)]),
-        120..=125 => Inst::Shift([Op::Shl, Op::Sshr, Op::Ushr][from(120) / 2], TYPES[from(120) % 2]),
+        120..=125 => {
+            Inst::Shift([Op::Shl, Op::Sshr, Op::Ushr][from(120) / 2], TYPES[from(120) % 2])
+        }
         126..=131 => Inst::Binary([Op::And, Op::Or, Op::Xor][from(126) / 2], TYPES[from(126) % 2]),
         132 => Inst::Increment(r.u8()?.into(), (r.u8()? as i8).into()),
         133..=144 => {
@@ -169,7 +182,9 @@ fn instruction(r: &mut Reader) -> Parsed<Inst> {
         }
         145..=147 => Inst::Narrow([Element::I8, Element::U16, Element::I16][from(145)]),
         148 => Inst::Compare { ty: Type::I64, nan_is_greater: false },
-        149..=152 => Inst::Compare { ty: TYPES[2 + from(149) / 2], nan_is_greater: opcode & 1 == 0 },
+        149..=152 => {
+            Inst::Compare { ty: TYPES[2 + from(149) / 2], nan_is_greater: opcode & 1 == 0 }
+        }
         153..=158 => Inst::If(Condition::ALL[from(153)], Type::I32, Versus::Zero, near(r)?),
         159..=164 => Inst::If(Condition::ALL[from(159)], Type::I32, Versus::Stack, near(r)?),
         165..=166 => Inst::If(Condition::ALL[from(165)], Type::REF, Versus::Stack, near(r)?),

@@ -42,7 +42,8 @@ impl<'a> MethodCode<'a> {
 
     /// The name of the variable that is in `slot` at `pc`.
     pub fn name(&self, slot: u16, pc: u32) -> Option<&'a str> {
-        let after = self.names.partition_point(|(scope, _)| (scope.slot, scope.start) <= (slot, pc));
+        let after =
+            self.names.partition_point(|(scope, _)| (scope.slot, scope.start) <= (slot, pc));
         let &(scope, name) = self.names[..after].last()?;
         // A store may be the last instruction in the scope.
         (scope.slot == slot && pc <= scope.end).then_some(name)
@@ -67,7 +68,9 @@ impl Class {
         for _ in 0..reader.u16()? {
             let (name, mut contents) = reader.attribute()?;
             match self.pool.text(name)? {
-                "LineNumberTable" => code.lines.extend(contents.list(|r| Ok((r.u16()?, r.u16()?)))?),
+                "LineNumberTable" => {
+                    code.lines.extend(contents.list(|r| Ok((r.u16()?, r.u16()?)))?)
+                }
                 "LocalVariableTable" => code.names.extend(contents.list(|r| {
                     let (start, length, name, _type) = (r.u16()?, r.u16()?, r.u16()?, r.u16()?);
                     Ok((Scope::new(start, length, r.u16()?), self.pool.text(name)?))

@@ -36,7 +36,8 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn take(&mut self, count: usize) -> Parsed<&'a [u8]> {
         let rest = self.bytes.get(self.position..);
-        let taken = rest.and_then(|rest| rest.get(..count)).ok_or(Malformed("it ends too early"))?;
+        let taken =
+            rest.and_then(|rest| rest.get(..count)).ok_or(Malformed("it ends too early"))?;
         self.position += count;
         Ok(taken)
     }

@@ -82,7 +82,8 @@ fn round(b: &mut Builder, x: &Call) -> Value {
 
 /// Zeros and NaN are their own sign.
 fn signum(b: &mut Builder, x: &Call) -> Value {
-    let (zero, one, size) = (b.float(x.result, 0.0), b.float(x.result, 1.0), b.op(Op::Fabs, x.args));
+    let (zero, one, size) =
+        (b.float(x.result, 0.0), b.float(x.result, 1.0), b.op(Op::Fabs, x.args));
     let (has_sign, unit) = (b.op(Op::Flt, &[zero, size]), b.op(Op::Copysign, &[one, x[0]]));
     b.op(Op::Select, &[has_sign, unit, x[0]])
 }
@@ -91,14 +92,18 @@ fn signum(b: &mut Builder, x: &Call) -> Value {
 /// for a base of NaN. The test is made on floats that were widened for the call, so that the
 /// whole can still be narrowed to single precision.
 fn pow(b: &mut Builder, x: &Call) -> Value {
-    if b.as_float(x[1]).is_some_and(f64::is_finite) || b.as_float(x[0]).is_some_and(|c| c.abs() != 1.0) {
+    if b.as_float(x[1]).is_some_and(f64::is_finite)
+        || b.as_float(x[0]).is_some_and(|c| c.abs() != 1.0)
+    {
         return b.op(Op::Pow, x.args);
     }
-    let [base, exponent] = [x[0], x[1]].map(|v| if b[v].op == Op::Fconvert { b[v].args[0] } else { v });
+    let [base, exponent] =
+        [x[0], x[1]].map(|v| if b[v].op == Op::Fconvert { b[v].args[0] } else { v });
     let (base_size, exponent_size) = (b.op(Op::Fabs, &[base]), b.op(Op::Fabs, &[exponent]));
     let is_not_unit = op_float(b, Op::Fne, base_size, 1.0);
     let is_finite = op_float(b, Op::Flt, exponent_size, f64::INFINITY);
-    let (is_like_c, nan) = (b.op(Op::Or, &[is_not_unit, is_finite]), b.func.float(b.func.ty(base), f64::NAN));
+    let (is_like_c, nan) =
+        (b.op(Op::Or, &[is_not_unit, is_finite]), b.func.float(b.func.ty(base), f64::NAN));
     let base = b.op(Op::Select, &[is_like_c, base, nan]);
     let base = crate::jvm::translate::convert(b, base, Type::F64);
     b.op(Op::Pow, &[base, x[1]])
@@ -130,7 +135,8 @@ fn next_up(b: &mut Builder, x: Value) -> Value {
     let sign = b.op_int(Op::Sshr, bits, i64::from(int.scalar.bits()) - 1);
     let step = b.op_int(Op::Or, sign, 1);
     let next = b.op(Op::Iadd, &[bits, step]);
-    let (has_next, next) = (op_float(b, Op::Flt, x, f64::INFINITY), b.typed(Op::Bitcast, ty, &[next]));
+    let (has_next, next) =
+        (op_float(b, Op::Flt, x, f64::INFINITY), b.typed(Op::Bitcast, ty, &[next]));
     b.op(Op::Select, &[has_next, next, x])
 }
 
@@ -160,7 +166,8 @@ fn rounded_division(b: &mut Builder, x: &Call, toward: Toward) -> (Value, Value)
     let divisor = b.resize(x[1], b.ty(x[0]));
     let quotient = divide(b, Op::Sdiv, [x[0], divisor]);
     let remainder = b.op(Op::Srem, &[x[0], divisor]);
-    let (signs, is_inexact) = (b.op(Op::Xor, &[remainder, divisor]), b.op_int(Op::Ine, remainder, 0));
+    let (signs, is_inexact) =
+        (b.op(Op::Xor, &[remainder, divisor]), b.op_int(Op::Ine, remainder, 0));
     let is_negative = b.op_int(Op::Slt, signs, 0);
     let (was_cut_wrongly, step, fix) = match toward {
         Toward::Floor => (is_negative, -1, Op::Iadd),
@@ -177,7 +184,8 @@ const OVERFLOW: &str = "an exact integer operation overflows";
 fn exact(b: &mut Builder, op: Op, left: Value, right: Value) -> Value {
     let result = b.op(op, &[left, right]);
     let should_be_ordered = if op == Op::Iadd { [left, result] } else { [result, left] };
-    let (is_ordered, is_negative) = (b.op(Op::Sle, &should_be_ordered), b.op_int(Op::Slt, right, 0));
+    let (is_ordered, is_negative) =
+        (b.op(Op::Sle, &should_be_ordered), b.op_int(Op::Slt, right, 0));
     let fits = b.op(Op::Xor, &[is_ordered, is_negative]);
     require(b, fits, OVERFLOW);
     result

@@ -87,14 +87,22 @@ impl Intrinsic {
     }
 
     /// Gives a void value if `result` is void.
-    pub fn expand(&self, b: &mut Builder, method: MemberRef, result: Type, args: &[Value]) -> Value {
+    pub fn expand(
+        &self,
+        b: &mut Builder,
+        method: MemberRef,
+        result: Type,
+        args: &[Value],
+    ) -> Value {
         let value = match self.expansion {
             Expansion::Is(op) => b.op(op, args),
             Expansion::By(build) => build(b, &Call { method, args, result }),
         };
         match b.ty(value) {
             ty if ty == result => value,
-            _ if result == Type::VOID => b.values.push(tc_ir::ValueData::new(Op::Param, result, &[])),
+            _ if result == Type::VOID => {
+                b.values.push(tc_ir::ValueData::new(Op::Param, result, &[]))
+            }
             Type::BOOL => b.typed(Op::Zext, result, &[value]),
             _ => b.resize(value, result),
         }

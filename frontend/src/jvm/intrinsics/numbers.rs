@@ -107,7 +107,8 @@ fn rotate(b: &mut Builder, x: &Call, forward: Op, backward: Op) -> Value {
 fn reverse(b: &mut Builder, mut value: Value, mut width: u32) -> Value {
     while width < b.ty(value).scalar.bits() {
         let low_halves = (u64::MAX / ((1 << width) + 1)) as i64;
-        let (low, high) = (b.op_int(Op::And, value, low_halves), b.op_int(Op::Ushr, value, width.into()));
+        let (low, high) =
+            (b.op_int(Op::And, value, low_halves), b.op_int(Op::Ushr, value, width.into()));
         let parts = [b.op_int(Op::Shl, low, width.into()), b.op_int(Op::And, high, low_halves)];
         value = b.op(Op::Or, &parts);
         width *= 2;

@@ -34,10 +34,8 @@ const NATIVE_ARRAYS: [(&str, Element, [&str; 2]); 11] = [
     ("HalfFloatArray", Element::F16, ["", ""]),
 ];
 
-const NATIVE_ARRAY: &[Row] = &[
-    ("getSize", ".()I", By(|b, x| size(b, x[0]))),
-    ("<init>", ".(I)V", By(construct)),
-];
+const NATIVE_ARRAY: &[Row] =
+    &[("getSize", ".()I", By(|b, x| size(b, x[0]))), ("<init>", ".(I)V", By(construct))];
 
 const SEGMENT: &[Row] = &[
     ("getFloatAtIndex", ".(II)F", By(segment_get)),
@@ -105,7 +103,8 @@ pub fn field(b: &mut Builder, field: MemberRef, ty: JavaType, object: Value) -> 
     if field.class == CONTEXT {
         let (stem, letter) = field.name.split_at_checked(field.name.len().checked_sub(1)?)?;
         let &(_, op) = CONTEXT_FIELDS.iter().find(|row| row.0 == stem)?;
-        let dimension = ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(letter))?;
+        let dimension =
+            ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(letter))?;
         let id = b.indexed(op, Type::I32, &[], dimension);
         b[id].flags = Flags::NON_NEGATIVE;
         return Some(new_box(b, Element::I32, id));

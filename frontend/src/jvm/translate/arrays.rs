@@ -37,7 +37,8 @@ pub fn new_nested_array(b: &mut Builder, class: &str, lengths: &[Value]) -> Pars
         Some(rows * b.as_int(length)?.max(1)).filter(|&rows| rows <= MAX_ROWS)
     };
     if outer.iter().try_fold(1, count).is_none() {
-        let message = format!("an array of arrays needs a constant number of rows, up to {MAX_ROWS}");
+        let message =
+            format!("an array of arrays needs a constant number of rows, up to {MAX_ROWS}");
         return Ok(b.unsupported(Type::REF, &[], &Diagnostic::new(Code::ArraySize, message)));
     }
     let whole = new_array(b, class, lengths[0]);
@@ -45,7 +46,8 @@ pub fn new_nested_array(b: &mut Builder, class: &str, lengths: &[Value]) -> Pars
     for (depth, sizes) in lengths.windows(2).enumerate() {
         for parent in std::mem::take(&mut level) {
             for index in 0..b.as_int(sizes[0]).unwrap_or(0) {
-                let (row, index) = (new_array(b, &class[depth + 1..], sizes[1]), b.int(Type::I32, index));
+                let (row, index) =
+                    (new_array(b, &class[depth + 1..], sizes[1]), b.int(Type::I32, index));
                 b.op(Op::ArrayStore, &[parent, index, row]);
                 level.push(row);
             }
@@ -70,7 +72,11 @@ pub fn load(b: &mut Builder, element: Option<Element>, array: Value, index: Valu
     element.map_or(value, |element| widen(b, value, element))
 }
 
-pub fn store(b: &mut Builder, element: Option<Element>, [array, index, value]: [Value; 3]) -> Value {
+pub fn store(
+    b: &mut Builder,
+    element: Option<Element>,
+    [array, index, value]: [Value; 3],
+) -> Value {
     check_index(b, array, index);
     let value = element.map_or(value, |element| narrow(b, value, element));
     b.op(Op::ArrayStore, &[array, index, value])

@@ -31,7 +31,8 @@ impl Blocks {
             if next_is_target.is_none() && inst.falls_through() {
                 return Err(Malformed("a method's code runs off its end"));
             }
-            if !inst.falls_through() || !inst.targets().is_empty() || next_is_target == Some(&true) {
+            if !inst.falls_through() || !inst.targets().is_empty() || next_is_target == Some(&true)
+            {
                 let throws_in = matches!(inst, Inst::Throw).then_some(list.len());
                 let (pc, is_target) = (insts[start].0, is_target[start]);
                 list.push(BasicBlock { pc, insts: start..position + 1, throws_in, is_target });

@@ -29,7 +29,8 @@ impl Translator<'_> {
                 return self.exit(inst, number);
             }
             let (next_pc, next) = &insts[position + 1];
-            if let (&Inst::Compare { ty, nan_is_greater }, true) = (inst, position + 1 < block.insts.end)
+            if let (&Inst::Compare { ty, nan_is_greater }, true) =
+                (inst, position + 1 < block.insts.end)
                 && let Inst::If(condition, Type::I32, Versus::Zero, target) = *next
             {
                 let operands = self.pop_pair(ty)?;
@@ -118,7 +119,8 @@ impl Translator<'_> {
             None => self.reach(number),
         };
         let (b, params) = (&self.b, &self.b[target].params);
-        if !params.iter().map(|&param| b.ty(param)).eq(self.stack.iter().map(|&value| b.ty(value))) {
+        if !params.iter().map(|&param| b.ty(param)).eq(self.stack.iter().map(|&value| b.ty(value)))
+        {
             return Err(Malformed("two paths meet with different stacks"));
         }
         if b.values.len() > MAX_VALUES {

@@ -98,7 +98,12 @@ impl Translator<'_> {
             Ok((owner, member)) => {
                 let is_final = member.access.contains(Access::FINAL) && self.name == "<init>";
                 let name = MemberRef { class: &owner.name, ..field }.field();
-                self.b.named(if is_final { Op::InitField } else { Op::PutField }, Type::VOID, &args, &name)
+                self.b.named(
+                    if is_final { Op::InitField } else { Op::PutField },
+                    Type::VOID,
+                    &args,
+                    &name,
+                )
             }
             Err(error) => self.b.unsupported(Type::VOID, &args, &error),
         })
@@ -135,8 +140,11 @@ impl Translator<'_> {
             let message = format!("an object or array escapes into the static field `{name}`");
             Diagnostic::new(Code::EscapingAllocation, message)
         } else {
-            Diagnostic::new(Code::StaticField, format!("the kernel assigns the static field `{name}`"))
-                .with_hint("store the value in an array parameter")
+            Diagnostic::new(
+                Code::StaticField,
+                format!("the kernel assigns the static field `{name}`"),
+            )
+            .with_hint("store the value in an array parameter")
         };
         Ok(self.b.unsupported(Type::VOID, &[value], &error))
     }

@@ -208,7 +208,9 @@ impl<'a> Translator<'a> {
                 (value, zero) if ty.is_int() => self.b.op(Op::Isub, &[zero, value]),
                 (value, _) => self.b.op(Op::Fneg, &[value]),
             },
-            Inst::Convert(from, to) => self.pop(from).map(|value| convert(&mut self.b, value, to))?,
+            Inst::Convert(from, to) => {
+                self.pop(from).map(|value| convert(&mut self.b, value, to))?
+            }
             Inst::Narrow(element) => {
                 let value = self.pop(Type::I32)?;
                 let narrowed = narrow(&mut self.b, value, element);
@@ -242,7 +244,9 @@ impl<'a> Translator<'a> {
     fn on_array(&mut self, inst: &Inst) -> Parsed<Value> {
         let pool = &self.class.pool;
         Ok(match *inst {
-            Inst::ArrayLength => self.pop(Type::REF).map(|array| arrays::length(&mut self.b, array))?,
+            Inst::ArrayLength => {
+                self.pop(Type::REF).map(|array| arrays::length(&mut self.b, array))?
+            }
             Inst::ArrayLoad(element) => {
                 let (index, array) = (self.pop(Type::I32)?, self.pop(Type::REF)?);
                 arrays::load(&mut self.b, element, array, index)

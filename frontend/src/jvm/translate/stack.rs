@@ -28,7 +28,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn pop_arguments(&mut self, params: &[JavaType]) -> Parsed<Args> {
-        let mut args = params.iter().rev().map(|param| self.pop(param.ty())).collect::<Parsed<Args>>()?;
+        let mut args =
+            params.iter().rev().map(|param| self.pop(param.ty())).collect::<Parsed<Args>>()?;
         args.reverse();
         Ok(args)
     }

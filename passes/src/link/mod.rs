@@ -1,0 +1,108 @@
+//! Links a kernel: inlines all that it calls, and replaces Java's references with plain values.
+//!
+//! The two feed each other, since a virtual call needs its receiver's class, and an object can be
+//! taken apart only when no call holds it. So they alternate until no reference is left. When
+//! neither gets further, the optimiser may still find a constant size or index, or a dead path;
+//! only after that is the kernel refused.
+
+mod arrays;
+mod copies;
+mod dispatch;
+mod initializer;
+mod inline;
+mod markers;
+mod objects;
+mod refusals;
+mod rewrite;
+mod sharing;
+mod statics;
+mod unused;
+mod webs;
+
+use tc_ir::analysis::Cfg;
+use tc_ir::{Compilation, Function, Library, Module, Op, Result};
+
+use crate::{finish_stage, opt};
+use inline::{Inliner, OnFailure};
+use webs::Webs;
+
+/// Each round uncovers one more level of objects inside objects, or of loops to unroll.
+const MAX_ROUNDS: usize = 64;
+
+/// The name by which users ask for [`inline_calls`].
+pub const INLINE: &str = "inline";
+
+/// A linked kernel, and the constant tables that it takes from static fields.
+pub fn link(
+    kernel: Function,
+    library: &mut dyn Library,
+    compilation: &mut Compilation,
+) -> Result<Module> {
+    let module = compilation.timed("link", |compilation| {
+        let mut inliner = Inliner::new(library, OnFailure::Refuse);
+        let mut func = inliner.run(kernel)?;
+        finish_stage(INLINE, &func, compilation);
+        func = remove_references(func, &mut inliner, compilation)?;
+        markers::settle(&mut func, compilation);
+        let globals = inliner.into_tables(&func);
+        Ok(Module { functions: vec![func], globals })
+    })?;
+    finish_stage("link", &module.functions[0], compilation);
+    Ok(module)
+}
+
+/// Inlines the calls between the functions of a module, except those that recurse.
+pub fn inline_calls(module: &mut Module, compilation: &mut Compilation) -> Result<()> {
+    let original = module.clone();
+    for func in module.functions.iter_mut().filter(|func| has_op(func, Op::Call)) {
+        let inline =
+            |_: &mut _| Inliner::new(&mut &original, OnFailure::KeepCall).run(func.clone());
+        *func = compilation.timed(INLINE, inline)?;
+        finish_stage(INLINE, func, compilation);
+    }
+    Ok(())
+}
+
+fn has_op(func: &Function, op: Op) -> bool {
+    func.blocks.values().flat_map(|block| &block.insts).any(|&inst| func[inst].op == op)
+}
+
+fn remove_references(
+    mut func: Function,
+    inliner: &mut Inliner,
+    compilation: &mut Compilation,
+) -> Result<Function> {
+    for round in 0.. {
+        rewrite::branch_for_selects(&mut func);
+        let cfg = Cfg::new(&func);
+        unused::remove_unused_references(&mut func, &cfg);
+        let webs = Webs::new(&func, &cfg);
+        if webs.is_empty() && !refusals::is_refused(&func, &cfg) {
+            break;
+        }
+        let library = inliner.library();
+        let may_go_on = round < MAX_ROUNDS;
+        if may_go_on
+            && (dispatch::resolve_calls(&mut func, &webs, library)
+                || objects::replace_objects(&mut func, &cfg, &webs, library))
+        {
+            func = inliner.run(func)?;
+        } else if may_go_on && arrays::lower_arrays(&mut func, &cfg, &webs) {
+            continue;
+        } else if may_go_on
+            && (simplify(&mut func, compilation) || objects::switch_on_indices(&mut func))
+        {
+            func = inliner.run(func)?;
+        } else {
+            return Err(refusals::explain(&func));
+        }
+    }
+    Ok(func)
+}
+
+/// Runs the passes that correctness needs here, whatever the options say.
+fn simplify(func: &mut Function, compilation: &Compilation) -> bool {
+    let mut run = |pass: &crate::Pass| (pass.transform)(func, &compilation.options);
+    let cleaned = run(&opt::FOLD) | run(&opt::GVN) | run(&opt::DCE) | run(&opt::PROMOTE);
+    cleaned || run(&opt::UNROLL)
+}

@@ -1,0 +1,383 @@
+//! Scalar replacement: each field of each object becomes an SSA variable.
+//!
+//! A reference keeps only a *tag*, the number of the allocation that its object came from, or 0
+//! for null. That answers `==` and `instanceof`. See [`super::sharing`] for where the fields go.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Args, Block, Builder, Code, Diagnostic, Exit, Function, Library, Op, Result, SsaBuilder,
+    Symbol, Type, Value, Variable,
+};
+
+use super::rewrite::{Join, check_not_null, rewrite_all, rewrite_block};
+use super::sharing::Sharing;
+use super::webs::{Web, WebId, Webs};
+
+/// The longest array of references that an index which is not constant may select from.
+const MAX_SWITCHED_LENGTH: i64 = 64;
+
+/// A field that is read somewhere. No symbol means the length of an array of references.
+type Field = (Option<Symbol>, Type);
+
+#[derive(Clone, Default)]
+pub struct Plan {
+    fields: Vec<Field>,
+    by_copy: bool,
+    needs_tag: bool,
+}
+
+/// How to replace a web of objects, or why it cannot be done, at least for now.
+pub fn plan(func: &Function, cfg: &Cfg, web: &Web) -> Result<Plan> {
+    let refuse = |code, inst: Value, message: &str| {
+        Err(Diagnostic::new(code, message).at(func, func[inst].loc))
+    };
+    let is_from = |op| web.sources().any(|source| func[source].op == op);
+    let (has_existing, mut comparison) = (is_from(Op::Existing), None);
+    let mut plan = Plan { needs_tag: web.is_nullable, ..Plan::default() };
+    for inst in web.uses() {
+        let data = &func[inst];
+        match data.op {
+            Op::GetField | Op::ArrayLength => plan.fields.push(field_of(func, inst)),
+            Op::PutField if has_existing && func[data.args[0]].op != Op::New => {
+                return Err(super::refusals::shared_field_written(func, inst));
+            }
+            Op::PutField | Op::InitField => {}
+            Op::InstanceOf => plan.needs_tag = true,
+            Op::SameObject => {
+                plan.needs_tag = true;
+                if data.args.iter().all(|&arg| func[arg].op != Op::Const) {
+                    comparison = Some(inst);
+                }
+            }
+            _ => {
+                let message = "this use of an array of objects needs constant sizes and indices";
+                return refuse(Code::UnsupportedJava, inst, message);
+            }
+        }
+    }
+    plan.fields.sort_unstable();
+    plan.fields.dedup();
+    let sharing = Sharing::new(func, cfg, web);
+    plan.by_copy = sharing.allows_copies();
+    plan.needs_tag |= !plan.by_copy;
+    let is_box = |source: Value| func.text(func[source].symbol()).starts_with("java/lang/");
+    if let Some(inst) = comparison.filter(|_| web.sources().any(is_box)) {
+        return refuse(Code::UnsupportedJava, inst, "`==` on boxes depends on the JVM's caches");
+    }
+    if (comparison.is_some() || !plan.by_copy)
+        && let Some(site) = sharing.overlapping_site()
+    {
+        let message = "this object outlives its iteration of a loop, and its identity matters";
+        return refuse(Code::EscapingAllocation, site, message);
+    }
+    Ok(plan)
+}
+
+/// The field that an instruction reads or writes.
+fn field_of(func: &Function, inst: Value) -> Field {
+    let data = &func[inst];
+    let ty = data.args.get(1).map_or(data.ty, |&stored| func.ty(stored));
+    let symbol = (data.op != Op::ArrayLength).then(|| data.symbol());
+    (symbol.filter(|&symbol| func.text(symbol) != "length"), ty)
+}
+
+/// Replaces each web of objects that is ready, and returns whether there was any.
+pub fn replace_objects(
+    func: &mut Function,
+    cfg: &Cfg,
+    webs: &Webs,
+    library: &mut dyn Library,
+) -> bool {
+    let mut plans = SecondaryMap::<WebId, Option<Plan>>::new();
+    for (id, web) in webs.iter() {
+        if web.escape.is_none()
+            && web.has_only_objects(func)
+            && let Ok(plan) = plan(func, cfg, web)
+        {
+            plans[id] = Some(plan);
+        }
+    }
+    if plans.is_empty() {
+        return false;
+    }
+    let mut replacer = Replacer { webs, plans: &plans, library, state: State::default() };
+    let params: Vec<_> =
+        cfg.order().iter().map(|&block| replacer.add_params(func, block)).collect();
+    let mut added = SecondaryMap::<Block, &[(usize, Slot)]>::with_default(&[]);
+    cfg.order().iter().zip(&params).for_each(|(&block, params)| added[block] = params);
+    for &block in cfg.order() {
+        rewrite_block(func, block, |b, inst| replacer.replace(b, inst));
+        let mut exit = std::mem::take(&mut func[block].exit);
+        for edge in exit.edges_mut() {
+            for &(position, slot) in added[edge.target] {
+                edge.args.push(replacer.state.read(func, block, edge.args[position], slot));
+            }
+        }
+        func[block].exit = exit;
+    }
+    replacer.state.ssa.finish(func, cfg);
+    true
+}
+
+/// A part of an object's state.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    Tag,
+    Field(Field),
+}
+
+impl Slot {
+    fn ty(self) -> Type {
+        if let Slot::Field((_, ty)) = self { ty } else { Type::I32 }
+    }
+}
+
+/// A variable for each slot of each reference.
+#[derive(Default)]
+struct State {
+    ssa: SsaBuilder,
+    variables: FxHashMap<(Value, Slot), Variable>,
+}
+
+impl State {
+    fn variable(&mut self, func: &mut Function, object: Value, slot: Slot) -> Variable {
+        *self.variables.entry((object, slot)).or_insert_with(|| {
+            let name = slot_name(func, object, slot);
+            self.ssa.declare(slot.ty(), name)
+        })
+    }
+
+    fn read(&mut self, func: &mut Function, block: Block, object: Value, slot: Slot) -> Value {
+        match (func[object].op, slot) {
+            (Op::Const, _) => func.constant(slot.ty(), 0),
+            (Op::New | Op::Existing, Slot::Tag) => func.int(Type::I32, tag(func, object)),
+            _ => {
+                let variable = self.variable(func, object, slot);
+                self.ssa.read(func, variable, block)
+            }
+        }
+    }
+
+    fn write(
+        &mut self,
+        func: &mut Function,
+        block: Block,
+        object: Value,
+        slot: Slot,
+        value: Value,
+    ) {
+        let variable = self.variable(func, object, slot);
+        self.ssa.write(variable, block, value);
+    }
+}
+
+/// `sum_x` for the field `x` of the variable `sum`.
+fn slot_name(func: &mut Function, object: Value, slot: Slot) -> Option<Symbol> {
+    let field = match slot {
+        Slot::Tag => "tag",
+        Slot::Field((None, _)) => "length",
+        Slot::Field((Some(symbol), _)) => func.text(symbol).rsplit('.').next()?,
+    };
+    let name = format!("{}_{field}", func.text(func[object].name?));
+    Some(func.intern(&name))
+}
+
+/// Static objects are numbered by the linker, as one may have several `existing` instructions.
+fn tag(func: &Function, source: Value) -> i64 {
+    match func[source].args.first().and_then(|&number| func.as_int(number)) {
+        None | Some(0) => source.index() as i64 + 1,
+        Some(number) => -number,
+    }
+}
+
+struct Replacer<'a> {
+    webs: &'a Webs,
+    plans: &'a SecondaryMap<WebId, Option<Plan>>,
+    library: &'a mut dyn Library,
+    state: State,
+}
+
+impl Replacer<'_> {
+    /// Adds a parameter for each slot that travels with a reference. Returns, for each, the
+    /// position of that reference.
+    fn add_params(&mut self, func: &mut Function, block: Block) -> Vec<(usize, Slot)> {
+        let mut added = Vec::new();
+        for position in 0..func[block].params.len() {
+            let object = func[block].params[position];
+            let Some(plan) = self.webs.id(object).and_then(|id| self.plans[id].as_ref()) else {
+                continue;
+            };
+            let fields =
+                plan.fields.iter().filter(|_| plan.by_copy).map(|&field| Slot::Field(field));
+            for slot in fields.chain(plan.needs_tag.then_some(Slot::Tag)) {
+                let param = func.add_param(block, slot.ty());
+                func[param].name = slot_name(func, object, slot);
+                self.state.write(func, block, object, slot, param);
+                added.push((position, slot));
+            }
+        }
+        added
+    }
+
+    /// The allocations stay behind, unused.
+    fn replace(&mut self, b: &mut Builder, inst: Value) -> bool {
+        let Some(id) = self.webs.touched_by(b, inst) else { return false };
+        let (web, Some(plan)) = (&self.webs[id], &self.plans[id]) else { return false };
+        let args = Args::from_slice(&b[inst].args);
+        let result = match b[inst].op {
+            Op::New | Op::Existing => {
+                for &field in &plan.fields {
+                    let zero = b.constant(field.1, 0);
+                    self.state.write(b.func, b.block, inst, Slot::Field(field), zero);
+                }
+                return false;
+            }
+            // The object is not in this web, which the instruction only gives or stores.
+            op if op != Op::SameObject
+                && args.first().and_then(|&o| self.webs.id(o)) != Some(id) =>
+            {
+                return false;
+            }
+            Op::GetField | Op::ArrayLength => self.get(b, web, plan, args[0], field_of(b, inst)),
+            Op::PutField | Op::InitField => {
+                self.put(b, web, plan, [args[0], args[1]], field_of(b, inst));
+                return true;
+            }
+            Op::SameObject => {
+                let tags = [args[0], args[1]].map(|object| self.tag_of(b, object));
+                b.op(Op::Ieq, &tags)
+            }
+            _ => self.instance_of(b, web, args[0], b[inst].symbol()),
+        };
+        b.replace(inst, result);
+        true
+    }
+
+    fn tag_of(&mut self, b: &mut Builder, object: Value) -> Value {
+        self.state.read(b.func, b.block, object, Slot::Tag)
+    }
+
+    fn is_from(&mut self, b: &mut Builder, object: Value, source: Value) -> Value {
+        let tags = [object, source].map(|value| self.tag_of(b, value));
+        b.op(Op::Ieq, &tags)
+    }
+
+    /// Checks for null, and returns whether `object` has variables of its own for its fields.
+    fn access(&mut self, b: &mut Builder, web: &Web, plan: &Plan, object: Value) -> bool {
+        let is_param = b[object].op == Op::Param;
+        if is_param && web.is_nullable {
+            let tag = self.tag_of(b, object);
+            let is_present = b.op_int(Op::Ine, tag, 0);
+            check_not_null(b, is_present);
+        }
+        plan.by_copy || !is_param
+    }
+
+    fn get(
+        &mut self,
+        b: &mut Builder,
+        web: &Web,
+        plan: &Plan,
+        object: Value,
+        field: Field,
+    ) -> Value {
+        let slot = Slot::Field(field);
+        if self.access(b, web, plan, object) {
+            return self.state.read(b.func, b.block, object, slot);
+        }
+        let mut value = None;
+        for source in web.sources() {
+            let own = self.state.read(b.func, b.block, source, slot);
+            value = Some(value.map_or(own, |otherwise| {
+                let is_this_one = self.is_from(b, object, source);
+                b.op(Op::Select, &[is_this_one, own, otherwise])
+            }));
+        }
+        value.unwrap_or_else(|| b.constant(field.1, 0))
+    }
+
+    fn put(
+        &mut self,
+        b: &mut Builder,
+        web: &Web,
+        plan: &Plan,
+        [object, value]: [Value; 2],
+        field: Field,
+    ) {
+        let slot = Slot::Field(field);
+        if self.access(b, web, plan, object) {
+            return self.state.write(b.func, b.block, object, slot, value);
+        }
+        for source in web.sources() {
+            let old = self.state.read(b.func, b.block, source, slot);
+            let is_this_one = self.is_from(b, object, source);
+            let new = b.op(Op::Select, &[is_this_one, value, old]);
+            self.state.write(b.func, b.block, source, slot, new);
+        }
+    }
+
+    fn instance_of(&mut self, b: &mut Builder, web: &Web, object: Value, class: Symbol) -> Value {
+        let fits = |source: Value| {
+            let answer = self.library.is_subclass(b.text(b[source].symbol()), b.text(class));
+            answer.map(|fits| fits.then_some(source))
+        };
+        let fitting: Vec<Value> = match web.sources().map(fits).collect::<Result<Vec<_>>>() {
+            Ok(answers) => answers.into_iter().flatten().collect(),
+            Err(error) => return b.unsupported(Type::BOOL, &[], &error),
+        };
+        if fitting.len() == web.sources.len() && !web.is_nullable {
+            return b.bool(true);
+        }
+        let tests: Vec<Value> =
+            fitting.iter().map(|&source| self.is_from(b, object, source)).collect();
+        tests
+            .into_iter()
+            .reduce(|any, test| b.op(Op::Or, &[any, test]))
+            .unwrap_or_else(|| b.bool(false))
+    }
+}
+
+/// The last resort for an array of references whose index is not constant: a switch, with a case
+/// for each constant that it may be.
+pub fn switch_on_indices(func: &mut Function) -> bool {
+    let webs = Webs::new(func, &Cfg::new(func));
+    let mut lengths = SecondaryMap::<WebId, Option<i64>>::new();
+    for (id, web) in
+        webs.iter().filter(|(_, web)| web.escape.is_none() && web.has_only_objects(func))
+    {
+        let sets_length =
+            |&inst: &Value| func[inst].op == Op::InitField && field_of(func, inst).0.is_none();
+        let known = web.uses().filter(sets_length).map(|inst| func.as_int(func[inst].args[1]));
+        let longest = known.reduce(|a, b| Some(a?.max(b?))).flatten();
+        lengths[id] = longest.filter(|&length| length <= MAX_SWITCHED_LENGTH);
+    }
+    let length_for = |func: &Function, inst: Value| match func[inst].op {
+        Op::ArrayLoad | Op::ArrayStore if func.as_int(func[inst].args[1]).is_none() => {
+            lengths[webs.id(func[inst].args[0])?]
+        }
+        _ => None,
+    };
+    rewrite_all(
+        func,
+        |func, inst| length_for(func, inst).is_some(),
+        |b, inst| {
+            let length = length_for(b, inst).expect("the access was picked for having one").max(1);
+            let (mut access, start) = (b[inst].clone(), b.block);
+            let (value, join) = (access.args[1], Join::replacing(b, inst));
+            let mut edges = Vec::new();
+            for index in 0..length {
+                b.block = b.add_block();
+                edges.push(b.block.into());
+                access.args[1] = b.int(Type::I32, index);
+                let result = b.push(access.clone());
+                join.arrive(b, result);
+            }
+            b.block = start;
+            // The bounds check has made sure that the last case can be the default.
+            b.exit(Exit::Switch { value, cases: (0..length - 1).collect(), edges });
+            join.resume(b);
+        },
+    )
+}

@@ -1,0 +1,108 @@
+//! Says why a kernel cannot be linked.
+
+use rustc_hash::FxHashSet;
+use tc_ir::analysis::Cfg;
+use tc_ir::{Code, Diagnostic, Function, Op, Type, Value};
+
+use super::webs::{Web, Webs};
+use super::{arrays, objects};
+
+fn insts<'a>(func: &'a Function, cfg: &'a Cfg) -> impl Iterator<Item = Value> + 'a {
+    cfg.order().iter().flat_map(|&block| &func[block].insts).copied()
+}
+
+/// An operation that must not survive, though it may involve no reference but null.
+fn is_leftover(op: Op) -> bool {
+    op >= Op::New && op != Op::Reduction
+}
+
+pub fn is_refused(func: &Function, cfg: &Cfg) -> bool {
+    insts(func, cfg).any(|inst| is_leftover(func[inst].op))
+}
+
+/// The first cause, for a function in which nothing more can be replaced.
+pub fn explain(func: &Function) -> Diagnostic {
+    let mut func = func.clone();
+    let cfg = Cfg::new(&func);
+    super::unused::remove_unused_references(&mut func, &cfg);
+    let func = &func;
+    let first = |op| insts(func, &cfg).find(|&inst| func[inst].op == op);
+    // A string that is passed to a native method is not the news.
+    if let Some(inst) = first(Op::Unsupported).or_else(|| first(Op::Opaque)) {
+        return func.refusal(inst);
+    }
+    let webs = Webs::new(func, &cfg);
+    let obstacle = |web: &Web| match () {
+        () if web.escape.is_some() => None,
+        () if web.has_only_objects(func) => objects::plan(func, &cfg, web).err(),
+        () if web.has_only_arrays(func) => arrays::plan(func, &cfg, web).err(),
+        () => None,
+    };
+    let escaping = |web: &Web| {
+        let site =
+            web.sources().find(|&source| matches!(func[source].op, Op::New | Op::NewArray))?;
+        let line = func.frames(func[web.escape?].loc).first().map(|at| format!(", at {at}"));
+        let message = format!("this allocation escapes{}", line.unwrap_or_default());
+        Some(Diagnostic::new(Code::EscapingAllocation, message).at(func, func[site].loc))
+    };
+    let all = || webs.iter().map(|(_, web)| web);
+    all().find_map(obstacle).or_else(|| all().find_map(escaping)).unwrap_or_else(|| {
+        let inst = insts(func, &cfg).filter(|&inst| is_leftover(func[inst].op)).last();
+        let error = Diagnostic::new(Code::UnsupportedJava, "tc cannot tell what this refers to");
+        error.with_frames(inst.map(|inst| func.frames(func[inst].loc)).unwrap_or_default())
+    })
+}
+
+pub fn shared_field_written(func: &Function, put: Value) -> Diagnostic {
+    let (stored, field) = (func[put].args[1], func.text(func[put].symbol()).replace('/', "."));
+    let error = if func.ty(stored) == Type::REF {
+        let message = format!("a reference escapes into `{field}` of a parameter or static object");
+        Diagnostic::new(Code::EscapingAllocation, message)
+    } else {
+        let message = format!("the kernel assigns `{field}` of a parameter or static object");
+        Diagnostic::new(Code::UnsupportedJava, message).with_hint("store results in arrays")
+    };
+    error.at(func, func[put].loc)
+}
+
+pub fn mixed_arrays(func: &Function, web: &Web) -> Diagnostic {
+    let message = "this may be either of two arrays that are in different kinds of memory";
+    let error = Diagnostic::new(Code::UnsupportedJava, message).with_hint(
+        "parameters, local, private and static arrays do not mix: branch around the access",
+    );
+    let is_on_param = |&inst: &Value| func[inst].args.iter().any(|&arg| func[arg].op == Op::Param);
+    error.with_frames(
+        web.uses().find(is_on_param).map(|inst| func.frames(func[inst].loc)).unwrap_or_default(),
+    )
+}
+
+pub fn array_size(func: &Function, allocation: Value) -> Diagnostic {
+    let length = func[allocation].args[0];
+    let message = match func.as_int(length) {
+        Some(known) => {
+            format!("an array's size is {known}, not from 0 to {}", arrays::MAX_ALLOCATED_LENGTH)
+        }
+        None => "an array's size is not a constant".to_owned(),
+    };
+    let error = Diagnostic::new(Code::ArraySize, message).at(func, func[allocation].loc);
+    match scalar_behind(func, length) {
+        Some(name) => error.with_hint(format!("it depends on `{name}`: pass --const {name}=VALUE")),
+        None => error,
+    }
+}
+
+/// The name of a scalar parameter of the kernel that `value` is computed from.
+fn scalar_behind(func: &Function, value: Value) -> Option<&str> {
+    let (mut seen, mut work) = (FxHashSet::default(), vec![value]);
+    while let Some(value) = work.pop() {
+        if func[value].op.is_pure() {
+            work.extend(func[value].args.iter().filter(|&&arg| seen.insert(arg)));
+        }
+        seen.insert(value);
+    }
+    let mut values = func.params().iter();
+    func.signature.as_ref()?.params.iter().find_map(|param| {
+        let own: Vec<&Value> = values.by_ref().take(param.kind.types().count()).collect();
+        matches!(own[..], [only] if seen.contains(only)).then_some(param.name.as_str())
+    })
+}
