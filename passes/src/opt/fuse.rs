@@ -6,6 +6,7 @@ use tc_ir::analysis::Cfg;
 use tc_ir::{Args, Builder, Function, Op, Options, Value};
 
 use super::flow::use_counts;
+use super::math::is_power_of_two;
 
 pub fn fuse_products(func: &mut Function, options: &Options) -> bool {
     if options.strict_fp {
@@ -21,7 +22,9 @@ pub fn fuse_products(func: &mut Function, options: &Options) -> bool {
         let mut builder = Builder::new(func, block);
         for inst in std::mem::take(&mut builder[block].insts) {
             match builder[inst].op {
-                Op::Fmul if counts[inst] == 1 => products[inst] = Some(block),
+                Op::Fmul if counts[inst] == 1 && !may_be_quotient(&builder, inst) => {
+                    products[inst] = Some(block)
+                }
                 Op::Fadd | Op::Fsub => {
                     let args = &builder[inst].args;
                     if let Some(side) = args.iter().rposition(|&arg| products[arg] == Some(block)) {
@@ -37,6 +40,12 @@ pub fn fuse_products(func: &mut Function, options: &Options) -> bool {
         func[block].insts.retain(|&inst| !fused[inst]);
     }
     changed
+}
+
+/// `x * 0.5` may have been `x / 2` in the source, which must be rounded by itself. That shows on
+/// underflow and overflow.
+fn may_be_quotient(func: &Function, product: Value) -> bool {
+    func.as_float(func[product].args[1]).is_some_and(is_power_of_two)
 }
 
 /// Makes `sum` an `fma` of the product that is its operand number `side`.

@@ -86,9 +86,13 @@ fn divide(func: &mut Function, ty: Type, [x, divisor]: [Value; 2]) -> Option<Rew
         Scalar::F32 => (it as f32).is_normal(),
         _ => it.is_normal(),
     };
-    let is_power_of_two = divisor.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
-    (is_power_of_two && is_normal(divisor) && is_normal(divisor.recip()))
+    (is_power_of_two(divisor) && is_normal(divisor) && is_normal(divisor.recip()))
         .then(|| Rewrite::op(Op::Fmul, &[x, func.float(ty, divisor.recip())]))
+}
+
+/// Of either sign.
+pub fn is_power_of_two(number: f64) -> bool {
+    number.is_normal() && number.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1
 }
 
 /// The powers that one correctly rounded operation gives, special cases included.
