@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use tc_ir::{Compilation, GpuLanguage, Result};
-use tc_runtime::pipeline;
+use tc_runtime::pipeline::{self, Input};
 
+use crate::console;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
-use crate::{console, constants};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Target {
@@ -44,11 +44,8 @@ impl Emit {
 
     fn text(&self, compilation: &mut Compilation) -> Result<String> {
         let input = self.input.read(compilation)?;
-        let mut modules = Vec::new();
-        for kernel in input.select_all(self.method.as_deref())? {
-            let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
-            modules.push(input.compile(&kernel, &constants, compilation)?);
-        }
+        let method = self.method.as_deref();
+        let modules = self.compile.modules(&input, method, Input::compile, compilation)?;
         let language = match self.target {
             Target::Cuda => GpuLanguage::Cuda,
             Target::Opencl => GpuLanguage::OpenCl,

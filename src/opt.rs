@@ -3,10 +3,10 @@
 use clap::Args;
 use tc_ir::{Compilation, Function, Module, Result};
 use tc_passes::opt;
-use tc_runtime::pipeline;
+use tc_runtime::pipeline::{self, Input};
 
+use crate::console;
 use crate::options::{CompileArgs, InputArgs, pass_names};
-use crate::{console, constants};
 
 #[derive(Args)]
 pub struct Opt {
@@ -55,11 +55,8 @@ impl Opt {
         {
             return Ok(module.clone());
         }
-        let modules = input.select_all(self.method.as_deref())?.into_iter().map(|kernel| {
-            let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
-            input.link(&kernel, &constants, compilation)
-        });
-        modules.collect::<Result<_>>().map(pipeline::merge)
+        let method = self.method.as_deref();
+        self.compile.modules(&input, method, Input::link, compilation).map(pipeline::merge)
     }
 
     fn transform(&self, func: &mut Function, compilation: &mut Compilation) {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use tc_ir::{Compilation, Options, Result};
+use tc_ir::{Compilation, Module, Options, Result};
 use tc_passes::cpu::VECTORIZE;
 use tc_passes::opt;
-use tc_runtime::pipeline::Input;
+use tc_runtime::pipeline::{Constant, Input, Kernel};
 
-use crate::console;
+use crate::{console, constants};
 
 #[derive(Args)]
 pub struct InputArgs {
@@ -82,6 +82,26 @@ impl CompileArgs {
         let result = work(&mut compilation);
         console::report_compilation(&compilation);
         result
+    }
+
+    /// Applies `step` to the kernel called `method`, or to every kernel, with its constants.
+    pub fn modules(
+        &self,
+        input: &Input,
+        method: Option<&str>,
+        step: fn(&Input, &Kernel, &[Constant], &mut Compilation) -> Result<Module>,
+        compilation: &mut Compilation,
+    ) -> Result<Vec<Module>> {
+        let kernels = compilation.timed("read", |_| input.select_all(method))?;
+        let modules = kernels.iter().map(|kernel| {
+            step(
+                input,
+                kernel,
+                &constants::resolve(&self.constants, &kernel.signature)?,
+                compilation,
+            )
+        });
+        modules.collect()
     }
 }
 

@@ -96,7 +96,7 @@ impl Run {
     fn prepare(&self, compilation: &mut Compilation) -> Result<Job> {
         let start = Instant::now();
         let input = self.input.read(compilation)?;
-        let kernel = input.select(self.method.as_deref())?;
+        let kernel = compilation.timed("read", |_| input.select(self.method.as_deref()))?;
         let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
         let module = input.compile(&kernel, &constants, compilation)?;
         let launch = self.launch.resolve(&module.functions[0], compilation)?;

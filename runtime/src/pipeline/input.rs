@@ -1,10 +1,14 @@
 //! An input, the kernels in it, and their linked IR.
 
 use std::cell::RefCell;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use tc_frontend::jvm::{ClassPath, KernelInfo};
 use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Library, Module, Result, Signature};
+
+const MAX_IR_BYTES: u64 = 256 << 20;
 
 /// A class or a file of IR.
 pub struct Input {
@@ -52,10 +56,7 @@ impl Input {
             Some("class") => ClassPath::of_class_file(path)
                 .map(|(classes, class)| Self::of_class(classes, &class)),
             Some("tcir") => {
-                let text = std::fs::read_to_string(path).map_err(|error| {
-                    Diagnostic::new(Code::UnreadableFile, format!("cannot read {name}: {error}"))
-                })?;
-                let module = tc_ir::parse(&text, &name)?;
+                let module = tc_ir::parse(&read_ir_text(path)?, &name)?;
                 tc_ir::verify_module(&module)?;
                 Ok(Input { name, code: Source::Ir(module) })
             }
@@ -152,6 +153,19 @@ impl Input {
         tc_passes::optimize(&mut module.functions[0], compilation);
         Ok(module)
     }
+}
+
+fn read_ir_text(path: &Path) -> Result<String> {
+    let unreadable = |error| {
+        Diagnostic::new(Code::UnreadableFile, format!("cannot read {}: {error}", path.display()))
+    };
+    let mut file = File::open(path).map_err(unreadable)?.take(MAX_IR_BYTES + 1);
+    let text = std::io::read_to_string(&mut file);
+    if file.limit() == 0 {
+        let message = format!("{} is larger than {} MiB", path.display(), MAX_IR_BYTES >> 20);
+        return Err(Diagnostic::new(Code::InputTooLarge, message));
+    }
+    text.map_err(unreadable)
 }
 
 /// Gives each overload its descriptor.

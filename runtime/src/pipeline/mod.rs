@@ -4,6 +4,8 @@
 mod devices;
 mod input;
 
+use std::collections::HashSet;
+
 use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, GpuTarget, Module, Result};
 
 pub use devices::{CpuSettings, DeviceInfo, DeviceName, devices};
@@ -21,16 +23,23 @@ pub fn emit(
     compilation.timed("print", |c| Ok(tc_dialects::print_all(&plans, &target, &c.options)?.text))
 }
 
-/// Puts the kernels of one input into one module.
+/// Puts the linked kernels of one input into one module. What they share appears once, and
+/// overloads are numbered.
 pub fn merge(modules: Vec<Module>) -> Module {
     let mut merged = Module::default();
+    let mut names = HashSet::new();
     for module in modules {
-        merged.functions.extend(module.functions);
-        for global in module.globals {
-            if merged.global(&global.name).is_none() {
-                merged.globals.push(global);
+        for mut func in module.functions {
+            let stem = func.name.clone();
+            let mut copies = 1;
+            while func.signature.is_some() && names.contains(&func.name) {
+                copies += 1;
+                func.name = format!("{stem}_{copies}");
             }
+            merged.functions.extend(names.insert(func.name.clone()).then_some(func));
         }
+        let globals = module.globals.into_iter();
+        merged.globals.extend(globals.filter(|global| names.insert(global.name.clone())));
     }
     merged
 }
