@@ -46,7 +46,7 @@ impl Input {
 
     /// A class of `classes`, which may be in memory.
     pub fn of_class(classes: ClassPath, class: &str) -> Self {
-        Input { name: class.to_owned(), code: Source::Class(classes.into()) }
+        Input { name: class.replace('/', "."), code: Source::Class(classes.into()) }
     }
 
     /// A `.class` or `.tcir` file.
