@@ -1,0 +1,9 @@
+//! Runs the `tc` command as a user does.
+
+mod arguments;
+mod emit;
+mod inspect;
+mod output;
+mod refusals;
+mod run;
+mod support;
