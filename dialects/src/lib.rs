@@ -4,6 +4,8 @@
 //!   which share a variable, what the statements are, and where each variable is declared.
 //! - [`mod@write`] turns that into text with no undefined behaviour.
 //! - [`dialect`] holds all that differs between the languages.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 mod dialect;
 mod kernel;

@@ -3,6 +3,8 @@
 //! A module is verified and decoded into dense steps, which one work-item at a time runs up to its
 //! next barrier. A pointer names the region that it came from, so a stray access is reported rather
 //! than performed, and each region remembers who last touched each of its elements.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 mod decode;
 mod execute;

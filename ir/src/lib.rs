@@ -3,6 +3,8 @@
 //! A [`Function`] holds arenas of values and blocks. A value *is* its definition: a constant, a
 //! block parameter or an instruction. Every [`Op`] has one defined result for all operands, so
 //! there is no poison, and a pure operation may be moved anywhere its operands reach.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 pub mod analysis;
 mod builder;

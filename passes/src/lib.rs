@@ -1,4 +1,6 @@
 //! The IR-to-IR passes of tc.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 pub mod cpu;
 pub mod gpu;

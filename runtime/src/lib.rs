@@ -1,4 +1,6 @@
 //! The devices that tc runs kernels on.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 mod device;
 mod interp;

@@ -9,6 +9,8 @@
 //! 4. [`layout`]: each node is placed in an arm of a branch, or after one, or after a loop.
 //! 5. [`routes`]: how each jump gets from its place to its target's, and which flags that takes.
 //! 6. [`emit`]: the statements.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 mod conditions;
 mod emit;
