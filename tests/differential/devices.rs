@@ -1,0 +1,82 @@
+//! The devices of this host, and running a case on one.
+
+use tc_ir::{CpuLevel, Result};
+use tc_runtime::pipeline::{CpuSettings, DeviceName};
+use tc_runtime::{Argument, Buffer, Device, Program};
+
+use crate::cases::{Case, Value};
+
+/// Several, even on a small host.
+const CPU_THREADS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Interp,
+    Cpu(CpuLevel),
+    OpenCl,
+}
+
+impl Target {
+    /// Those that this host has; says which it lacks.
+    pub fn available() -> Vec<Target> {
+        let mut targets = vec![Target::Interp];
+        for level in CpuLevel::ALL {
+            if Target::Cpu(level).is_present() {
+                targets.push(Target::Cpu(level));
+            } else {
+                // Not a tool that CI could install.
+                eprintln!("SKIPPED: the cpu column for {}, which this host lacks", level.name());
+            }
+        }
+        if tc_testing::require("an OpenCL device for its column", Target::OpenCl.is_present()) {
+            targets.push(Target::OpenCl);
+        }
+        targets
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Target::Interp => "interp".into(),
+            Target::Cpu(level) => format!("cpu {}", level.name()),
+            Target::OpenCl => "opencl".into(),
+        }
+    }
+
+    pub fn open(self) -> Box<dyn Device> {
+        self.try_open().unwrap()
+    }
+
+    pub fn is_present(self) -> bool {
+        self.try_open().is_ok()
+    }
+
+    fn try_open(self) -> Result<Box<dyn Device>> {
+        let (name, level) = match self {
+            Target::Interp => (DeviceName::Interp, None),
+            Target::Cpu(level) => (DeviceName::Cpu, Some(level)),
+            Target::OpenCl => (DeviceName::OpenCl(0), None),
+        };
+        name.open(CpuSettings { level, threads: Some(CPU_THREADS) })
+    }
+}
+
+/// Launches `program` on copies of the case's arrays, and returns what they hold afterwards.
+pub fn run(device: &dyn Device, program: &dyn Program, case: &Case) -> Result<Vec<Vec<u8>>> {
+    let uploads = case.arrays().map(|(_, bytes)| device.upload(bytes));
+    let buffers: Vec<Box<dyn Buffer>> = uploads.collect::<Result<_>>()?;
+    let mut unused = buffers.iter();
+    let mut arguments = Vec::new();
+    for input in &case.inputs {
+        arguments.push(match input.value {
+            Value::Scalar(bits) => Argument::Scalar(bits),
+            Value::Array(_) => Argument::Array(unused.next().unwrap().as_ref()),
+            Value::Same => *arguments.last().unwrap(),
+        });
+    }
+    program.launch(&arguments)?;
+    let read = |buffer: Box<dyn Buffer>| {
+        let mut bytes = vec![0; buffer.size()];
+        buffer.read(&mut bytes).map(|()| bytes)
+    };
+    buffers.into_iter().map(read).collect()
+}

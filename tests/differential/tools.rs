@@ -1,0 +1,85 @@
+//! What the tests share, and the builds that it allows.
+
+use std::env;
+use std::sync::Mutex;
+
+use tc_ir::Options;
+use tc_testing::require;
+use tempfile::TempDir;
+
+use crate::cases::Case;
+use crate::check::Build;
+use crate::devices::Target;
+use crate::jvm::{self, Jvm};
+use crate::kernel::{CLASSES, Kernel};
+use crate::outcome::Outcome;
+
+/// An OpenCL build is slow, so only one kernel in this many gets each secondary mode there.
+const OPENCL_TURNS: usize = 12;
+
+pub struct Tools {
+    pub targets: Vec<Target>,
+    jvm: Option<Mutex<Jvm>>,
+    stripped_classes: Option<TempDir>,
+    newer_classes: Option<TempDir>,
+}
+
+impl Tools {
+    pub fn find() -> Tools {
+        let jdk = jvm::tool("java").zip(jvm::tool("javac"));
+        let has_jdk = require("a JDK for the JVM column and for -g:none", jdk.is_some());
+        let (java, javac) = jdk.filter(|_| has_jdk).unzip();
+        let newer = jvm::tool_in("TC_NEWER_JDK", "javac");
+        let has_newer = require("TC_NEWER_JDK, the home of JDK 25 or later", newer.is_some());
+        Tools {
+            targets: Target::available(),
+            jvm: java.map(|java| Mutex::new(Jvm::start(&java))),
+            stripped_classes: javac.map(|javac| jvm::compile(&javac, "-g:none")),
+            newer_classes: newer.filter(|_| has_newer).map(|javac| jvm::compile(&javac, "-g")),
+        }
+    }
+
+    pub fn run_on_jvm(&self, kernel: &Kernel, case: &Case) -> Option<Outcome> {
+        Some(self.jvm.as_ref()?.lock().unwrap().run(kernel, case))
+    }
+
+    /// The builds for the kernel at `position` among all.
+    pub fn builds(&self, position: usize) -> Vec<Build> {
+        let strict = Options { strict_fp: true, ..Options::default() };
+        let build = |name, options| Build {
+            name,
+            classes: CLASSES.into(),
+            options,
+            has_lines: true,
+            targets: self.targets.clone(),
+        };
+        let mut builds = vec![
+            build("--strict-fp", strict.clone()),
+            build("--strict-fp -O0", Options { optimize: false, ..strict.clone() }),
+            build("--strict-fp --unchecked", Options { checked: false, ..strict.clone() }),
+            build("default options", Options::default()),
+        ];
+        let others = [
+            ("javac -g:none", &self.stripped_classes, false),
+            ("newer javac", &self.newer_classes, true),
+        ];
+        for (name, classes, has_lines) in others {
+            if let Some(classes) = classes {
+                let classes = classes.path().into();
+                builds.push(Build { classes, has_lines, ..build(name, strict.clone()) });
+            }
+        }
+        if env::var_os("TC_EXHAUSTIVE").is_none() {
+            let best_cpu = self.targets.iter().rfind(|target| matches!(target, Target::Cpu(_)));
+            for (turn, build) in builds.iter_mut().enumerate().skip(1) {
+                let is_other_javac = build.classes.as_os_str() != CLASSES;
+                build.targets.retain(|target| match target {
+                    Target::OpenCl => position % OPENCL_TURNS == turn,
+                    _ if is_other_javac => target == best_cpu.unwrap_or(&Target::Interp),
+                    _ => true,
+                });
+            }
+        }
+        builds
+    }
+}
