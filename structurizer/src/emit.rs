@@ -8,14 +8,15 @@ use crate::layout::Layout;
 use crate::routes::{Construct, Goal, Move, Routes};
 use crate::{Body, Case, Clause, Condition, Statement, Tree};
 
-/// Statements nested more deeply than this are laid out flat.
+/// Statements that nest more deeply than this are laid out flat, from `FLAT_DEPTH` on.
 const MAX_DEPTH: u32 = 16;
+const FLAT_DEPTH: u32 = 3;
 /// From this depth on, an early exit is better than one more level.
 const CROWDED_DEPTH: u32 = 5;
 /// C compilers recurse on each `else if`.
 const MAX_CLAUSES: usize = 64;
 
-/// The tree, or else the nodes at which it grew too deep.
+/// The tree, or else the nodes below which it grew too deep.
 pub fn nested(graph: &Graph, layout: &Layout) -> Result<Tree, Vec<Node>> {
     let (tree, too_deep) = Emitter::run(graph, layout, MAX_DEPTH);
     if too_deep.is_empty() { Ok(tree) } else { Err(too_deep) }
@@ -32,6 +33,8 @@ struct At {
     depth: u32,
     /// Whether falling off the end repeats the loop around, or returns if there is none.
     is_last: bool,
+    /// The node to flatten if they turn out too deep.
+    root: Node,
 }
 
 impl At {
@@ -78,14 +81,21 @@ impl<'a> Emitter<'a> {
         let routes = Routes::new(graph, layout);
         let mut emitter = Emitter { graph, layout, routes, max_depth, too_deep: Vec::new() };
         let mut body = Body::new();
-        emitter.sequence(Some(Node::ENTRY), At { depth: 0, is_last: true }, &mut body);
+        emitter.sequence(
+            Some(Node::ENTRY),
+            At { depth: 0, is_last: true, root: Node::ENTRY },
+            &mut body,
+        );
         (Tree { body, controls: emitter.routes.controls }, emitter.too_deep)
     }
 
-    fn sequence(&mut self, mut next: Option<Node>, at: At, out: &mut Body) {
+    fn sequence(&mut self, mut next: Option<Node>, mut at: At, out: &mut Body) {
         while let Some(node) = next {
+            if at.depth <= FLAT_DEPTH {
+                at.root = node;
+            }
             next = if at.depth > self.max_depth && self.layout[node].size > 1 {
-                self.too_deep.push(node);
+                self.too_deep.push(at.root);
                 None
             } else if let Some(construct) = self.routes.nodes[node].own_loop {
                 self.repeat(node, construct, at, out)

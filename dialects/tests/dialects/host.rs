@@ -77,8 +77,10 @@ fn buffers(case: &Case, plan: &LaunchPlan) -> Vec<Vec<u8>> {
 
 fn define_buffers(text: &mut String, buffers: &[Vec<u8>]) {
     for (number, buffer) in buffers.iter().enumerate() {
-        let bytes: String = buffer.iter().map(|byte| format!("\\x{byte:x}")).collect();
-        writeln!(text, "alignas(8) static char buffer{number}[] = \"{bytes}\";").unwrap();
+        let used = buffer.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let bytes: String = buffer[..used].iter().map(|byte| format!("\\x{byte:x}")).collect();
+        let size = buffer.len() + 1;
+        writeln!(text, "alignas(8) static char buffer{number}[{size}] = \"{bytes}\";").unwrap();
     }
 }
 

@@ -1,10 +1,10 @@
 //! Random kernels, printed, built and run.
 
-use tc_ir::{Compilation, GpuLanguage, Options, Scalar};
-use tc_testing::compilers::{LANGUAGES, build, require_clang, require_compiler};
+use tc_ir::{Compilation, GpuLanguage, Scalar};
+use tc_testing::compilers::{LANGUAGES, require_clang};
 use tc_testing::{Case, Features};
 
-use crate::{host, lenient, lower};
+use crate::{assert_builds, host, strict};
 
 /// Kernels of every form, half of them optimised. `TC_SEEDS=FIRST..END` picks other seeds.
 fn cases(language: GpuLanguage, seeds: std::ops::Range<u64>) -> Vec<Case> {
@@ -30,10 +30,6 @@ fn cases(language: GpuLanguage, seeds: std::ops::Range<u64>) -> Vec<Case> {
     chosen.unwrap_or(seeds).map(case).filter(|case| case.launch.offset == [0; 3]).collect()
 }
 
-fn strict() -> Options {
-    Options { strict_fp: true, ..Options::default() }
-}
-
 #[test]
 fn cuda_agrees_with_the_interpreter() {
     if require_clang() {
@@ -50,11 +46,12 @@ fn metal_agrees_with_the_interpreter() {
 
 #[test]
 fn real_compilers_accept_the_source() {
-    for language in LANGUAGES.into_iter().filter(|&language| require_compiler(language)) {
+    for language in LANGUAGES {
         let cases = cases(language, 200..212);
-        let plans: Vec<_> =
-            cases.iter().map(|case| lower(&case.module, language, &strict())).collect();
-        let source = tc_dialects::print_all(&plans, &lenient(language), &strict()).unwrap();
-        build(language, &source.text).unwrap_or_else(|log| panic!("{log}"));
+        assert_builds(
+            &cases.iter().map(|case| &case.module).collect::<Vec<_>>(),
+            language,
+            &strict(),
+        );
     }
 }

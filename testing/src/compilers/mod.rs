@@ -3,6 +3,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
@@ -100,6 +101,9 @@ pub fn clang(folder: &Path, source: &str, arguments: &[&str]) -> Result<(), Stri
     }
 }
 
+/// Looked for once: while one thread starts PoCL, another finds no device.
 fn opencl_device() -> Option<Device> {
-    get_all_devices(CL_DEVICE_TYPE_ALL).ok()?.first().copied().map(Device::new)
+    static DEVICE: OnceLock<Option<Device>> = OnceLock::new();
+    *DEVICE
+        .get_or_init(|| get_all_devices(CL_DEVICE_TYPE_ALL).ok()?.first().copied().map(Device::new))
 }

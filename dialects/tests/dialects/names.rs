@@ -1,0 +1,82 @@
+//! The user's text in identifiers and comments.
+
+use std::fmt::Write;
+
+use tc_ir::GpuLanguage;
+use tc_testing::compilers::LANGUAGES;
+
+use crate::{assert_builds, assert_work_everywhere, case, parse, plain, print};
+
+const AWKWARD: &str = "kernel local half device thread constant global new or main class template \
+    min max dot float4 uint uchar half2x2 threadIdx blockDim warpSize NAN INFINITY M_PI M_PI_2 M_PI \
+    FLT_MAX CLK_LOCAL_MEM_FENCE CLK_sRGB cl_khr_fp64 NULL sqrt sqrtf fma barrier get_global_id \
+    as_float size_t global_id precise metal tc_div_int tc_div_int_ tc tc _ __x _X a$b a_b x x x_1 \
+    x_length größe 数 9lives lambda$main$0 t1 t2 done entry fault isnan signbit asm restrict pipe \
+    image2d_t read_only select step length norm y0 j1 round printf abs any array vec linux defined";
+
+#[test]
+fn any_name_serves_for_a_variable() {
+    let mut text = "kernel names(x: i32[], kernel: i32, x_length: i32) {
+        b0(%x: ptr, %n: i64, %p: i32, %q: i32):\n %0 = load.i32 %x, 0\n"
+        .to_owned();
+    let names: Vec<&str> = AWKWARD.split(' ').collect();
+    for number in 0..names.len() {
+        writeln!(text, "%{} = iadd.i32 %0, {number}", number + 1).unwrap();
+    }
+    text += "%1000 = global_id.i32 0\n %1001 = int_to_float.f32 %0\n %1002 = sqrt.f32 %1001
+        %1003 = fma.f32 %1002, %1002, %1002\n %1004 = bitcast.i32 %1003\n %1005 = sdiv.i32 %1004, %0
+        %1006 = smin.i32 %1005, %1005\n barrier\n store %x, %1000, %1006\n";
+    for number in 1..=names.len() {
+        writeln!(text, "store %x, {number}, %{number}").unwrap();
+    }
+    let mut case = case(&(text + "return\n}"), vec![vec![1; 4 * names.len() + 4]]);
+    let func = &mut case.module.functions[0];
+    for (inst, name) in func[tc_ir::Block::ENTRY].insts[1..].to_vec().into_iter().zip(names) {
+        func[inst].name = Some(func.intern(name));
+    }
+    assert_work_everywhere(&[case]);
+}
+
+fn kernel_named(name: &str) -> String {
+    format!(
+        "kernel {name:?}(x: f32[]) {{\nb0(%x: ptr, %n: i64):\n store %x, 0, f32 1.0\n return\n}}"
+    )
+}
+
+#[test]
+fn any_name_serves_for_a_kernel() {
+    let modules: Vec<_> = AWKWARD.split(' ').map(|name| parse(&kernel_named(name))).collect();
+    for language in LANGUAGES {
+        assert_builds(&modules.iter().collect::<Vec<_>>(), language, &plain());
+    }
+}
+
+#[test]
+fn a_kernel_keeps_its_name_where_the_language_allows() {
+    let entry =
+        |name, language| print(&kernel_named(name), language, &plain()).unwrap().entries.remove(0);
+    assert_eq!(entry("dot", GpuLanguage::Cuda), "dot");
+    assert_eq!(entry("dot", GpuLanguage::OpenCl), "dot_");
+    assert_eq!(entry("lambda$main$0", GpuLanguage::Metal), "lambda_main_0");
+}
+
+#[test]
+fn text_in_comments_stays_there() {
+    let hostile =
+        ["a\nx[0] = 9;", "a\rx[0] = 9;", "a\\", "a\\ ", "a??/", "*/ /*", "a\0b", "\u{2028}é"];
+    let kernel = |file: &str| {
+        format!(
+            "kernel {file:?}(x: i32[]) {{\nb0(%x: ptr, %n: i64):\n store %x, 0, 1 !0\n store %x, 1, 2 !0
+             return\n!0 = {file:?}:35 in k\n}}"
+        )
+    };
+    for file in hostile {
+        let text = print(&kernel(file), GpuLanguage::Cuda, &plain()).unwrap().text;
+        assert!(
+            text.is_ascii() && !text.contains(['\\', '\r', '\0']) && !text.contains("??"),
+            "{text}"
+        );
+        assert_eq!(text.lines().filter(|line| line.ends_with(":35")).count(), 2, "{text}");
+    }
+    assert_work_everywhere(&hostile.map(|file| case(&kernel(file), vec![vec![0; 8]])));
+}
