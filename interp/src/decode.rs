@@ -29,12 +29,17 @@ pub struct Jump {
     pub step: usize,
     /// The part of [`Program::moves`] that happens, all at once, on the way.
     pub moves: Range<usize>,
+    /// Whether it enters or leaves an outermost loop with a `parallel` marker.
+    pub crosses_nest: bool,
 }
 
 pub enum Step {
     Inst(Inst),
-    /// Starts an iteration of the loop with this counter.
-    Count(Register),
+    /// Starts an iteration of a loop.
+    Count {
+        counter: Register,
+        is_parallel: bool,
+    },
     Jump(Jump),
     Branch(Register, [Jump; 2]),
     /// The jump for each case's bits, and the default.
@@ -97,7 +102,12 @@ struct Decoder<'p, 'm> {
     program: &'p mut Program<'m>,
     routine: Routine<'m>,
     loops: Loops,
-    counters: SecondaryMap<Loop, Option<Register>>,
+    /// Each counter, and whether its loop has a `parallel` marker.
+    counters: SecondaryMap<Loop, Option<(Register, bool)>>,
+    /// The outermost loop with a `parallel` marker that is, or is around, each loop.
+    nests: SecondaryMap<Loop, Option<Loop>>,
+    /// Whether a block can only lead to a failed check.
+    throws: SecondaryMap<Block, bool>,
     first_steps: SecondaryMap<Block, usize>,
 }
 
@@ -114,15 +124,20 @@ impl<'p, 'm> Decoder<'p, 'm> {
             convergent_counters: Vec::new(),
             readers: FxHashMap::default(),
         };
-        let (counters, first_steps) = Default::default();
-        let mut decoder = Decoder { program, routine, loops, counters, first_steps };
+        let (counters, nests, throws, first_steps) = Default::default();
+        let mut decoder = Decoder { program, routine, loops, counters, nests, throws, first_steps };
         func.params().iter().for_each(|&param| _ = decoder.register(param));
         decoder.add_counters();
+        decoder.find_nests();
+        for &block in cfg.order().iter().rev() {
+            let exit = &func[block].exit;
+            let all_throw = exit.edges().iter().all(|edge| decoder.throws[edge.target]);
+            decoder.throws[block] = all_throw && !matches!(exit, Exit::Return(_));
+        }
         let mut next_step = decoder.routine.first_step;
         for &block in cfg.order() {
             decoder.first_steps[block] = next_step;
-            next_step +=
-                usize::from(decoder.counter(block).is_some()) + func[block].insts.len() + 1;
+            next_step += usize::from(decoder.count(block).is_some()) + func[block].insts.len() + 1;
         }
         cfg.order().iter().for_each(|&block| decoder.block(block));
         decoder.routine
@@ -164,19 +179,29 @@ impl<'p, 'm> Decoder<'p, 'm> {
             }
             if is_parallel || converges[id] {
                 let counter = self.add_register(OUTSIDE);
-                self.counters[id] = Some(counter);
+                self.counters[id] = Some((counter, is_parallel));
                 self.routine.parallel_counters.extend(is_parallel.then_some(counter));
                 self.routine.convergent_counters.extend(converges[id].then_some(counter));
             }
         }
     }
 
-    fn counter(&self, header: Block) -> Option<Register> {
-        self.counters[self.loops.headed_by(header)?]
+    fn find_nests(&mut self) {
+        for id in self.loops.ids().rev() {
+            let is_parallel = matches!(self.counters[id], Some((_, true)));
+            let around = self.loops[id].parent.and_then(|parent| self.nests[parent]);
+            self.nests[id] = around.or(is_parallel.then_some(id));
+        }
+    }
+
+    /// The step that `block` starts with, if it is the header of a loop that is counted.
+    fn count(&self, block: Block) -> Option<Step> {
+        let (counter, is_parallel) = self.counters[self.loops.headed_by(block)?]?;
+        Some(Step::Count { counter, is_parallel })
     }
 
     fn block(&mut self, block: Block) {
-        self.program.steps.extend(self.counter(block).map(Step::Count));
+        self.program.steps.extend(self.count(block));
         for &value in &self.routine.func[block].insts {
             let inst = self.inst(value);
             self.program.steps.push(Step::Inst(inst));
@@ -233,14 +258,20 @@ impl<'p, 'm> Decoder<'p, 'm> {
             self.program.moves.extend(pairs);
         }
         // A block that throws is in no loop, but its failure belongs to the iteration.
-        let throws = func[edge.target].exit == Exit::Unreachable;
-        let left =
-            self.loops.enclosing(from).take_while(|&id| !self.loops.contains(id, edge.target));
-        let ended = left.filter(|&id| !throws || self.loops[id].header == from);
-        for counter in Vec::from_iter(ended.filter_map(|id| self.counters[id])) {
+        let stays = self.throws[edge.target] && self.loops.headed_by(from).is_none();
+        let left = self
+            .loops
+            .enclosing(from)
+            .take_while(|&id| !stays && !self.loops.contains(id, edge.target));
+        for (counter, _) in Vec::from_iter(left.filter_map(|id| self.counters[id])) {
             let outside = self.add_register(OUTSIDE);
             self.program.moves.push((counter, outside));
         }
-        Jump { step: self.first_steps[edge.target], moves: start..self.program.moves.len() }
+        let nest = |block| self.nests[self.loops.innermost(block)?];
+        Jump {
+            step: self.first_steps[edge.target],
+            moves: start..self.program.moves.len(),
+            crosses_nest: !stays && nest(from) != nest(edge.target),
+        }
     }
 }

@@ -45,7 +45,7 @@ impl<'a> Machine<'a> {
             | Op::Scatter
             | Op::AtomicLoad
             | Op::AtomicCas => {
-                let accessed = self.access(registers, item.number, step, inst);
+                let accessed = self.access(registers, self.actor(item.number), step, inst);
                 return accessed.map_err(|(at, why)| self.bad_access(item, step, at, why));
             }
             Op::CheckBounds | Op::CheckDivisor | Op::Check => {
@@ -77,8 +77,14 @@ impl<'a> Machine<'a> {
         let (op, [pointer, index, value, replacement]) = (inst.op, inst.args);
         let writes = op.has(Traits::WRITES);
         let is_atomic = matches!(op, Op::AtomicLoad | Op::AtomicCas);
-        let access =
-            Access { phase: self.memory.clock.phase, item, step: step as u32, writes, is_atomic };
+        let access = Access {
+            phase: self.memory.clock.phase,
+            item,
+            step: step as u32,
+            writes,
+            is_atomic,
+            repeats: false,
+        };
         let ty = if inst.ty == Type::VOID { inst.arg_types[2] } else { inst.ty };
         let size = ty.scalar.bytes() as usize;
         let last = usize::from(inst.arity) - 1;
@@ -98,7 +104,10 @@ impl<'a> Machine<'a> {
             let at = Pointer(registers[pointer]).add(element.saturating_mul(size as i64));
             let located = |why| (at, why);
             if inst.ty == Type::VOID {
-                self.memory.store(at, size, registers[value + lane], access).map_err(located)?;
+                let bits = registers[value + lane];
+                // Iterations that all set one flag get the JVM's result in any order.
+                let repeats = self.iterations.is_some() && self.memory.holds(at, size, bits);
+                self.memory.store(at, size, bits, Access { repeats, ..access }).map_err(located)?;
                 continue;
             }
             let loaded = self.memory.load(at, size, access).map_err(located)?;

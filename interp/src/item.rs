@@ -5,6 +5,7 @@ use tc_ir::{Code, Diagnostic, Launch, Op, Result, Type};
 
 use crate::Settings;
 use crate::decode::{Inst, Jump, Program, Step};
+use crate::iterations::Iterations;
 use crate::memory::{Memory, Pointer};
 
 const MAX_CALL_DEPTH: usize = 10_000;
@@ -18,6 +19,8 @@ pub struct Machine<'a> {
     pub locals: FxHashMap<usize, Pointer>,
     /// Values on their way along an edge, into a call or out of one.
     pub transit: Vec<u64>,
+    /// Present where the iterations of parallel loops take the place of work-items.
+    pub iterations: Option<Iterations>,
     steps_left: u64,
 }
 
@@ -65,6 +68,7 @@ impl<'a> Machine<'a> {
             launch,
             locals: FxHashMap::default(),
             transit: Vec::new(),
+            iterations: None,
             steps_left,
         }
     }
@@ -113,7 +117,13 @@ impl<'a> Machine<'a> {
                     return Ok(Some(inst));
                 }
                 Step::Inst(inst) => self.execute(item, base, step, inst)?,
-                Step::Count(counter) => registers[*counter] = registers[*counter].wrapping_add(1),
+                &Step::Count { counter, is_parallel } => {
+                    registers[counter] = registers[counter].wrapping_add(1);
+                    if is_parallel {
+                        let is_first = registers[counter] == 0;
+                        self.start_iteration(item, is_first);
+                    }
+                }
                 Step::Jump(jump) => next_step = self.jump(registers, jump),
                 Step::Branch(test, jumps) => {
                     next_step = self.jump(registers, &jumps[usize::from(registers[*test] == 0)]);
@@ -138,6 +148,9 @@ impl<'a> Machine<'a> {
         self.transit.extend(moves.iter().map(|&(_, source)| registers[source]));
         for (&(target, _), &bits) in moves.iter().zip(&self.transit) {
             registers[target] = bits;
+        }
+        if jump.crosses_nest {
+            self.cross_nest();
         }
         jump.step
     }

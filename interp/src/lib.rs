@@ -10,6 +10,7 @@ mod decode;
 mod execute;
 mod group;
 mod item;
+mod iterations;
 mod memory;
 mod report;
 mod shadow;
@@ -18,6 +19,7 @@ use tc_ir::{Code, Diagnostic, Function, Launch, Module, ParamKind, Result, Type}
 
 use crate::decode::Program;
 use crate::item::Machine;
+use crate::iterations::Iterations;
 use crate::memory::{Memory, Pointer};
 
 /// What a parameter receives.
@@ -56,7 +58,7 @@ pub fn call(
 ) -> Result<Vec<u64>> {
     let position = module.functions.iter().position(|func| func.name == name);
     let entry = position.ok_or_else(|| mismatch(format!("there is no function {name:?}")))?;
-    run(module, entry, Launch::SINGLE, arguments, buffers, settings)
+    run(module, entry, Work::Items(Launch::SINGLE), arguments, buffers, settings)
 }
 
 /// Runs the first function of `module` once for each work-item of `launch`. After an error, the
@@ -68,26 +70,48 @@ pub fn launch(
     buffers: &mut [Vec<u8>],
     settings: Settings,
 ) -> Result<()> {
-    if module.functions.is_empty() {
-        return Err(mismatch("the module has no function".to_owned()));
-    }
-    run(module, 0, launch, arguments, buffers, settings).map(drop)
+    run(module, 0, Work::Items(launch), arguments, buffers, settings).map(drop)
+}
+
+/// Runs the first function of `module` once, and holds its `parallel` markers to their promise:
+/// iterations race as work-items do. Marked loops must nest perfectly, at most three deep.
+pub fn launch_loops(
+    module: &Module,
+    arguments: &[Argument],
+    buffers: &mut [Vec<u8>],
+    settings: Settings,
+) -> Result<()> {
+    run(module, 0, Work::Iterations, arguments, buffers, settings).map(drop)
+}
+
+/// What may race.
+enum Work {
+    Items(Launch),
+    Iterations,
 }
 
 fn run(
     module: &Module,
     entry: usize,
-    launch: Launch,
+    work: Work,
     arguments: &[Argument],
     buffers: &mut [Vec<u8>],
     settings: Settings,
 ) -> Result<Vec<u64>> {
     tc_ir::verify_module(module)?;
-    let items = group::count_items(launch)?;
-    let lanes = entry_lanes(&module.functions[entry], arguments, buffers)?;
+    let func = module.functions.get(entry);
+    let func = func.ok_or_else(|| mismatch("the module has no function".to_owned()))?;
+    let lanes = entry_lanes(func, arguments, buffers)?;
+    let (launch, iterations) = match work {
+        Work::Items(launch) => (launch, None),
+        Work::Iterations => (Launch::SINGLE, Some(Iterations::default())),
+    };
+    let may_race = group::count_items(launch)? > 1 || iterations.is_some();
     let program = Program::decode(module);
-    let memory = Memory::new(module, buffers, settings.sanitize, settings.sanitize && items > 1);
-    Machine::new(&program, memory, launch, settings).run_groups(entry, &lanes)
+    let memory = Memory::new(module, buffers, settings.sanitize, settings.sanitize && may_race);
+    let mut machine = Machine::new(&program, memory, launch, settings);
+    machine.iterations = iterations;
+    machine.run_groups(entry, &lanes)
 }
 
 /// The bits of each lane of the entry's parameters.

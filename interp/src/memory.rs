@@ -180,6 +180,13 @@ impl<'b> Memory<'b> {
         Ok((region, start))
     }
 
+    /// Whether `bits` are at `at` already. This is no access.
+    pub fn holds(&self, at: Pointer, size: usize, bits: u64) -> bool {
+        let region = self.regions[at.kind() as usize].get(at.number());
+        let bytes = region.and_then(|region| region.bytes.get(at.offset() as usize..));
+        bytes.is_some_and(|bytes| bytes.starts_with(&bits.to_le_bytes()[..size]))
+    }
+
     #[inline]
     pub fn load(&mut self, at: Pointer, size: usize, access: Access) -> Result<u64, Violation> {
         let (region, start) = self.touch(at, size, access)?;

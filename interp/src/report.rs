@@ -102,7 +102,13 @@ impl Machine<'_> {
         verb: &str,
         earlier: Access,
     ) -> Diagnostic {
-        let why = if earlier.phase < self.memory.clock.group_start {
+        let name = |actor| match &self.iterations {
+            Some(iterations) => item_name(iterations.coordinates(actor)),
+            None => item_name(self.global_id(actor)),
+        };
+        let why = if self.iterations.is_some() {
+            "which are iterations of a @Parallel loop"
+        } else if earlier.phase < self.memory.clock.group_start {
             "in different groups"
         } else {
             "with no barrier between them"
@@ -110,12 +116,16 @@ impl Machine<'_> {
         let message = format!(
             "data race: {element} is {} by {}{} and {verb} by {}{}, {why}",
             if earlier.writes { "written" } else { "read" },
-            item_name(self.global_id(earlier.item)),
+            name(earlier.item),
             self.at_line(earlier.step as usize),
-            item_name(self.global_id(item.number)),
+            name(self.actor(item.number)),
             self.at_line(step),
         );
-        self.located(step, Code::DataRace, message)
+        let error = self.located(step, Code::DataRace, message);
+        if self.iterations.is_none() {
+            return error;
+        }
+        error.with_hint("give each iteration its own element, or remove @Parallel from the loop")
     }
 
     /// `item` waits at a barrier, and the item `absent` has ended or waits `elsewhere`.

@@ -22,6 +22,8 @@ pub struct Access {
     pub step: u32,
     pub writes: bool,
     pub is_atomic: bool,
+    /// A write that is harmless after another write, since it stores the same bits.
+    pub repeats: bool,
 }
 
 impl Access {
@@ -55,8 +57,9 @@ impl Shadow {
         }
         for cell in &mut self.cells[start >> self.log_width..(start + size) >> self.log_width] {
             for earlier in *cell {
-                let conflicts =
-                    (earlier.writes || access.writes) && !(earlier.is_atomic && access.is_atomic);
+                let is_harmless =
+                    earlier.is_atomic && access.is_atomic || earlier.writes && access.repeats;
+                let conflicts = (earlier.writes || access.writes) && !is_harmless;
                 if conflicts && earlier.is_unordered_with(access, clock) {
                     return Err(earlier);
                 }

@@ -160,8 +160,8 @@ codes! {
     DataRace "E5011" "two work-items race on one element"
         hint "give each work-item its own element, or within a group put a barrier between the two"
         "Two work-items use one element, at least one writes it, and nothing orders them. A barrier \
-         orders the items of one group; nothing orders different groups. Other devices give \
-         unspecified values.";
+         orders the items of one group; nothing orders different groups, or the iterations of a \
+         @Parallel loop. Other devices give unspecified values.";
     DivergentBarrier "E5012" "only part of a work-group reaches a barrier"
         hint "move the barrier out of every branch and loop that depends on the work-item"
         "All items of a group must reach the same barrier, in the same iteration of each loop \

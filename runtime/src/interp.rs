@@ -1,9 +1,12 @@
 //! The interpreter as a device.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 use tc_interp::Settings;
-use tc_ir::{Code, Compilation, Diagnostic, Launch, Module, Result, Signature};
+use tc_ir::analysis::{Cfg, Dominators, Loops};
+use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Signature};
+use tc_passes::parallel::{Outlined, outline};
 
 use crate::device::own_buffer;
 use crate::{Argument, Buffer, Device, Program, check_arguments};
@@ -18,6 +21,7 @@ struct Interpreted {
     module: Module,
     signature: Signature,
     launch: Launch,
+    has_parallel_loops: bool,
 }
 
 impl Buffer for Bytes {
@@ -40,14 +44,46 @@ impl Device for Interpreter {
         &self,
         module: &Module,
         launch: Launch,
-        _: &mut Compilation,
+        compilation: &mut Compilation,
     ) -> Result<Box<dyn Program>> {
         let signature = module.functions.first().and_then(|kernel| kernel.signature.clone());
         let signature = signature.ok_or_else(|| {
             Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
         })?;
-        Ok(Box::new(Interpreted { module: module.clone(), signature, launch }))
+        let mut module = module.clone();
+        let has_nests = keep_nest_markers(&mut module.functions[0], compilation);
+        let has_parallel_loops = has_nests && launch == Launch::SINGLE;
+        Ok(Box::new(Interpreted { module, signature, launch, has_parallel_loops }))
     }
+}
+
+/// Removes the `parallel` markers of the loops that the other devices run in order, and gives their
+/// warnings. Returns whether any marker is left.
+fn keep_nest_markers(kernel: &mut Function, compilation: &mut Compilation) -> bool {
+    let Outlined { control, bodies } = outline(kernel, compilation);
+    let cfg = Cfg::new(kernel);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    // A nest's call stands in the block that tested its outermost loop.
+    let dimensions_called_in = |block: Block| {
+        let calls = control[block].insts.iter().filter(|&&inst| control[inst].op == Op::Call);
+        let name = calls.map(|&call| control.text(control[call].symbol())).next()?;
+        bodies.iter().find(|body| body.function.name == name).map(|body| body.dimensions)
+    };
+    let nests = cfg
+        .order()
+        .iter()
+        .filter_map(|&block| loops.innermost(block).zip(dimensions_called_in(block)));
+    let dimensions: HashMap<_, _> = nests.collect();
+    for &block in cfg.order() {
+        let mut around = loops.enclosing(block).take(3).enumerate();
+        let is_in_nest =
+            around.any(|(depth, id)| dimensions.get(&id).is_some_and(|&count| depth < count));
+        if !is_in_nest || loops.headed_by(block).is_none() {
+            let data = &mut kernel.blocks[block];
+            data.insts.retain(|&inst| kernel.values[inst].op != Op::Parallel);
+        }
+    }
+    !bodies.is_empty()
 }
 
 impl Program for Interpreted {
@@ -69,13 +105,12 @@ impl Program for Interpreted {
             });
         }
         let mut buffers: Vec<Vec<u8>> = distinct.iter().map(|buffer| buffer.0.take()).collect();
-        let result = tc_interp::launch(
-            &self.module,
-            self.launch,
-            &passed,
-            &mut buffers,
-            Settings::default(),
-        );
+        let (module, settings) = (&self.module, Settings::default());
+        let result = if self.has_parallel_loops {
+            tc_interp::launch_loops(module, &passed, &mut buffers, settings)
+        } else {
+            tc_interp::launch(module, self.launch, &passed, &mut buffers, settings)
+        };
         distinct.iter().zip(buffers).for_each(|(buffer, bytes)| *buffer.0.borrow_mut() = bytes);
         result
     }

@@ -197,3 +197,11 @@ fn long_chains_need_no_deep_stack() {
         format!("tcir 1\n\nfunc f() {{\n{blocks}b{count}:\n  return\n!0 = \"a\"\n{places}}}\n");
     assert!(reprint(&text) == text);
 }
+
+#[test]
+fn the_manual_lists_the_operations() {
+    let manual = include_str!("../../../docs/ir.md");
+    for op in (Op::ALL.iter()).filter(|op| (Op::Iadd..=Op::CallResult).contains(op)) {
+        assert!(manual.contains(&format!("`{}`", op.name())), "docs/ir.md lacks {op:?}");
+    }
+}
