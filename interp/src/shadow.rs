@@ -34,9 +34,17 @@ impl Access {
     }
 }
 
-/// The accesses to one region, in cells as wide as the narrowest access so far.
+const PAGE_BYTES: usize = 4096;
+
+/// The accesses to one region. Only the pages that are used take memory.
 #[derive(Default)]
 pub struct Shadow {
+    pages: Vec<Page>,
+}
+
+/// Its cells are as wide as the narrowest access so far.
+#[derive(Default)]
+struct Page {
     /// A read and a write.
     cells: Vec<[Access; 2]>,
     log_width: u32,
@@ -52,9 +60,25 @@ impl Shadow {
         access: Access,
         clock: Clock,
     ) -> Result<(), Access> {
-        if self.cells.is_empty() || size.ilog2() < self.log_width {
-            self.narrow(length, size.ilog2());
+        if self.pages.is_empty() {
+            self.pages.resize_with(length.div_ceil(PAGE_BYTES), Page::default);
         }
+        let page = &mut self.pages[start / PAGE_BYTES];
+        if page.cells.is_empty() || size.ilog2() < page.log_width {
+            page.narrow(length.min(PAGE_BYTES), size.ilog2());
+        }
+        page.record(start % PAGE_BYTES, size, access, clock)
+    }
+}
+
+impl Page {
+    fn record(
+        &mut self,
+        start: usize,
+        size: usize,
+        access: Access,
+        clock: Clock,
+    ) -> Result<(), Access> {
         for cell in &mut self.cells[start >> self.log_width..(start + size) >> self.log_width] {
             for earlier in *cell {
                 let is_harmless =

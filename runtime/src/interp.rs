@@ -5,7 +5,9 @@ use std::collections::HashMap;
 
 use tc_interp::Settings;
 use tc_ir::analysis::{Cfg, Dominators, Loops};
-use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Signature};
+use tc_ir::{
+    Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Signature,
+};
 use tc_passes::parallel::{Outlined, outline};
 
 use crate::device::own_buffer;

@@ -196,3 +196,11 @@ fn constant_memory_stays_constant() {
     assert_eq!(call(text, &[]).unwrap_err().code, Code::InvalidAccess);
     call(&text.replace("constant", "global"), &[]).unwrap();
 }
+
+#[test]
+fn distant_elements_are_told_apart() {
+    let body = "%i = global_id.i32 0\n%own = urem.i32 %i, 2500\nstore %x, %own, %i\nreturn";
+    assert_eq!(launch(2500, 1, body, &[0; 2500]).unwrap(), Vec::from_iter(0..2500));
+    let clamped = body.replace("urem.i32 %i, 2500", "smin.i32 %i, 2499");
+    assert!(launch(2501, 1, &clamped, &[0; 2500]).unwrap_err().message.contains("element 2499"));
+}
