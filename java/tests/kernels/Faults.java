@@ -130,6 +130,12 @@ public final class Faults {
         }
     }
 
+    public static void exactProductMany(long[] a, long[] b, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            a[i] = Math.multiplyExact(a[i], b[i]);
+        }
+    }
+
     public static void explicitThrow(int[] a, int n) {
         for (@Parallel int i = 0; i < n; i++) {
             if (i == 30) {

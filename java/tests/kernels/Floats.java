@@ -275,11 +275,13 @@ public final class Floats {
         }
     }
 
-    public static void scaleByPowersOfTwo(double[] a, int[] exponents, double[] out2, int n) {
+    public static void scaleByPowersOfTwo(double[] a, int[] exponents, double[] out4, int n) {
         for (@Parallel int i = 0; i < n; i++) {
             double x = a[i];
-            out2[i] = Math.scalb(x, exponents[i]);
-            out2[n + i] = Math.scalb((float) x, exponents[i]);
+            out4[i] = Math.scalb(x, exponents[i]);
+            out4[n + i] = Math.scalb((float) x, exponents[i]);
+            out4[2 * n + i] = Math.scalb(x, exponents[i] % 2200);
+            out4[3 * n + i] = Math.scalb(x, -1030 - i % 50);
         }
     }
 

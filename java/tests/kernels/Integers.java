@@ -258,6 +258,21 @@ public final class Integers {
         }
     }
 
+    /** The operands are narrowed so that nothing overflows. */
+    public static void exactArithmetic(int[] a, int[] b, long[] out7, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            int x = a[i];
+            int y = b[i];
+            out7[i] = Math.addExact(x >> 1, y >> 1);
+            out7[n + i] = Math.subtractExact((long) x, y);
+            out7[2 * n + i] = Math.multiplyExact(x >> 16, y >> 16);
+            out7[3 * n + i] = Math.multiplyExact(2L * x + 1, y >> 1);
+            out7[4 * n + i] = Math.negateExact(x | 1);
+            out7[5 * n + i] = Math.incrementExact(x & -2) + Math.decrementExact(y | 1);
+            out7[6 * n + i] = Math.toIntExact(x);
+        }
+    }
+
     public static void extremeLiterals(long[] a, long[] out6, int n) {
         for (@Parallel int i = 0; i < n; i++) {
             long x = a[i];

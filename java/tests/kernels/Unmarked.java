@@ -29,8 +29,4 @@ public final class Unmarked {
             same[i] = a[i - 1] + 1;
         }
     }
-
-    public static void arraysCompared(int[] a, int[] same, int[] table) {
-        table[0] = a == same && a.length > 0 ? 1 : 0;
-    }
 }
