@@ -134,6 +134,18 @@ codes! {
         hint "split the kernel, or merge loops"
         "GPU compilers stop at 256 levels of braces, so tc prints at most 64 loops inside each \
          other, counting those of inlined methods.";
+    NoMachineCode "E4201" "the CPU back end cannot compile this IR"
+        hint "see docs/native.md for the types and operations that each CPU level takes"
+        "The back end takes legalised functions without checks, work-item operations or \
+         references, whose vectors fit the level's registers.";
+    UndefinedSymbol "E4202" "machine code refers to a name that nothing defines"
+        hint "define it in the module; docs/native.md lists the C library functions"
+        "Loaded code can reach its own module's functions and globals, and a fixed list of C \
+         library functions. tc searches no shared library.";
+    NoExecutableMemory "E4203" "the system refused memory for machine code"
+        hint "free some memory, or allow this process to make pages executable"
+        "tc writes code into fresh pages and then makes them executable and read-only. A \
+         security policy, such as SELinux's or systemd's, may forbid that.";
 
     // Running.
     IndexOutOfBounds "E5001" "an index is out of bounds"

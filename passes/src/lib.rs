@@ -4,12 +4,14 @@
 
 pub mod cpu;
 pub mod gpu;
+mod legalize;
 mod link;
 mod math;
 pub mod opt;
 pub mod parallel;
 mod pass;
 
+pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};
 pub use math::expand_math;
 pub use opt::optimize;

@@ -1,0 +1,380 @@
+//! Register allocation, done in the same forward pass that writes the bytes.
+//!
+//! The one invariant: a live value that is in no register, or is in one but not dirty, is in its
+//! stack slot or has a recipe. For each step the target asks for its operands and then for its
+//! result; whatever has to move first is queued as [`Move`]s for the target to encode. When
+//! registers run out, the value whose next use is farthest goes.
+
+mod edges;
+mod loops;
+mod moves;
+mod slots;
+
+use cranelift_entity::EntityRef;
+
+use crate::layout::{Layout, Position};
+use crate::listing::{Listing, Step, Use, Vreg};
+use crate::liveness::Liveness;
+use crate::registers::{Class, Reg, RegSet, Registers};
+use moves::Sequencer;
+pub use moves::{Move, Place};
+use slots::Slots;
+
+/// What the registers hold at one point.
+#[derive(Clone)]
+struct RegisterFile {
+    holders: [Vreg; 64],
+    occupied: RegSet,
+    /// Those whose value is not also in its slot.
+    dirty: RegSet,
+    /// At a block's entry, those that hold its parameters.
+    params: RegSet,
+}
+
+impl RegisterFile {
+    fn empty() -> Self {
+        let none = RegSet::EMPTY;
+        RegisterFile { holders: [Vreg::new(0); 64], occupied: none, dirty: none, params: none }
+    }
+
+    fn holder(&self, reg: Reg) -> Vreg {
+        self.holders[usize::from(reg.0 % 64)]
+    }
+
+    fn put(&mut self, reg: Reg, vreg: Vreg, dirty: bool) {
+        self.holders[usize::from(reg.0 % 64)] = vreg;
+        self.occupied.insert(reg);
+        if dirty {
+            self.dirty.insert(reg);
+        }
+    }
+
+    fn clear(&mut self, reg: Reg) {
+        self.occupied.remove(reg);
+        self.dirty.remove(reg);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    reg: Option<Reg>,
+    /// For a block parameter, its register at the block's entry, once that is decided.
+    home: Option<Reg>,
+    slot: Option<u32>,
+    next_use: u32,
+    previous_use: u32,
+    /// A value with a recipe is kept in the blocks before this one: it was hoisted from a loop.
+    held_until: Position,
+    /// Scratch for measuring a loop; zero at other times.
+    tally: u32,
+}
+
+pub struct Allocator<'a> {
+    listing: &'a Listing,
+    layout: &'a Layout,
+    liveness: &'a Liveness,
+    registers: Registers,
+    states: Vec<State>,
+    file: RegisterFile,
+    /// By position, fixed by the first edge that leads there.
+    entries: Vec<Option<RegisterFile>>,
+    slots: Slots,
+    sequencer: Sequencer,
+    /// To be encoded, in this order, before anything else.
+    moves: Vec<Move>,
+    touched: RegSet,
+    position: Position,
+    /// The current step's number, and the registers that it reads.
+    now: u32,
+    locked: RegSet,
+    /// The registers of the current loop's parameters, which other values stay out of.
+    reserved: RegSet,
+}
+
+impl<'a> Allocator<'a> {
+    pub fn new(
+        listing: &'a Listing,
+        layout: &'a Layout,
+        liveness: &'a Liveness,
+        registers: Registers,
+    ) -> Self {
+        let state = |vreg| State { next_use: liveness.of(vreg).first_use, ..State::default() };
+        let mut entries = vec![None; listing.blocks.len()];
+        entries[0] = Some(RegisterFile::empty());
+        Allocator {
+            listing,
+            layout,
+            liveness,
+            registers,
+            states: listing.vregs.keys().map(state).collect(),
+            file: RegisterFile::empty(),
+            entries,
+            slots: Slots::after(listing.local_bytes),
+            sequencer: Sequencer::new(listing, registers),
+            moves: Vec::new(),
+            touched: RegSet::EMPTY,
+            position: 0,
+            now: 0,
+            locked: RegSet::EMPTY,
+            reserved: RegSet::EMPTY,
+        }
+    }
+
+    /// The size of the `alloc`s and the slots together.
+    pub fn local_bytes(&self) -> u32 {
+        self.slots.end()
+    }
+
+    /// The preserved registers that the function has to save.
+    pub fn saved(&self) -> RegSet {
+        (self.touched | self.sequencer.written()) & self.registers.preserved
+    }
+
+    pub fn take_moves(&mut self) -> impl Iterator<Item = Move> + '_ {
+        self.moves.drain(..)
+    }
+
+    /// Starts step `number`, and returns its uses.
+    pub fn begin(&mut self, number: usize) -> &'a [Use] {
+        let uses = self.listing.uses_in(self.listing.steps[number].uses);
+        self.now = number as u32;
+        for operand in uses {
+            if let Some(reg) = self.resident(operand) {
+                self.locked.insert(reg);
+            }
+        }
+        uses
+    }
+
+    pub fn resident(&self, operand: &Use) -> Option<Reg> {
+        self.states[operand.vreg.index()].reg
+    }
+
+    /// How much is gained if the result overwrites this operand; more is better.
+    pub fn merit_as_result(&self, operand: &Use) -> u8 {
+        match self.resident(operand) {
+            Some(_) if !self.dies(operand) => 0,
+            None => 1,
+            reg if reg != self.step().result.and_then(|result| self.hint(result)) => 2,
+            Some(_) => 3,
+        }
+    }
+
+    /// A register that holds the operand.
+    pub fn register(&mut self, operand: &Use) -> Reg {
+        self.resident(operand).unwrap_or_else(|| {
+            let reg = self.copy(operand, None);
+            self.bind(operand.vreg, reg, false);
+            reg
+        })
+    }
+
+    /// Where the operand is, for an instruction that can read memory. It is loaded only if this
+    /// block reads it again and that evicts nothing.
+    pub fn anywhere(&mut self, operand: &Use) -> Place {
+        let bank = self.listing.class(operand.vreg).bank;
+        if self.resident(operand).is_none()
+            && operand.next < self.listing.block(self.position).steps.end
+            && (self.registers.of(bank) - self.file.occupied - self.locked).len() > 1
+        {
+            self.register(operand);
+        }
+        self.place(operand.vreg)
+    }
+
+    /// A register that holds the operand and may be overwritten with the result.
+    pub fn overwrite(&mut self, operand: &Use) -> Reg {
+        match self.resident(operand) {
+            Some(reg) if self.dies(operand) => reg,
+            _ => self.copy(operand, self.step().result),
+        }
+    }
+
+    /// A register that holds the operand for this step alone; if possible, the one that suits
+    /// the value `becomes`.
+    pub fn copy(&mut self, operand: &Use, becomes: Option<Vreg>) -> Reg {
+        let class = self.listing.class(operand.vreg);
+        let reg = self.vacate(class, becomes.and_then(|vreg| self.hint(vreg)));
+        let from = self.place(operand.vreg);
+        self.moves.push(Move { class, to: Place::Reg(reg), from });
+        self.locked.insert(reg);
+        self.touched.insert(reg);
+        reg
+    }
+
+    /// A register for the result that no operand is in.
+    pub fn early_result(&mut self) -> Reg {
+        let result = self.step().result.expect("the step has a result");
+        self.vacate(self.listing.class(result), self.hint(result))
+    }
+
+    /// Ends the step, and returns its result's register: `chosen`, or else any, which may be one
+    /// that an operand is read from.
+    pub fn finish(&mut self, chosen: Option<Reg>) -> Option<Reg> {
+        let step = self.step();
+        let uses = self.listing.uses_in(step.uses);
+        for operand in uses {
+            self.pass(operand);
+            if let Some(reg) = self.resident(operand).filter(|_| self.dies(operand)) {
+                self.unbind(reg);
+            }
+        }
+        self.locked = RegSet::EMPTY;
+        let reg = step.result.map(|result| {
+            let class = self.listing.class(result);
+            let reg = chosen.unwrap_or_else(|| self.vacate(class, self.hint(result)));
+            self.touched.insert(reg);
+            if self.liveness.of(result).is_used() {
+                self.bind(result, reg, true);
+            }
+            reg
+        });
+        // Only now, as a spill for the result must not land on an operand that is yet to be read.
+        self.release_slots(uses);
+        reg
+    }
+
+    /// Carries out [`Action::Pin`](crate::listing::Action::Pin).
+    pub fn pin(&mut self, uses: &[Use], clobbers: RegSet) {
+        let mut pinned = RegSet::EMPTY;
+        for operand in uses {
+            let reg = operand.pin.expect("the uses of a pinning step are pinned");
+            let from = self.place(operand.vreg);
+            self.sequencer.add(self.listing.class(operand.vreg), Place::Reg(reg), from);
+            pinned.insert(reg);
+        }
+        let lost = clobbers | pinned;
+        for operand in uses {
+            if let Some(reg) = self.resident(operand).filter(|_| self.dies(operand)) {
+                self.unbind(reg);
+            }
+        }
+        for reg in (self.file.occupied & lost).iter() {
+            let (vreg, dirty) = (self.file.holder(reg), self.file.dirty.contains(reg));
+            let class = self.listing.class(vreg);
+            self.unbind(reg);
+            if let Some(safe) = (self.registers.of(class.bank) - lost - self.file.occupied).first()
+                && !self.listing.has_recipe(vreg)
+            {
+                self.sequencer.add(class, Place::Reg(safe), Place::Reg(reg));
+                self.bind(vreg, safe, dirty);
+            } else if dirty {
+                let slot = self.slot(vreg);
+                self.sequencer.add(class, slot, Place::Reg(reg));
+            }
+        }
+        self.sequencer.flush(self.file.occupied | pinned, &mut self.slots, &mut self.moves);
+        self.finish(None);
+    }
+
+    fn step(&self) -> &'a Step {
+        &self.listing.steps[self.now as usize]
+    }
+
+    fn dies(&self, operand: &Use) -> bool {
+        operand.is_last && self.states[operand.vreg.index()].held_until <= self.position
+    }
+
+    /// Notes that a use is now behind.
+    fn pass(&mut self, operand: &Use) {
+        let state = &mut self.states[operand.vreg.index()];
+        state.next_use = operand.next;
+        if !self.layout.is_cold(self.position) {
+            state.previous_use = self.now;
+        }
+    }
+
+    /// The register in which `vreg` will be wanted as a block parameter.
+    fn hint(&self, vreg: Vreg) -> Option<Reg> {
+        std::iter::successors(self.liveness.of(vreg).hint, |&param| self.liveness.of(param).hint)
+            .take(3)
+            .find_map(|param| self.states[param.index()].home)
+    }
+
+    fn bind(&mut self, vreg: Vreg, reg: Reg, dirty: bool) {
+        debug_assert!(!self.file.occupied.contains(reg));
+        self.file.put(reg, vreg, dirty);
+        self.states[vreg.index()].reg = Some(reg);
+    }
+
+    fn unbind(&mut self, reg: Reg) {
+        self.states[self.file.holder(reg).index()].reg = None;
+        self.file.clear(reg);
+    }
+
+    fn place(&mut self, vreg: Vreg) -> Place {
+        match self.states[vreg.index()].reg {
+            Some(reg) => Place::Reg(reg),
+            None if self.listing.has_recipe(vreg) => Place::Recipe(vreg),
+            None => self.slot(vreg),
+        }
+    }
+
+    fn slot(&mut self, vreg: Vreg) -> Place {
+        let slot = &mut self.states[vreg.index()].slot;
+        Place::Slot(*slot.get_or_insert_with(|| self.slots.take(self.listing.class(vreg))))
+    }
+
+    fn release_slot(&mut self, vreg: Vreg) {
+        if let Some(slot) = self.states[vreg.index()].slot.take() {
+            self.slots.give_back(self.listing.class(vreg), slot);
+        }
+    }
+
+    fn release_slots(&mut self, uses: &[Use]) {
+        for operand in uses {
+            if operand.is_last && self.liveness.of(operand.vreg).is_local() {
+                self.release_slot(operand.vreg);
+            }
+        }
+    }
+
+    /// The best of the `free` registers.
+    fn choose(&self, free: RegSet, hint: Option<Reg>) -> Option<Reg> {
+        let costly = self.registers.preserved - self.touched;
+        hint.filter(|&reg| free.contains(reg))
+            .or_else(|| free.avoiding(self.reserved).avoiding(costly).first())
+    }
+
+    /// An empty register, made so if need be.
+    fn vacate(&mut self, class: Class, hint: Option<Reg>) -> Reg {
+        let usable = self.registers.of(class.bank) - self.locked;
+        self.choose(usable - self.file.occupied, hint).unwrap_or_else(|| {
+            let reg = self.victim(usable);
+            if self.file.dirty.contains(reg) {
+                let vreg = self.file.holder(reg);
+                let to = self.slot(vreg);
+                self.moves.push(Move {
+                    class: self.listing.class(vreg),
+                    to,
+                    from: Place::Reg(reg),
+                });
+            }
+            self.unbind(reg);
+            reg
+        })
+    }
+
+    fn victim(&self, candidates: RegSet) -> Reg {
+        let around = self.layout.loop_at(self.position).map(|range| {
+            let steps = |position| self.listing.block(position).steps;
+            (range.first, steps(range.first).start, steps(range.last).end)
+        });
+        let distance = |reg: Reg| {
+            let vreg = self.file.holder(reg);
+            let State { next_use, previous_use, .. } = self.states[vreg.index()];
+            let next = match around {
+                Some((header, start, end)) if next_use > end => {
+                    let wraps = previous_use >= start && self.liveness.of(vreg).first < header;
+                    let beyond = u64::from(next_use) + (1 << 33);
+                    if wraps { u64::from(end + (previous_use - start)) } else { beyond }
+                }
+                _ => next_use.into(),
+            };
+            // Evicting a clean value costs a load, but no store.
+            next.saturating_sub(self.now.into()) << u8::from(!self.file.dirty.contains(reg))
+        };
+        let farthest = candidates.iter().max_by_key(|&reg| distance(reg));
+        farthest.expect("no step needs every register of a bank")
+    }
+}

@@ -1,0 +1,134 @@
+//! One function's bytes while they are being written: sections, labels and the constant pool.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use tc_ir::{Function, Symbol};
+
+use crate::code::{MachineCode, Relocation};
+use crate::listing::Recipe;
+
+/// The hot section and the pool start on a cache line.
+pub const ALIGNMENT: usize = 64;
+
+/// In the order in which they end up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Section {
+    /// The prologue, which is written last.
+    Entry,
+    #[default]
+    Hot,
+    Cold,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Referent {
+    Label(Label),
+    /// An offset in the pool.
+    Pool(u32),
+}
+
+#[derive(Default)]
+pub struct Buffer {
+    /// The current section, whose entry in `sections` is empty meanwhile.
+    pub bytes: Vec<u8>,
+    section: Section,
+    sections: [Vec<u8>; 3],
+    labels: Vec<Option<(Section, u32)>>,
+    references: Vec<(Section, u32, Referent)>,
+    pool: Vec<u8>,
+    pooled: FxHashMap<(Recipe, u8), u32>,
+    addresses: Vec<(u32, Symbol)>,
+}
+
+impl Buffer {
+    pub fn switch(&mut self, section: Section) {
+        std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
+        self.section = section;
+        std::mem::swap(&mut self.bytes, &mut self.sections[section as usize]);
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels.push(None);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = Some((self.section, self.bytes.len() as u32));
+    }
+
+    /// How far back a label is, if it is bound in the current section.
+    pub fn distance_back(&self, label: Label) -> Option<usize> {
+        let (section, offset) = self.labels[label.0 as usize]?;
+        (section == self.section).then(|| self.bytes.len() - offset as usize)
+    }
+
+    /// Asks for what is written next to be patched with the place of `referent`.
+    pub fn refer(&mut self, referent: Referent) {
+        self.references.push((self.section, self.bytes.len() as u32, referent));
+    }
+
+    /// The bytes since `label`, if they would do the same in another place.
+    pub fn movable_since(&self, label: Label) -> Option<Range<usize>> {
+        let start = self.bytes.len() - self.distance_back(label)?;
+        let refers = |&(section, at, _): &_| section == self.section && at as usize >= start;
+        (!self.references.last().is_some_and(refers)).then_some(start..self.bytes.len())
+    }
+
+    /// The offset in the pool of the first `bytes` of a constant, or of a symbol's address.
+    pub fn pooled(&mut self, recipe: Recipe, bytes: u8) -> u32 {
+        *self.pooled.entry((recipe, bytes)).or_insert_with(|| {
+            let offset = self.pool.len().next_multiple_of(bytes.into());
+            self.pool.resize(offset, 0);
+            let (first, step, lane_bytes) = match recipe {
+                Recipe::Splat { bits, lane_bytes } => (bits, 0, lane_bytes),
+                Recipe::Iota { lane_bytes } => (0, 1, lane_bytes),
+                Recipe::Address(symbol) => {
+                    self.addresses.push((offset as u32, symbol));
+                    (0, 0, bytes)
+                }
+                Recipe::Local(_) => unreachable!("an address in the frame is not constant"),
+            };
+            for lane in 0..u64::from(bytes / lane_bytes) {
+                self.pool.extend(&(first + lane * step).to_le_bytes()[..lane_bytes.into()]);
+            }
+            offset as u32
+        })
+    }
+
+    /// Appends the function to `code`. `patch` gets the bytes at each reference, and the distance
+    /// from there to its referent.
+    pub fn finish(mut self, func: &Function, code: &mut MachineCode, patch: fn(&mut [u8], i64)) {
+        std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
+        let [entry, hot, cold] = self.sections.each_ref().map(Vec::len);
+        let hot_start = (code.text.len() + entry).next_multiple_of(ALIGNMENT);
+        let starts = [hot_start - entry, hot_start, hot_start + hot];
+        let end = hot_start + hot + cold;
+        let pool_start = end.next_multiple_of(ALIGNMENT);
+        code.text.reserve(pool_start + self.pool.len() - code.text.len());
+        code.text.resize(starts[0], 0);
+        self.sections.iter().for_each(|section| code.text.extend_from_slice(section));
+        code.text.resize(pool_start, 0);
+        code.text.extend_from_slice(&self.pool);
+
+        let locate = |(section, offset): (Section, u32)| starts[section as usize] + offset as usize;
+        for &(section, offset, referent) in &self.references {
+            let to = match referent {
+                Referent::Label(label) => {
+                    locate(self.labels[label.0 as usize].expect("it is bound"))
+                }
+                Referent::Pool(offset) => pool_start + offset as usize,
+            };
+            let at = locate((section, offset));
+            patch(&mut code.text[at..], to as i64 - at as i64);
+        }
+        code.relocations.extend(self.addresses.iter().map(|&(offset, symbol)| Relocation {
+            offset: pool_start + offset as usize,
+            symbol: func.text(symbol).to_owned(),
+        }));
+        code.functions.insert(func.name.clone(), starts[0]..end);
+    }
+}

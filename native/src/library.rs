@@ -1,0 +1,54 @@
+//! The C library functions that loaded code may call.
+
+use std::ffi::{c_int, c_void};
+
+unsafe extern "C" {
+    fn memcpy(to: *mut c_void, from: *const c_void, bytes: usize) -> *mut c_void;
+    fn memmove(to: *mut c_void, from: *const c_void, bytes: usize) -> *mut c_void;
+    fn memset(to: *mut c_void, byte: c_int, bytes: usize) -> *mut c_void;
+}
+
+extern "C" fn half_to_float(bits: u16) -> f32 {
+    half::f16::from_bits(bits).to_f32()
+}
+
+extern "C" fn float_to_half(value: f32) -> u16 {
+    half::f16::from_f32(value).to_bits()
+}
+
+macro_rules! math {
+    ($name:expr; $(($($arg:ident),+): $($double:ident $single:ident),+;)+) => {
+        None$(.or_else(|| math!(@arity $name, ($($arg),+), $($double $single),+)))+
+    };
+    (@arity $name:expr, $args:tt, $($double:ident $single:ident),+) => {
+        match $name {
+            $(stringify!($double) => Some(math!(@wrap $double f64 $args)),
+              stringify!($single) => Some(math!(@wrap $single f32 $args)),)+
+            _ => None,
+        }
+    };
+    (@wrap $function:ident $ty:ident ($($arg:ident),+)) => {{
+        extern "C" fn wrapper($($arg: $ty),+) -> $ty {
+            libm::$function($($arg),+)
+        }
+        wrapper as *const ()
+    }};
+}
+
+pub fn address(name: &str) -> Option<usize> {
+    let function = match name {
+        "memcpy" => memcpy as *const (),
+        "memmove" => memmove as *const (),
+        "memset" => memset as *const (),
+        "__gnu_h2f_ieee" => half_to_float as *const (),
+        "__gnu_f2h_ieee" => float_to_half as *const (),
+        _ => math! { name;
+            (x): floor floorf, ceil ceilf, rint rintf, exp expf, expm1 expm1f, log logf,
+                log10 log10f, log1p log1pf, sin sinf, cos cosf, tan tanf, asin asinf, acos acosf,
+                atan atanf, sinh sinhf, cosh coshf, tanh tanhf, cbrt cbrtf;
+            (x, y): fmod fmodf, pow powf, atan2 atan2f, hypot hypotf;
+            (x, y, z): fma fmaf;
+        }?,
+    };
+    Some(function as usize)
+}

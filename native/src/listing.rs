@@ -1,0 +1,162 @@
+//! What selection decided: a flat list of steps over virtual registers, still in SSA form.
+//!
+//! Liveness and allocation read only this, so they know nothing of any instruction set.
+
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use tc_ir::Symbol;
+
+use crate::layout::Position;
+use crate::registers::{Class, Reg, RegSet};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Vreg(u32);
+entity_impl!(Vreg, "r");
+
+/// How to make a value from nothing, without changing the flags. Such a value has no defining
+/// step, and is never spilled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Recipe {
+    /// The same bits in every lane.
+    Splat {
+        bits: u64,
+        lane_bytes: u8,
+    },
+    Iota {
+        lane_bytes: u8,
+    },
+    /// An address in the frame's locals.
+    Local(u32),
+    Address(Symbol),
+}
+
+pub struct VregData {
+    pub class: Class,
+    pub recipe: Option<Recipe>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub vreg: Vreg,
+    /// Where [`Action::Pin`] must put it.
+    pub pin: Option<Reg>,
+    /// Set by liveness: no path from here reads the value again.
+    pub is_last: bool,
+    /// Set by liveness: the next step in hot code that reads it.
+    pub next: u32,
+}
+
+/// A run of items in one of the listing's vectors.
+#[derive(Clone, Copy, Default)]
+pub struct Run {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Run {
+    pub fn new(start: usize, end: usize) -> Run {
+        Run { start: start as u32, end: end as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// The target's instruction of this number.
+    Machine(u32),
+    /// Puts each use in its pinned register, and all else out of those and of `clobbers`.
+    Pin { clobbers: RegSet },
+    /// The result is already in this register.
+    Arrive(Reg),
+}
+
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub action: Action,
+    pub result: Option<Vreg>,
+    /// If the result overwrites an operand, it is best the first.
+    pub uses: Run,
+}
+
+/// The target's code for a test of the flags. Flipping the lowest bit negates it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Condition(pub u8);
+
+impl Condition {
+    pub fn negated_if(self, negate: bool) -> Condition {
+        Condition(self.0 ^ u8::from(negate))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Edge {
+    pub target: Position,
+    /// In [`Listing::uses`].
+    pub args: Run,
+}
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Jump(Edge),
+    /// Takes the first edge if the condition holds after the block's last step.
+    Branch(Condition, [Edge; 2]),
+    Return,
+}
+
+impl Exit {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Exit::Jump(edge) => std::slice::from_ref(edge),
+            Exit::Branch(_, edges) => edges,
+            Exit::Return => &[],
+        }
+    }
+}
+
+pub struct Block {
+    pub params: Run,
+    pub steps: Run,
+    pub exit: Exit,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub vregs: PrimaryMap<Vreg, VregData>,
+    /// By position.
+    pub blocks: Vec<Block>,
+    pub params: Vec<Vreg>,
+    pub steps: Vec<Step>,
+    pub uses: Vec<Use>,
+    /// The size of the `alloc`s, after which spill slots begin.
+    pub local_bytes: u32,
+}
+
+impl Listing {
+    pub fn block(&self, position: Position) -> &Block {
+        &self.blocks[position as usize]
+    }
+
+    pub fn params_of(&self, position: Position) -> &[Vreg] {
+        &self.params[self.block(position).params.range()]
+    }
+
+    pub fn steps_of(&self, position: Position) -> &[Step] {
+        &self.steps[self.block(position).steps.range()]
+    }
+
+    pub fn uses_in(&self, run: Run) -> &[Use] {
+        &self.uses[run.range()]
+    }
+
+    pub fn class(&self, vreg: Vreg) -> Class {
+        self.vregs[vreg].class
+    }
+
+    pub fn has_recipe(&self, vreg: Vreg) -> bool {
+        self.vregs[vreg].recipe.is_some()
+    }
+}

@@ -1,0 +1,209 @@
+//! The code that no IR instruction asks for: moves, constants, jumps, padding and the frame.
+//!
+//! From the top, a frame holds the return address, `rbp`, the saved registers, padding to a cache
+//! line, the spill slots, the `alloc`s and the outgoing arguments.
+
+use tc_ir::CpuLevel;
+
+use super::encode::{Form, Memory, Operand, WriteMask, encode};
+use super::inst::{Inst, NOT_EQUAL, Selection};
+use super::table::Opcode::*;
+use super::{R11, RBP, RSP};
+use crate::alloc::{Allocator, Move, Place};
+use crate::buffer::{ALIGNMENT, Buffer, Label, Referent, Section};
+use crate::emit::Assembler as _;
+use crate::listing::{Condition, Listing, Recipe, Use};
+use crate::registers::{Bank, Class, Reg, RegSet};
+
+/// A frame is touched at this interval as it grows, so that it cannot step over a guard page.
+const PROBE_BYTES: u32 = 2048;
+
+const LOOP_ALIGNMENT: usize = 32;
+
+/// The one-instruction paddings that Intel and AMD recommend.
+const NOPS: [&[u8]; 9] = [
+    &[0x90],
+    &[0x66, 0x90],
+    &[0x0F, 0x1F, 0],
+    &[0x0F, 0x1F, 0x40, 0],
+    &[0x0F, 0x1F, 0x44, 0, 0],
+    &[0x66, 0x0F, 0x1F, 0x44, 0, 0],
+    &[0x0F, 0x1F, 0x80, 0, 0, 0, 0],
+    &[0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0],
+    &[0x66, 0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0],
+];
+
+pub struct Assembler<'a> {
+    pub buffer: Buffer,
+    pub listing: &'a Listing,
+    selection: &'a Selection,
+    pub level: CpuLevel,
+    has_wide_vectors: bool,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(listing: &'a Listing, selection: &'a Selection, level: CpuLevel) -> Self {
+        let has_wide_vectors = listing.vregs.values().any(|data| data.class.bytes > 16);
+        Assembler { buffer: Buffer::default(), listing, selection, level, has_wide_vectors }
+    }
+
+    pub fn masked(&mut self, form: Form, operands: &[Operand], mask: Option<WriteMask>) {
+        encode(&mut self.buffer, self.level, form, operands, mask);
+    }
+
+    fn put(&mut self, form: Form, operands: &[Operand]) {
+        self.masked(form, operands, None);
+    }
+
+    /// An instruction with `reg` as each of its operands.
+    fn put_on(&mut self, form: Form, reg: Reg) {
+        self.put(form, &[Operand::Reg(reg); 3][..form.opcode.row().operands.len()]);
+    }
+
+    /// The distance from the stack pointer to the locals.
+    pub fn locals_start(&self) -> u32 {
+        self.selection.outgoing_bytes.next_multiple_of(ALIGNMENT as u32)
+    }
+
+    pub fn local(&self, offset: u32) -> Operand {
+        Operand::at(RSP, (self.locals_start() + offset) as i32)
+    }
+
+    pub fn pooled(&mut self, recipe: Recipe, bytes: u8, broadcast: bool) -> Operand {
+        let displacement = self.buffer.pooled(recipe, bytes) as i32;
+        Operand::Memory(Memory { base: None, index: None, displacement, broadcast })
+    }
+
+    fn make(&mut self, reg: Reg, class: Class, recipe: Recipe) {
+        let (form, bytes) = match (class.bank, recipe) {
+            (_, Recipe::Local(offset)) => {
+                return self.put(Lea.sized(8), &[Operand::Reg(reg), self.local(offset)]);
+            }
+            (Bank::General, Recipe::Splat { bits, .. }) => {
+                let form = match (u32::try_from(bits), i32::try_from(bits as i64)) {
+                    (Ok(_), _) => MovImm32.sized(4),
+                    (_, Ok(_)) => MovImm.sized(8),
+                    _ => MovImm64.sized(8),
+                };
+                return self.put_on(form.with(bits as i64), reg);
+            }
+            (Bank::General, _) => (Mov.sized(8), 8),
+            (Bank::Mask, Recipe::Splat { bits: 0, .. }) => return self.put_on(Kxor.sized(32), reg),
+            (Bank::Mask, Recipe::Splat { bits: 0xFFFF, .. }) => {
+                return self.put_on(Kxnor.sized(32), reg);
+            }
+            (Bank::Mask, _) => (Kmov.sized(16), 2),
+            (Bank::Vector, Recipe::Splat { bits: 0, .. }) => {
+                return self.put_on(Pxord.sized(16), reg);
+            }
+            (Bank::Vector, Recipe::Splat { lane_bytes, .. }) if class.bytes > 16 => {
+                let opcode = if lane_bytes == 4 { Broadcastss } else { Broadcastsd };
+                (opcode.sized(class.bytes), lane_bytes)
+            }
+            (Bank::Vector, _) => (Movups.sized(class.bytes), class.bytes),
+        };
+        let constant = self.pooled(recipe, bytes, false);
+        self.put(form, &[Operand::Reg(reg), constant]);
+    }
+
+    fn leave_avx(&mut self) {
+        if self.has_wide_vectors {
+            self.put(Vzeroupper.sized(16), &[]);
+        }
+    }
+
+    /// Writes the epilogue here, and then the prologue in its own section.
+    pub fn frame(&mut self, local_bytes: u32, saved: RegSet) {
+        let bytes = self.locals_start() + local_bytes.next_multiple_of(ALIGNMENT as u32);
+        let moves_stack = bytes > 0 || self.selection.calls;
+        let saved: Vec<Reg> = saved.iter().collect();
+        if !self.selection.returns_wide_vector {
+            self.leave_avx();
+        }
+        if moves_stack {
+            self.put(Lea.sized(8), &[Operand::Reg(RSP), Operand::at(RBP, -8 * saved.len() as i32)]);
+        }
+        saved.iter().rev().chain([&RBP]).for_each(|&reg| self.put_on(Pop.sized(8), reg));
+        self.put(Ret.sized(8), &[]);
+
+        self.buffer.switch(Section::Entry);
+        self.put_on(Push.sized(8), RBP);
+        self.put(Mov.sized(8), &[Operand::Reg(RBP), Operand::Reg(RSP)]);
+        saved.iter().for_each(|&reg| self.put_on(Push.sized(8), reg));
+        if moves_stack {
+            self.put_on(AndImm.sized(8).with(-(ALIGNMENT as i64)), RSP);
+            self.grow_stack(bytes);
+        }
+    }
+
+    fn grow_stack(&mut self, bytes: u32) {
+        if bytes >= PROBE_BYTES {
+            let again = self.buffer.label();
+            self.put_on(MovImm32.sized(4).with(bytes / PROBE_BYTES), R11);
+            self.buffer.bind(again);
+            self.put_on(SubImm.sized(8).with(PROBE_BYTES), RSP);
+            self.put(Store.sized(8), &[Operand::at(RSP, 0), Operand::Reg(R11)]);
+            self.put_on(SubImm.sized(4).with(1), R11);
+            self.jump(Some(NOT_EQUAL), again);
+        }
+        if !bytes.is_multiple_of(PROBE_BYTES) {
+            self.put_on(SubImm.sized(8).with(bytes % PROBE_BYTES), RSP);
+        }
+    }
+}
+
+impl crate::emit::Assembler for Assembler<'_> {
+    fn buffer(&mut self) -> &mut Buffer {
+        &mut self.buffer
+    }
+
+    fn transfer(&mut self, Move { class, to, from }: Move) {
+        let (copy, load, store, size) = match class.bank {
+            Bank::General => (Mov, Mov, Store, 8),
+            Bank::Vector => (Movaps, Movups, MovupsTo, class.bytes),
+            Bank::Mask => (Kmov, Kmov, KmovTo, 16),
+        };
+        let (opcode, operands) = match (to, from) {
+            (Place::Reg(to), Place::Reg(from)) => (copy, [Operand::Reg(to), Operand::Reg(from)]),
+            (Place::Reg(to), Place::Slot(from)) => (load, [Operand::Reg(to), self.local(from)]),
+            (Place::Slot(to), Place::Reg(from)) => (store, [self.local(to), Operand::Reg(from)]),
+            (Place::Reg(to), Place::Recipe(vreg)) => {
+                let recipe = self.listing.vregs[vreg].recipe.expect("the place says so");
+                return self.make(to, class, recipe);
+            }
+            _ => unreachable!("a move goes to or from a register"),
+        };
+        self.put(opcode.sized(size), &operands);
+    }
+
+    fn instruction(&mut self, number: u32, uses: &[Use], allocator: &mut Allocator) {
+        match self.selection.insts[number as usize] {
+            Inst::Operation(operation) => return self.operation(&operation, uses, allocator),
+            Inst::Pinned(form, reg) => self.put_on(form, reg),
+            Inst::LeaveAvx => self.leave_avx(),
+        }
+        allocator.finish(None);
+    }
+
+    fn jump(&mut self, condition: Option<Condition>, label: Label) {
+        let short = self.buffer.distance_back(label).map(|back| i8::try_from(-2 - back as i64));
+        if let Some(Ok(distance)) = short {
+            let opcode = condition.map_or(0xEB, |condition| 0x70 | condition.0);
+            return self.buffer.bytes.extend([opcode, distance as u8]);
+        }
+        match condition {
+            Some(condition) => self.buffer.bytes.extend([0x0F, 0x80 | condition.0]),
+            None => self.buffer.bytes.push(0xE9),
+        }
+        self.buffer.refer(Referent::Label(label));
+        self.buffer.bytes.extend((-4i32).to_le_bytes());
+    }
+
+    fn align_loop(&mut self) {
+        let bytes = &mut self.buffer.bytes;
+        let end = bytes.len().next_multiple_of(LOOP_ALIGNMENT);
+        while bytes.len() < end {
+            bytes.extend_from_slice(NOPS[(end - bytes.len()).min(NOPS.len()) - 1]);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! x86-64, with the System V calling convention.
+//!
+//! How values are held:
+//! - An integer, boolean or `f16` is in the low bits of a general register, with garbage above its
+//!   width (a byte for a boolean).
+//! - A vector's lanes are at least 32 bits wide, with the same garbage. So all vectors of one lane
+//!   count line up, and only loads and stores pack or unpack.
+//! - A mask is in a mask register on AVX-512, zero above its lanes. On AVX2 it fills a 256-bit
+//!   register, each lane being all ones or all zeros.
+
+mod assembler;
+mod encode;
+#[cfg(test)]
+mod encoding_tests;
+mod inst;
+mod operands;
+mod row;
+mod select;
+mod table;
+
+use tc_ir::{CpuLevel, Function, Result};
+
+use crate::MachineCode;
+use crate::alloc::Allocator;
+use crate::layout::Layout;
+use crate::liveness::Liveness;
+use crate::registers::{Reg, RegSet, Registers};
+use assembler::Assembler;
+
+// General registers have their own numbers; masks start at 16, and vectors at 32.
+const RAX: Reg = Reg(0);
+const RCX: Reg = Reg(1);
+const RDX: Reg = Reg(2);
+const RBX: Reg = Reg(3);
+const RSP: Reg = Reg(4);
+const RBP: Reg = Reg(5);
+const RSI: Reg = Reg(6);
+const RDI: Reg = Reg(7);
+const R8: Reg = Reg(8);
+const R9: Reg = Reg(9);
+const R10: Reg = Reg(10);
+const R11: Reg = Reg(11);
+
+const PRESERVED: RegSet = RegSet::of(&[RBX, Reg(12), Reg(13), Reg(14), Reg(15)]);
+
+fn mask_register(number: u8) -> Reg {
+    Reg(16 + number)
+}
+
+fn vector_register(number: u8) -> Reg {
+    Reg(32 + number)
+}
+
+/// A register's number within its bank.
+fn number(reg: Reg) -> u8 {
+    if reg.0 < 32 { reg.0 % 16 } else { reg.0 - 32 }
+}
+
+pub fn registers(level: CpuLevel) -> Registers {
+    let general = RegSet(0xFFFF) - RegSet::of(&[RSP, RBP]);
+    let vectors = RegSet(((1 << level.vector_registers()) - 1) << vector_register(0).0);
+    // `k0` cannot mask an instruction.
+    let masks = RegSet(0x7F << mask_register(1).0);
+    Registers { banks: [general, vectors, masks], preserved: PRESERVED }
+}
+
+/// The best level that this processor and its operating system support; `None` if it is no x86-64.
+#[cfg(target_arch = "x86_64")]
+pub fn host_level() -> Option<CpuLevel> {
+    macro_rules! has {
+        ($($feature:tt),+) => { $(std::arch::is_x86_feature_detected!($feature))&&+ };
+    }
+    Some(if !has!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt") {
+        CpuLevel::Generic
+    } else if !has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
+        CpuLevel::Avx2
+    } else {
+        CpuLevel::Avx512
+    })
+}
+
+/// The best level that this processor and its operating system support; `None` if it is no x86-64.
+#[cfg(not(target_arch = "x86_64"))]
+pub fn host_level() -> Option<CpuLevel> {
+    None
+}
+
+pub fn compile(
+    func: &Function,
+    level: CpuLevel,
+    registers: Registers,
+    code: &mut MachineCode,
+) -> Result<()> {
+    let layout = Layout::new(func);
+    let (mut listing, selection) = select::select(func, &layout, level)?;
+    let liveness = Liveness::new(&mut listing, &layout);
+    let mut allocator = Allocator::new(&listing, &layout, &liveness, registers);
+    let mut assembler = Assembler::new(&listing, &selection, level);
+    crate::emit::emit_body(&listing, &layout, &mut allocator, &mut assembler);
+    assembler.frame(allocator.local_bytes(), allocator.saved());
+    assembler.buffer.finish(func, code, encode::patch);
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! Operations between scalars and the lanes of a vector.
+
+use tc_ir::{CpuLevel, Op, Scalar, Type, Value, ValueData};
+
+use super::{Select, lane_bits};
+use crate::listing::{Recipe, Vreg};
+use crate::registers::Bank;
+use crate::x64::table::Opcode::*;
+
+impl Select<'_> {
+    pub(super) fn across_lanes(&mut self, data: &ValueData) -> Option<Vreg> {
+        let ty = data.ty;
+        let Some(&value) = data.args.first() else {
+            let recipe = Recipe::Iota { lane_bytes: self.lane_bytes(ty) };
+            return ty.is_vector().then(|| self.selector.recipe(self.class_of(ty), recipe));
+        };
+        let from = self.func.ty(value);
+        match data.op {
+            _ if !from.is_vector() && !ty.is_vector() => None,
+            Op::Splat if ty.is_bool() => Some(self.splat_mask(ty, value)),
+            Op::Splat => Some(self.splat(ty, value)),
+            Op::Extract => (!ty.is_bool()).then(|| self.extract(value, data.index() as u8)),
+            _ => {
+                let form = match self.has_mask_registers() {
+                    true => KmovToInt.sized(16),
+                    false => self.by_width(from, [Movmskps, Movmskpd]).sized(32),
+                };
+                Some(self.unary(form, value))
+            }
+        }
+    }
+
+    fn splat(&mut self, ty: Type, value: Value) -> Vreg {
+        let form = self.by_width(ty, [Broadcastss, Broadcastsd]).sized(self.size(ty));
+        if self.class_of(ty.lane()).bank == Bank::Vector
+            || self.absorbable_load(value, form).is_some()
+        {
+            return self.unary(form, value);
+        }
+        let vreg = self.value(value);
+        self.splat_general(ty, vreg)
+    }
+
+    fn splat_general(&mut self, ty: Type, vreg: Vreg) -> Vreg {
+        let size = self.size(ty);
+        if self.level == CpuLevel::Avx512 {
+            return self.apply(self.by_width(ty, [Pbroadcastd, Pbroadcastq]).sized(size), [vreg]);
+        }
+        let lane = self.apply(self.by_width(ty, [Movd, Movq]).sized(16), [vreg]);
+        self.apply(self.by_width(ty, [Broadcastss, Broadcastsd]).sized(size), [lane])
+    }
+
+    fn splat_mask(&mut self, ty: Type, value: Value) -> Vreg {
+        let bit = self.extend(value, false, 4);
+        if self.has_mask_registers() {
+            let bits = self.apply(ImulImm.sized(4).with(lane_bits(ty) as i64), [bit]);
+            return self.apply(KmovFromInt.sized(16), [bits]);
+        }
+        let lane = self.apply(Neg.sized(4), [bit]);
+        self.splat_general(Type::I32.with_lanes(8), lane)
+    }
+
+    fn extract(&mut self, vector: Value, lane: u8) -> Vreg {
+        let ty = self.func.ty(vector);
+        let offset = lane * self.lane_bytes(ty);
+        let (chunk, offset) = (offset / 16, offset % 16);
+        let mut vreg = self.value(vector);
+        if chunk > 0 {
+            vreg = self.apply(Extract128.sized(self.size(ty)).with(chunk), [vreg]);
+        }
+        let form = match (ty.scalar, offset) {
+            (Scalar::F32 | Scalar::F64, 0) => return vreg,
+            // Brings two 32-bit lanes down, in case they are one of 64 bits.
+            (Scalar::F32 | Scalar::F64, _) => Pshufd.sized(16).with(offset / 4 | 3 << 2),
+            (_, 0) => self.by_width(ty, [MovdTo, MovqTo]).sized(16),
+            _ => self.by_width(ty, [Pextrd, Pextrq]).sized(16).with(offset / self.lane_bytes(ty)),
+        };
+        self.apply(form, [vreg])
+    }
+}

@@ -1,0 +1,259 @@
+//! Addresses, loads and stores.
+
+use tc_ir::{Op, Scalar, Type, Value, ValueData};
+
+use super::convert::unpack;
+use super::{Address, GENERAL, Input, Select, Under};
+use crate::listing::{Recipe, Vreg};
+use crate::x64::encode::Form;
+use crate::x64::inst::{Addressing, Base};
+use crate::x64::table::Opcode::*;
+
+/// Constants are folded into an address only up to this size, so that the few that one address
+/// collects, and a place in the frame, still fit 32 bits.
+const MAX_FOLDED_OFFSET: i64 = 1 << 27;
+
+impl Address {
+    pub(super) fn new(base: Base, displacement: i32) -> Address {
+        let addressing = Addressing { base, scale: None, displacement, broadcast: false };
+        Address { addressing, base: None, index: None }
+    }
+
+    fn plus(mut self, offset: i32) -> Address {
+        self.addressing.displacement += offset;
+        self
+    }
+
+    fn indexed(mut self, index: Vreg, scale: u8) -> Address {
+        (self.index, self.addressing.scale) = (Some(index), Some(scale));
+        self
+    }
+}
+
+impl Select<'_> {
+    /// `value` times `scale`, if it is a small constant.
+    fn as_offset(&self, value: Value, scale: u8) -> Option<i32> {
+        let offset = self.func.as_int(value)?.checked_mul(scale.into())?;
+        (-MAX_FOLDED_OFFSET..MAX_FOLDED_OFFSET).contains(&offset).then_some(offset as i32)
+    }
+
+    /// `x` and the scale, if `value` is a small shift of `x` that an address can absorb.
+    pub(super) fn as_scaled(&self, value: Value) -> Option<(Value, u8)> {
+        let args = &self.func[value].args;
+        let count =
+            self.selector.can_absorb(value, Op::Shl).then(|| self.func.as_int(args[1]))??;
+        (1..=3).contains(&count).then(|| (args[0], 1 << count))
+    }
+
+    /// An address with no index.
+    pub(super) fn based_on(&mut self, value: Value) -> Address {
+        let data = &self.func[value];
+        let offset = (data.op == Op::PtrAdd).then(|| self.as_offset(data.args[1], 1)).flatten();
+        let base = if offset.is_some() { data.args[0] } else { value };
+        let address = match self.func[base].op {
+            Op::Alloc => Address::new(Base::Locals, self.selector.local(base) as i32),
+            _ => Address { base: Some(self.value(base)), ..Address::new(Base::Register, 0) },
+        };
+        address.plus(offset.unwrap_or(0))
+    }
+
+    /// Adds a count of bytes, whose register is read at the width of the instruction.
+    pub(super) fn offset_by(&mut self, address: Address, bytes: Value) -> Address {
+        if let Some(offset) = self.as_offset(bytes, 1) {
+            return address.plus(offset);
+        }
+        let (index, scale) = self.as_scaled(bytes).unwrap_or((bytes, 1));
+        address.indexed(self.value(index), scale)
+    }
+
+    /// Adds a signed count of elements.
+    fn index_by(&mut self, address: Address, index: Value, scale: u8) -> Address {
+        let data = &self.func[index];
+        if let Some(offset) = self.as_offset(index, scale) {
+            return address.plus(offset);
+        }
+        if data.ty == Type::I32 {
+            return address.indexed(self.extend(index, true, 8), scale);
+        }
+        if data.op == Op::Iadd {
+            for (variable, constant) in [(data.args[0], data.args[1]), (data.args[1], data.args[0])]
+            {
+                if let Some(offset) = self.as_offset(constant, scale) {
+                    return address.indexed(self.value(variable), scale).plus(offset);
+                }
+            }
+        }
+        address.indexed(self.value(index), scale)
+    }
+
+    /// Where a `ptr_add` points.
+    fn pointer_sum(&mut self, data: &ValueData) -> Address {
+        let (base, bytes) = (self.based_on(data.args[0]), data.args[1]);
+        match self.as_scaled(bytes).filter(|_| self.func.ty(bytes) == Type::I64) {
+            Some((index, scale)) => self.index_by(base, index, scale),
+            None => self.index_by(base, bytes, 1),
+        }
+    }
+
+    /// The address of a load or store of consecutive lanes of `ty`.
+    pub(super) fn address(&mut self, access: &ValueData, ty: Type) -> Address {
+        let (pointer, index, scale) = (access.args[0], access.args[1], ty.scalar.bytes() as u8);
+        if let Some(offset) = self.as_offset(index, scale)
+            && self.selector.can_absorb(pointer, Op::PtrAdd)
+        {
+            return self.pointer_sum(&self.func[pointer]).plus(offset);
+        }
+        let base = self.based_on(pointer);
+        self.index_by(base, index, scale)
+    }
+
+    pub(super) fn pointer(&mut self, inst: Value) -> Vreg {
+        let data = &self.func[inst];
+        let recipe = match data.op {
+            Op::Alloc => Recipe::Local(self.selector.local(inst)),
+            Op::GlobalAddr => Recipe::Address(data.symbol()),
+            _ => {
+                let address = self.pointer_sum(data);
+                return self.compute(Lea.sized(8), &[Input::Memory(address)]);
+            }
+        };
+        self.selector.recipe(GENERAL, recipe)
+    }
+
+    /// The load that `form` can do in place of reading `value`, and whether by broadcast.
+    pub(super) fn absorbable_load(&self, value: Value, form: Form) -> Option<(Value, bool)> {
+        let broadcasts = self.selector.can_absorb(value, Op::Splat);
+        let load = if broadcasts { self.func[value].args[0] } else { value };
+        if !self.selector.can_absorb(load, Op::Load) {
+            return None;
+        }
+        let (row, ty) = (form.opcode.row(), self.func.ty(load));
+        let fits = match broadcasts {
+            true => row.broadcasts(ty.bytes() as u8, self.level),
+            false => {
+                row.memory_bytes(form.size).map(u32::from) == Some(ty.bytes()) && !is_packed(ty)
+            }
+        };
+        fits.then_some((load, broadcasts))
+    }
+
+    pub(super) fn absorb_load(&mut self, value: Value, form: Form) -> Option<Input> {
+        let (load, broadcast) = self.absorbable_load(value, form)?;
+        let mut address = self.address(&self.func[load], self.func.ty(load));
+        address.addressing.broadcast = broadcast;
+        Some(Input::Memory(address))
+    }
+
+    /// An access's mask, unless all lanes are on.
+    fn mask_of(&self, access: &ValueData) -> Option<Value> {
+        let mask = *access.args.last().filter(|_| !matches!(access.op, Op::Load | Op::Store))?;
+        (self.func.as_bool(mask) != Some(true)).then_some(mask)
+    }
+
+    /// The instructions that load and store a value as it is held in its register.
+    pub(super) fn moves(&self, ty: Type) -> [Form; 2] {
+        let size = self.size(ty);
+        let (load, store) = match (ty.scalar, ty.is_vector()) {
+            (Scalar::Bool, true) if self.has_mask_registers() => {
+                return [Kmov, KmovTo].map(|k| k.sized(16));
+            }
+            (_, true) => self.by_width(ty, [(Movups, MovupsTo), (Movupd, MovupdTo)]),
+            (Scalar::Bool | Scalar::I8, _) => (Movzx8, Store8),
+            (Scalar::I16 | Scalar::F16, _) => (Movzx16, Store16),
+            (Scalar::F32, _) => (Movss, MovssTo),
+            (Scalar::F64, _) => (Movsd, MovsdTo),
+            _ => (Mov, Store),
+        };
+        [load.sized(size), store.sized(size)]
+    }
+
+    pub(super) fn load(&mut self, data: &ValueData) -> Option<Vreg> {
+        let (ty, size) = (data.ty, self.size(data.ty));
+        if data.op == Op::Gather {
+            return self.gather(data);
+        }
+        let address = Input::Memory(self.address(data, ty));
+        let form = if is_packed(ty) { unpack(ty, false).sized(size) } else { self.moves(ty)[0] };
+        let Some(mask) = self.mask_of(data) else { return Some(self.compute(form, &[address])) };
+        let mask = ty.is_vector().then(|| self.mask_for(ty, mask))?;
+        if self.has_mask_registers() {
+            return Some(self.masked(form, &[address], Under::Zeroing(mask)));
+        }
+        (!is_packed(ty)).then(|| self.compute(Maskmov.sized(size), &[mask.into(), address]))
+    }
+
+    pub(super) fn store(&mut self, data: &ValueData) -> Option<()> {
+        let (value, ty) = (data.args[2], self.func.ty(data.args[2]));
+        if data.op == Op::Scatter {
+            return self.scatter(data);
+        }
+        let (address, size) = (Input::Memory(self.address(data, ty)), self.size(ty));
+        let mask = match self.mask_of(data) {
+            Some(_) if !ty.is_vector() => return None,
+            mask => mask.map(|mask| self.mask_for(ty, mask)),
+        };
+        if let (false, 4 | 8, Some(immediate)) = (ty.is_vector(), ty.bytes(), self.immediate(value))
+        {
+            self.perform(MovImm.sized(ty.bytes() as u8).with(immediate), &[address]);
+            return Some(());
+        }
+        let vreg = self.value(value);
+        let (form, under) = (self.moves(ty)[1], mask.map_or(Under::Nothing, Under::Mask));
+        match (self.has_mask_registers(), is_packed(ty), mask) {
+            (true, true, _) => {
+                let opcode = if ty.scalar == Scalar::I8 { Pmovdb } else { Pmovdw };
+                self.operation(opcode.sized(size), &[address, vreg.into()], under);
+            }
+            (true, false, _) | (false, false, None) => {
+                _ = self.operation(form, &[address, vreg.into()], under)
+            }
+            (false, false, Some(mask)) => {
+                self.perform(MaskmovTo.sized(size), &[address, mask.into(), vreg.into()]);
+            }
+            (false, true, None) => {
+                let opcode = [MovssTo, MovsdTo, MovupsTo][ty.bytes() as usize / 8];
+                let packed = self.pack(ty, vreg);
+                self.perform(opcode.sized(16), &[address, packed.into()]);
+            }
+            (false, true, Some(_)) => return None,
+        }
+        Some(())
+    }
+
+    /// The address of a gather or scatter, its size, and its number among `dd`, `dq`, `qd`, `qq`.
+    fn scattered(&mut self, data: &ValueData, ty: Type) -> Option<(Input, u8, usize)> {
+        let indices = self.func.ty(data.args[1]);
+        if !ty.is_vector() || is_packed(ty) {
+            return None;
+        }
+        let address =
+            self.based_on(data.args[0]).indexed(self.value(data.args[1]), self.lane_bytes(ty));
+        let number = self.by_width(indices, [0, 2]) + self.by_width(ty, [0, 1]);
+        Some((Input::Memory(address), self.size(ty).max(self.size(indices)), number))
+    }
+
+    fn gather(&mut self, data: &ValueData) -> Option<Vreg> {
+        let (address, size, number) = self.scattered(data, data.ty)?;
+        let mask = self.mask_for(data.ty, data.args[2]);
+        Some(if self.has_mask_registers() {
+            let opcode = [GatherddK, GatherdqK, GatherqdK, GatherqqK][number];
+            self.masked(opcode.sized(size), &[address], Under::Mask(mask))
+        } else {
+            let opcode = [Gatherdd, Gatherdq, Gatherqd, Gatherqq][number];
+            self.compute(opcode.sized(size), &[address, mask.into()])
+        })
+    }
+
+    fn scatter(&mut self, data: &ValueData) -> Option<()> {
+        let (address, size, number) = self.scattered(data, self.func.ty(data.args[2]))?;
+        let (value, mask) = (self.value(data.args[2]), self.value(data.args[3]));
+        let form = [Scatterdd, Scatterdq, Scatterqd, Scatterqq][number].sized(size);
+        let exists = self.has_mask_registers();
+        exists.then(|| _ = self.operation(form, &[address, value.into()], Under::Mask(mask)))
+    }
+}
+
+/// Whether a vector's lanes are closer together in memory than in a register.
+fn is_packed(ty: Type) -> bool {
+    ty.is_vector() && ty.scalar.bytes() < 4
+}

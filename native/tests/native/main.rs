@@ -1,0 +1,100 @@
+//! The legaliser and the back end together, against the IR's evaluator and interpreter.
+
+#![cfg(target_arch = "x86_64")]
+
+mod calls;
+mod kernels;
+mod memory;
+mod operations;
+mod programs;
+mod refusals;
+
+use tc_ir::{Compilation, CpuLevel, Function, Module, Scalar, Type};
+use tc_native::Executable;
+
+const NUMBERS: [Scalar; 7] = {
+    use Scalar::*;
+    [I8, I16, I32, I64, F16, F32, F64]
+};
+
+/// The levels that this processor can run.
+fn levels() -> impl Iterator<Item = CpuLevel> {
+    static NOTICE: std::sync::Once = std::sync::Once::new();
+    let host = tc_native::host_level();
+    if host < CpuLevel::ALL.last().copied() {
+        // Straight to the stream, past the harness's capture. No install can supply a processor.
+        let notice = format!("SKIPPED: running code above {host:?}, which this processor lacks\n");
+        NOTICE.call_once(|| {
+            std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap()
+        });
+    }
+    CpuLevel::ALL.into_iter().filter(move |&level| Some(level) <= host)
+}
+
+/// The lane counts at which a level holds every one of `scalars`.
+fn lane_counts(level: CpuLevel, scalars: &[Scalar]) -> Vec<u8> {
+    let widest = scalars.iter().map(|scalar| scalar.bytes()).fold(4, u32::max);
+    let fits = |&lanes: &u8| lanes == 1 || Some(widest * u32::from(lanes)) <= level.vector_bytes();
+    [1, 4, 8, 16].into_iter().filter(fits).collect()
+}
+
+fn module_of(func: Function) -> Module {
+    Module { functions: vec![func], globals: Vec::new() }
+}
+
+fn parse(text: &str) -> Module {
+    tc_ir::parse(text, "test.tcir").unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn legalized(module: &Module, level: CpuLevel) -> Module {
+    let mut module = module.clone();
+    for func in &mut module.functions {
+        tc_passes::legalize(func, level, &mut Compilation::default());
+    }
+    module
+}
+
+struct Loaded {
+    executable: Executable,
+    entry: *const u8,
+}
+
+/// Compiles a module with `registers` in each bank, or with all.
+fn load(module: &Module, level: CpuLevel, registers: Option<usize>) -> Loaded {
+    let module = legalized(module, level);
+    let code = match registers {
+        Some(count) => tc_native::compile_with_few_registers(&module, level, count),
+        None => tc_native::compile(&module, level),
+    };
+    let executable = code.and_then(|code| code.load());
+    let executable = executable.unwrap_or_else(|error| panic!("{module}\n{level:?}: {error}"));
+    Loaded { entry: executable.address(&module.functions[0].name).unwrap(), executable }
+}
+
+impl Loaded {
+    /// Calls the first function.
+    ///
+    /// # Safety
+    ///
+    /// It takes at most four pointers, and stays within what `pointers` may reach.
+    unsafe fn call(&self, pointers: &[*mut u8]) {
+        type Entry = unsafe extern "C" fn(*mut u8, *mut u8, *mut u8, *mut u8);
+        let [a, b, c, d] = std::array::from_fn(|n| pointers.get(n).copied().unwrap_or_default());
+        // SAFETY: the caller's promise; C lets a callee ignore arguments in registers.
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.entry)(a, b, c, d) }
+    }
+}
+
+fn to_bytes(scalar: Scalar, lanes: impl IntoIterator<Item = u64>) -> Vec<u8> {
+    let bytes = |bits: u64| bits.to_le_bytes().into_iter().take(scalar.bytes() as usize);
+    lanes.into_iter().flat_map(bytes).collect()
+}
+
+fn from_bytes(scalar: Scalar, bytes: &[u8]) -> impl Iterator<Item = u64> {
+    let bits = |lane: &[u8]| lane.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    bytes.chunks(scalar.bytes() as usize).map(bits)
+}
+
+fn vector(scalar: Scalar, lanes: u8) -> Type {
+    Type::of(scalar).with_lanes(lanes)
+}

@@ -1,0 +1,146 @@
+//! Rewrites what a CPU level cannot do into what it can.
+//!
+//! Afterwards there is no `switch`, and every instruction is one that the back end selects for.
+//! Division, variable vector shifts and `float_to_int` are left only where the machine's
+//! instruction gives the IR's answer. An expansion builds its parts through the same rules, so it
+//! may use operations that need expanding themselves.
+
+mod divide;
+mod float;
+mod indices;
+mod integer;
+mod lanes;
+mod rules;
+mod switch;
+
+use std::ops::{Deref, DerefMut};
+
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Block, Builder, Compilation, CpuLevel, Exit, Function, Op, Scalar, Space, Type, Value,
+    ValueData,
+};
+
+use rules::{Rule, rule};
+
+pub fn legalize(func: &mut Function, level: CpuLevel, compilation: &mut Compilation) {
+    crate::run_stage("legalize", func, compilation, |func, _| {
+        let cfg = Cfg::new(func);
+        let builder = Builder::new(func, Block::ENTRY);
+        let mut legalizer = Legalizer { builder, level, dummies: Vec::new(), changed: false };
+        cfg.order().iter().for_each(|&block| legalizer.block(block));
+        if legalizer.changed {
+            func.resolve_aliases();
+        }
+        indices::widen(func, cfg.order());
+    });
+}
+
+struct Legalizer<'f> {
+    builder: Builder<'f>,
+    level: CpuLevel,
+    /// For the current block: what lanes that are off may read and write, by address space.
+    dummies: Vec<(Space, Value)>,
+    changed: bool,
+}
+
+impl Legalizer<'_> {
+    fn block(&mut self, block: Block) {
+        self.builder.block = block;
+        let needs_rule = |&inst: &Value| rule(self, &self[inst], self.level).is_some();
+        if let Some(first) = self[block].insts.iter().position(needs_rule) {
+            self.changed = true;
+            self.dummies.clear();
+            for inst in self[block].insts.split_off(first) {
+                self.resolve_args(inst);
+                let Some(rule) = rule(self, &self[inst], self.level) else {
+                    self.builder.keep(inst);
+                    continue;
+                };
+                self.builder.loc = self[inst].loc;
+                let result = self.expand(rule, &self[inst].clone());
+                self.replace(inst, result);
+            }
+        }
+        if let Exit::Switch { .. } = self[block].exit {
+            self.lower_switch(block);
+        }
+    }
+
+    fn expand(&mut self, rule: Rule, data: &ValueData) -> Value {
+        match rule {
+            Rule::Promote => self.promote(data),
+            Rule::Divide => self.divide(data),
+            Rule::MaskCount => self.mask_count(data),
+            Rule::ByIntegers => self.by_integers(data),
+            Rule::Saturate => self.saturate(data),
+            Rule::Library => self.library_call(data),
+            Rule::ByMasks => self.by_masks(data),
+            Rule::LaneByLane => self.lane_by_lane(data),
+            Rule::AccessByLanes => self.access_by_lanes(data),
+        }
+    }
+
+    /// Adds an instruction, or what it expands to.
+    fn push(&mut self, data: ValueData) -> Value {
+        match rule(self, &data, self.level) {
+            Some(rule) => self.expand(rule, &data),
+            None => self.builder.push(data),
+        }
+    }
+
+    fn typed(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.push(ValueData::new(op, ty, args))
+    }
+
+    /// An operation whose result has the type of its last operand.
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        self.typed(op, self.ty(args[args.len() - 1]), args)
+    }
+
+    fn op_int(&mut self, op: Op, left: Value, right: i64) -> Value {
+        let ty = self.ty(left);
+        let right = self.int(ty, right);
+        self.op(op, &[left, right])
+    }
+
+    fn compare(&mut self, op: Op, left: Value, right: Value) -> Value {
+        self.typed(op, self.ty(left).with_scalar(Scalar::Bool), &[left, right])
+    }
+
+    fn compare_int(&mut self, op: Op, left: Value, right: i64) -> Value {
+        let ty = self.ty(left);
+        let right = self.int(ty, right);
+        self.compare(op, left, right)
+    }
+
+    fn negate(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let zero = self.int(ty, 0);
+        self.op(Op::Isub, &[zero, value])
+    }
+
+    /// Extends an integer to `scalar`, at once if it is a constant.
+    fn extend(&mut self, op: Op, value: Value, scalar: Scalar) -> Value {
+        let (from, to) = (self.ty(value), self.ty(value).with_scalar(scalar));
+        match self.as_bits(value) {
+            Some(bits) if op == Op::Sext => self.int(to, from.scalar.signed(bits)),
+            Some(bits) => self.constant(to, bits),
+            None => self.typed(op, to, &[value]),
+        }
+    }
+}
+
+impl Deref for Legalizer<'_> {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        self.builder.func
+    }
+}
+
+impl DerefMut for Legalizer<'_> {
+    fn deref_mut(&mut self) -> &mut Function {
+        self.builder.func
+    }
+}
