@@ -12,6 +12,9 @@ use tc_ir::{
 
 use super::{Entry, barriers};
 
+pub(super) const FIELD_NAMES: [&str; 6] =
+    ["fault_check", "fault_index", "fault_length", "fault_x", "fault_y", "fault_z"];
+
 /// Lowers the entry's checks, and appends their sites to those of the earlier phases.
 pub(super) fn lower(entry: &mut Entry, sites: &mut Vec<CheckSite>) {
     let Entry { func, range, iteration, .. } = entry;
@@ -45,8 +48,7 @@ pub(super) fn lower(entry: &mut Entry, sites: &mut Vec<CheckSite>) {
 fn failure_block(func: &mut Function, dimensions: usize) -> Block {
     let block = func.add_block();
     func[block].cold = true;
-    let names = ["fault_check", "fault_index", "fault_length", "fault_x", "fault_y", "fault_z"];
-    for (position, name) in names[..3 + dimensions].iter().enumerate() {
+    for (position, name) in FIELD_NAMES[..3 + dimensions].iter().enumerate() {
         let param = func.add_param(block, if position == 0 { Type::I32 } else { Type::I64 });
         func[param].name = Some(func.intern(name));
     }

@@ -44,9 +44,19 @@ pub(super) fn expand(func: &mut Function, block: Block, body: &Body) -> Iteratio
     inline(&mut b, &body.function, &args[3..], next);
     let iteration = Iteration { blocks: first..b.blocks.len(), numbers };
     for dimension in 0..body.dimensions {
-        substitute_number(func, &iteration, dimension, body.loops[dimension].name);
+        let number = iteration.numbers[dimension];
+        substitute_number(func, &iteration, dimension);
+        if func[number].name.is_none() {
+            func[number].name = Some(number_name(func, body, dimension));
+        }
     }
     iteration
+}
+
+/// What to call a loop's counter where it is not the source's own.
+pub(super) fn number_name(func: &mut Function, body: &Body, dimension: usize) -> Symbol {
+    let counter = body.loops[dimension].name.map_or(["x", "y", "z"][dimension], |it| func.text(it));
+    func.intern(&format!("{counter}_number"))
 }
 
 /// Builds a loop that leaves for `after`, and moves `b` into it. Returns its counter and its latch.
@@ -84,12 +94,7 @@ fn inline(b: &mut Builder, body: &Function, args: &[Value], next: Block) {
 }
 
 /// Makes the body's `global_id` in one dimension read the loop's counter. Leaves aliases.
-fn substitute_number(
-    func: &mut Function,
-    iteration: &Iteration,
-    dimension: usize,
-    name: Option<Symbol>,
-) {
+fn substitute_number(func: &mut Function, iteration: &Iteration, dimension: usize) {
     let number = iteration.numbers[dimension];
     for id in func[Block::new(iteration.blocks.start)].insts.clone() {
         if func[id].op != Op::GlobalId || func[id].index() != dimension {
@@ -104,11 +109,6 @@ fn substitute_number(
             (func[id].op, func[id].imm) = (Op::Trunc, Imm::None);
         }
         func[id].args = Args::from_slice(&[number]);
-    }
-    if func[number].name.is_none() {
-        let name =
-            format!("{}_number", name.map_or(["x", "y", "z"][dimension], |it| func.text(it)));
-        func[number].name = Some(func.intern(&name));
     }
 }
 

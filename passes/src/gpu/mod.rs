@@ -21,7 +21,7 @@ use tc_ir::{
 
 use crate::finish_stage;
 use crate::opt::{DCE, FUSE, SIMPLIFY_CFG};
-use crate::parallel::{Placement, outline_at, runs_per_item};
+use crate::parallel::{Outlined, Placement, outline_at, runs_per_item};
 pub use glue::Glue;
 use grid::Iteration;
 use schedule::Schedule;
@@ -87,6 +87,9 @@ fn cut(kernel: &Function, compilation: &mut Compilation) -> (Vec<Entry>, usize) 
         }
         let schedule = Schedule::new(&mut outlined.control);
         if !schedule.passes_pointer {
+            if schedule.parts.len() > 1 {
+                intern_names(&mut outlined);
+            }
             return phases::build(&outlined, &schedule);
         }
         // Without nests there is one phase, so this happens at most once.
@@ -95,6 +98,19 @@ fn cut(kernel: &Function, compilation: &mut Compilation) -> (Vec<Entry>, usize) 
             "an array that is chosen at run time would have to pass from one launch to the next",
             "choose the array inside the loop, or on the host",
         );
+    }
+}
+
+/// Phases share the kernel's tables of names and places, but one that added a name would copy them.
+fn intern_names(Outlined { control, bodies }: &mut Outlined) {
+    let names = [Hidden::Scratch.name(), Hidden::Fault.name(), phases::TICKET_NAME];
+    for name in names.into_iter().chain(checks::FIELD_NAMES) {
+        control.intern(name);
+    }
+    for body in bodies {
+        for dimension in 0..body.dimensions {
+            grid::number_name(control, body, dimension);
+        }
     }
 }
 

@@ -14,6 +14,8 @@ use super::scratch::{Key, Scratch};
 use super::{Entry, add_hidden_params, grid};
 use crate::parallel::{Body, Copier, Outlined};
 
+pub(super) const TICKET_NAME: &str = "resume";
+
 /// The entries in launch order, and how many scratch slots they use.
 pub(super) fn build(outlined: &Outlined, schedule: &Schedule) -> (Vec<Entry>, usize) {
     let control = &outlined.control;
@@ -158,7 +160,7 @@ impl Cutter<'_> {
             b.exit(Exit::Jump(edges.swap_remove(0)));
         } else {
             let value = self.scratch.load(b, buffer, Key::Resume, Type::I32);
-            b[value].name = Some(b.intern("resume"));
+            b[value].name = Some(b.intern(TICKET_NAME));
             b.exit(Exit::Switch { value, cases, edges });
         }
         tickets

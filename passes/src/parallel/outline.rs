@@ -239,8 +239,12 @@ impl Counter {
         let iteration = b.indexed(Op::GlobalId, id_type, &[], self.dimension);
         let iteration = b.resize(iteration, original.ty);
         let (start, step) = (captures.take(b, self.start), captures.take(b, self.step));
-        let travelled = fold(b, Op::Imul, &[iteration, step]);
-        let value = fold(b, Op::Iadd, &[start, travelled]);
+        let (op, stride) = match b.as_int(step) {
+            Some(step @ ..0) => (Op::Isub, b.int(original.ty, step.wrapping_neg())),
+            _ => (Op::Iadd, step),
+        };
+        let travelled = fold(b, Op::Imul, &[iteration, stride]);
+        let value = fold(b, op, &[start, travelled]);
         if self.is_tested && b.as_int(start) >= Some(0) && b.as_int(step) > Some(0) {
             for part in [iteration, travelled, value] {
                 let is_arithmetic = matches!(b[part].op, Op::Iadd | Op::Imul);

@@ -4,7 +4,7 @@
 //! Constants are folded as it is built, so the usual loops get one instruction and no check.
 
 use smallvec::SmallVec;
-use tc_ir::{Builder, Op, ParamKind, Scalar, Type, Value, evaluate};
+use tc_ir::{Builder, Class, Flags, Op, ParamKind, Scalar, Type, Value, evaluate};
 
 use super::counted::Relation;
 
@@ -37,10 +37,10 @@ impl TripCount {
             (Relation::Below { or_equal: false }, Some(1))
                 if is_narrow || is_like_bound && b.as_int(first) == Some(0) =>
             {
-                fold(b, Op::Isub, &[bound, first])
+                narrow_difference(b, bound, first)
             }
             (Relation::Above { or_equal: false }, Some(-1)) if is_narrow => {
-                fold(b, Op::Isub, &[first, bound])
+                narrow_difference(b, first, bound)
             }
             _ => return Self::general(b, &range, width),
         };
@@ -106,6 +106,15 @@ impl TripCount {
     }
 }
 
+/// `left - right`, which the caller knows to fit.
+fn narrow_difference(b: &mut Builder, left: Value, right: Value) -> Value {
+    let difference = fold(b, Op::Isub, &[left, right]);
+    if difference != left && b[difference].op != Op::Const {
+        b[difference].flags = Flags::NO_SIGNED_WRAP;
+    }
+    difference
+}
+
 /// Sign-extends to `i64`. An array's length is that already, before Java narrows it.
 fn widen(b: &mut Builder, value: Value) -> Value {
     if b[value].op == Op::Trunc && b.ty(value) == Type::I32 && is_length(b, b[value].args[0]) {
@@ -129,7 +138,7 @@ pub(super) fn fold(b: &mut Builder, op: Op, args: &[Value]) -> Value {
     match (op, &bits[..]) {
         (Op::Select, &[Some(test), ..]) => args[if test != 0 { 1 } else { 2 }],
         (_, &[Some(left), Some(right)]) => {
-            let result = if op.info().result == tc_ir::Class::Bool { Type::BOOL } else { ty };
+            let result = if op.info().result == Class::Bool { Type::BOOL } else { ty };
             let bits = evaluate(op, result.scalar, ty.scalar, &[left, right]);
             b.constant(result, bits.expect("only pure operations are folded"))
         }
