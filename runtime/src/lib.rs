@@ -4,7 +4,9 @@
 
 mod device;
 mod interp;
+mod opencl;
 pub mod pipeline;
 
 pub use device::{Argument, Buffer, Device, Program, check_arguments};
 pub use interp::Interpreter;
+pub use opencl::{OpenCl, OpenClInfo};

@@ -6,7 +6,7 @@ use tc_ir::{
     Block, Builder, Compilation, Imm, Launch, Module, Op, Options, Range, Scalar, Space,
     SsaBuilder, Type, Value, ValueData, Variable,
 };
-use tc_testing::{Features, Rng};
+use tc_testing::{Features, Rng, seeds};
 
 use crate::harness::Input::{Ints, Number};
 use crate::harness::{Case, GRIDS};
@@ -159,7 +159,7 @@ fn random_kernel(seed: u64) -> Module {
 #[test]
 fn arrangements_of_nests_keep_their_meaning() {
     let mut parallel_phases = 0;
-    for seed in 0..120 {
+    for seed in seeds(120) {
         let (mut module, mut rng) = (random_kernel(seed), Rng::new(seed));
         let options = Options { optimize: seed % 2 == 0, ..Options::default() };
         tc_passes::optimize(&mut module.functions[0], &mut Compilation::new(options.clone()));
@@ -190,7 +190,7 @@ fn lower(module: &Module, optimize: bool) -> Case {
 #[test]
 fn random_nests_keep_their_meaning() {
     let mut parallel = 0;
-    for seed in 0..40 {
+    for seed in seeds(40) {
         let case = tc_testing::Case::parallel_loops(seed, &Features::default());
         let (global, local) = GRIDS[seed as usize % GRIDS.len()];
         let lowered = lower(&case.module, seed % 2 == 0);
@@ -204,7 +204,7 @@ fn random_nests_keep_their_meaning() {
 
 #[test]
 fn random_kernels_without_nests_keep_their_meaning() {
-    for seed in 0..40 {
+    for seed in seeds(40) {
         for generate in [tc_testing::Case::work_items, tc_testing::Case::serial] {
             generate(seed, &Features::default()).assert_agrees(|case| {
                 let lowered = lower(&case.module, seed % 2 == 0);

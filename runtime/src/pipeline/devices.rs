@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use tc_ir::{CpuLevel, Result};
 
-use crate::{Device, Interpreter};
+use crate::{Device, Interpreter, OpenCl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceName {
@@ -30,7 +30,13 @@ pub struct DeviceInfo {
 /// Every device of this machine. This loads the OpenCL drivers.
 pub fn devices() -> Vec<DeviceInfo> {
     let description = "the checking interpreter".to_owned();
-    vec![DeviceInfo { name: DeviceName::Interp, description, is_gpu: false }]
+    let mut devices = vec![DeviceInfo { name: DeviceName::Interp, description, is_gpu: false }];
+    devices.extend(OpenCl::devices().iter().enumerate().map(|(index, info)| DeviceInfo {
+        name: DeviceName::OpenCl(index),
+        description: info.to_string(),
+        is_gpu: info.is_gpu,
+    }));
+    devices
 }
 
 impl DeviceName {
@@ -38,7 +44,7 @@ impl DeviceName {
         Ok(match self {
             DeviceName::Cpu => return Err(super::not_written("the cpu device")),
             DeviceName::Interp => Box::new(Interpreter),
-            DeviceName::OpenCl(_) => return Err(super::not_written("the opencl device")),
+            DeviceName::OpenCl(index) => Box::new(OpenCl::new(index)?),
         })
     }
 }
