@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use tc_ir::analysis::{Cfg, Dominators, Loops};
 use tc_ir::{Block, Exit, Function, Imm, Op, Options, Traits, Type, Value};
 
-use super::flow::{decide_exit, prune};
+use super::flow::{decide_exit, entry_condition, prune};
 use super::memory::{Memory, Regions, is_check, is_load};
 
 pub fn number_values(func: &mut Function, _: &Options) -> bool {
@@ -173,10 +173,8 @@ impl Numbering<'_> {
     }
 
     fn learn_outcome(&mut self, func: &Function, cfg: &Cfg, block: Block) {
-        if let [only] = cfg.preds(block)
-            && let Exit::Branch { test, .. } = func[only.block].exit
-        {
-            self.outcomes.insert(func.resolve(test), (block, only.edge == 0));
+        if let Some((test, outcome)) = entry_condition(func, cfg, self.dominators, block) {
+            self.outcomes.insert(func.resolve(test), (block, outcome));
         }
     }
 

@@ -20,10 +20,11 @@ fn exact(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
         Fdiv => operands(r, inst, op).and_then(|args| divide(r, ty, args)),
         Pow => operands(r, inst, op).and_then(|args| power(r, ty, args)),
         // On floats, the result of these is a float already.
-        Fneg | Fabs | Fmin | Fmax | Copysign | Floor | Ceil | Rint | Frem => {
+        Fneg | Fabs | Fmin | Fmax | Floor | Ceil | Rint | Frem => {
             let args = float_operands(r, inst)?;
             Some(Rewrite::op(Fconvert, &[r.build(op, ty.with_scalar(Scalar::F32), &args)]))
         }
+        Select => operands(r, inst, op).and_then(|args| select_floats(r, args)),
         Feq | Fne | Flt | Fle | FloatToInt => Some(Rewrite::op(op, &float_operands(r, inst)?)),
         Fconvert => {
             let double = rounded_double(r, inst)?;
@@ -47,15 +48,15 @@ fn relaxed(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
 
 fn single_precision(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
     let double = rounded_double(r, inst)?;
-    let is_function = |r: &Rewriter, value: Value| r[value].op.has(Traits::APPROXIMATE);
-    if is_function(r, double) {
-        return Some(Rewrite::op(r[double].op, &float_operands(r, double)?));
-    }
-    // Where Java's special cases differ from C's, a selection stands after the function.
-    let [test, special, general] = operands(r, double, Op::Select)?;
-    let special = is_function(r, general).then(|| as_float(r, special))??;
-    let ty = r.ty(inst);
-    Some(Rewrite::op(Op::Select, &[test, special, r.build(Op::Fconvert, ty, &[general])]))
+    let op = Some(r[double].op).filter(|op| op.has(Traits::APPROXIMATE))?;
+    Some(Rewrite::op(op, &float_operands(r, double)?))
+}
+
+/// A choice between floats is a float. Constants alone are no sign that floats are in use.
+fn select_floats(r: &mut Rewriter, [test, yes, no]: [Value; 3]) -> Option<Rewrite> {
+    let widened = [yes, no].into_iter().find(|&arm| r[arm].op == Op::Fconvert)?;
+    let (ty, args) = (r.ty(r[widened].args[0]), [test, as_float(r, yes)?, as_float(r, no)?]);
+    Some(Rewrite::op(Op::Fconvert, &[r.build(Op::Select, ty, &args)]))
 }
 
 /// The double that `inst` rounds to a float.

@@ -3,4 +3,5 @@
 mod files;
 mod flags;
 mod idioms;
+mod narrowing;
 mod random;

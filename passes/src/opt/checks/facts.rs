@@ -8,6 +8,7 @@ use cranelift_entity::SecondaryMap;
 use tc_ir::{Flags, Function, Op, Value};
 
 use super::interval::{self, Interval};
+use crate::opt::rewrite::with_constant;
 
 /// The bounds that one proof may follow.
 const PROOF_STEPS: u32 = 12;
@@ -188,7 +189,9 @@ impl<'f> Facts<'f> {
     }
 
     pub fn is_non_zero(&self, value: Value) -> bool {
-        self.known[value].non_zero || !self.range(value).contains(Interval::point(0))
+        self.known[value].non_zero
+            || !self.range(value).contains(Interval::point(0))
+            || with_constant(self.func, value, Op::Or).is_some_and(|(_, bits)| bits != 0)
     }
 
     pub fn learn_non_zero(&mut self, value: Value) {

@@ -9,6 +9,7 @@ use super::facts::{Facts, Mark};
 use super::induction::{Guess, Trend};
 use super::interval::Interval;
 use super::{Finding, float};
+use crate::opt::flow::entry_condition;
 
 /// The most elements of an array, and the most work-items in a dimension.
 const MAX_COUNT: i128 = i32::MAX as i128;
@@ -80,18 +81,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn assume_taken(&mut self, pred: Pred) {
-        if let Exit::Branch { test, .. } = self.func[pred.block].exit {
-            self.facts.assume(test, pred.edge == 0);
-        }
-    }
-
     fn enter(&mut self, block: Block) {
-        let preds = self.cfg.preds(block);
-        if let [only] = preds {
-            self.assume_taken(*only);
+        if let Some((test, outcome)) = entry_condition(self.func, self.cfg, self.dominators, block)
+        {
+            self.facts.assume(test, outcome);
         }
-        let all_seen = preds.iter().all(|pred| self.visited.contains(pred.block));
+        let all_seen = self.cfg.preds(block).iter().all(|pred| self.visited.contains(pred.block));
         for (position, &param) in self.func[block].params.iter().enumerate() {
             let Some(&first) = self.received.get(&param) else { continue };
             if all_seen {
@@ -128,7 +123,9 @@ impl<'a> Walk<'a> {
             return;
         }
         let mark = self.facts.mark();
-        self.assume_taken(pred);
+        if let Exit::Branch { test, .. } = self.func[pred.block].exit {
+            self.facts.assume(test, pred.edge == 0);
+        }
         for (&param, &arg) in self.func[edge.target].params.iter().zip(&edge.args) {
             if let Some(guess) = self.guesses.get(&param) {
                 if !guess.is_confirmed(&self.facts, param, arg) {
