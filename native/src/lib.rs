@@ -3,6 +3,8 @@
 //! A legalised function is analysed (`layout`, `select`, `liveness`), and then one pass (`emit`)
 //! allocates registers (`alloc`) and writes the bytes. All of that is independent of the target;
 //! `x64` supplies the instructions.
+//!
+//! This crate is internal to tc: its interface may change in any release.
 
 mod alloc;
 mod buffer;

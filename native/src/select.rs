@@ -271,6 +271,7 @@ fn reversed<'f, L: Lower<'f>, T>(target: &mut L, add: impl FnOnce(&mut L) -> T) 
 fn select_instruction<'f>(target: &mut impl Lower<'f>, inst: Value) -> Result<()> {
     let has_result = target.selector().func.ty(inst) != Type::VOID;
     let class = has_result.then(|| class_of(target, inst)).transpose()?;
+    let class = class.filter(|_| target.selector().func[inst].op.is_pure());
     let first_new = target.selector().listing.vregs.len();
     let result = target.instruction(inst)?;
     let selector = target.selector();

@@ -150,7 +150,9 @@ impl Allocator<'_> {
                 self.count_definition(param, is_hot, &mut demand, &mut live);
             }
         }
-        demand.invariants.sort_by_key(|vreg| std::cmp::Reverse(self.states[vreg.index()].tally));
+        demand.invariants.sort_by_key(|&vreg| {
+            (std::cmp::Reverse(self.states[vreg.index()].tally), listing.has_recipe(vreg))
+        });
         demand
     }
 

@@ -64,8 +64,8 @@ pub fn registers(level: CpuLevel) -> Registers {
     Registers { banks: [general, vectors, masks], preserved: PRESERVED }
 }
 
-/// The best level that this processor and its operating system support; `None` if it is no x86-64.
-#[cfg(target_arch = "x86_64")]
+/// The best level that this processor and its operating system support.
+#[cfg(all(target_arch = "x86_64", unix))]
 pub fn host_level() -> Option<CpuLevel> {
     macro_rules! has {
         ($($feature:tt),+) => { $(std::arch::is_x86_feature_detected!($feature))&&+ };
@@ -79,8 +79,8 @@ pub fn host_level() -> Option<CpuLevel> {
     })
 }
 
-/// The best level that this processor and its operating system support; `None` if it is no x86-64.
-#[cfg(not(target_arch = "x86_64"))]
+/// This is no x86-64 with the System V calling convention, so it runs no level.
+#[cfg(not(all(target_arch = "x86_64", unix)))]
 pub fn host_level() -> Option<CpuLevel> {
     None
 }

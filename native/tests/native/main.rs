@@ -1,9 +1,11 @@
 //! The legaliser and the back end together, against the IR's evaluator and interpreter.
 
-#![cfg(target_arch = "x86_64")]
+#![cfg(all(target_arch = "x86_64", unix))]
 
 mod calls;
+mod extremes;
 mod kernels;
+mod loops;
 mod memory;
 mod operations;
 mod programs;

@@ -23,6 +23,7 @@ impl Select<'_> {
                 let value = self.value(right);
                 Some(self.apply(Neg.sized(self.size(ty)), [value]))
             }
+            Op::Imul => self.times_power_of_two(ty, left, right),
             Op::And => self.and(ty, left, right).or_else(|| self.and(ty, right, left)),
             Op::Xor if ty.is_vector() && self.func.as_bool(right) == Some(true) => {
                 Some(self.inverted_mask(left))
@@ -68,6 +69,12 @@ impl Select<'_> {
             _ => self.immediate(right)?,
         };
         Some(self.unary(form.with(immediate), left))
+    }
+
+    fn times_power_of_two(&mut self, ty: Type, value: Value, factor: Value) -> Option<Vreg> {
+        let count = self.func.as_bits(factor).filter(|bits| bits.is_power_of_two())?.ilog2();
+        let form = choice(Op::Shl, ty, self.level).with_immediate?.sized(self.size(ty));
+        Some(self.unary(form.with(count), value))
     }
 
     /// Addition as `lea`, which overwrites no operand, unless `add` can absorb a load.

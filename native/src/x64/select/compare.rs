@@ -2,7 +2,7 @@
 //!
 //! The flags never outlive a pattern: each user of a nearby scalar comparison repeats it.
 
-use tc_ir::{Class, CpuLevel, Op, Traits, Type, Value, ValueData};
+use tc_ir::{Class, CpuLevel, Op, Type, Value, ValueData};
 
 use super::float::{AND, AND_NOT, MAX, MIN, OR, XOR};
 use super::{Input, Select, Under};
@@ -306,7 +306,6 @@ impl Select<'_> {
         if !self.selector.can_absorb(yes, op) || choice.with_immediate.is_some() {
             return None;
         }
-        debug_assert!(op.has(Traits::PURE));
         let under = match self.func.as_bits(no) {
             Some(0) => Under::Zeroing(mask),
             _ => Under::Merging { mask, otherwise: self.value(no) },

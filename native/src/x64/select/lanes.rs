@@ -2,9 +2,10 @@
 
 use tc_ir::{CpuLevel, Op, Scalar, Type, Value, ValueData};
 
-use super::{Select, lane_bits};
+use super::{Input, Select, lane_bits};
 use crate::listing::{Recipe, Vreg};
 use crate::registers::Bank;
+use crate::x64::encode::Form;
 use crate::x64::table::Opcode::*;
 
 impl Select<'_> {
@@ -30,8 +31,27 @@ impl Select<'_> {
         }
     }
 
+    fn broadcast(&self, ty: Type) -> Form {
+        self.by_width(ty, [Broadcastss, Broadcastsd]).sized(self.size(ty))
+    }
+
+    /// A load that could not wait for its `splat`, and so does that work itself.
+    pub(super) fn early_broadcast(&mut self, load: Value) -> Option<Vreg> {
+        let ty = *self.broadcasts.get(&load)?;
+        let address = self.address(&self.func[load], ty);
+        Some(self.compute(self.broadcast(ty), &[Input::Memory(address)]))
+    }
+
     fn splat(&mut self, ty: Type, value: Value) -> Vreg {
-        let form = self.by_width(ty, [Broadcastss, Broadcastsd]).sized(self.size(ty));
+        let form = self.broadcast(ty);
+        if self.func[value].op == Op::Load
+            && ty.scalar.bytes() >= 4
+            && self.selector.has_one_use(value)
+            && !self.selector.can_absorb(value, Op::Load)
+        {
+            self.broadcasts.insert(value, ty);
+            return self.value(value);
+        }
         if self.class_of(ty.lane()).bank == Bank::Vector
             || self.absorbable_load(value, form).is_some()
         {
@@ -47,7 +67,7 @@ impl Select<'_> {
             return self.apply(self.by_width(ty, [Pbroadcastd, Pbroadcastq]).sized(size), [vreg]);
         }
         let lane = self.apply(self.by_width(ty, [Movd, Movq]).sized(16), [vreg]);
-        self.apply(self.by_width(ty, [Broadcastss, Broadcastsd]).sized(size), [lane])
+        self.apply(self.broadcast(ty), [lane])
     }
 
     fn splat_mask(&mut self, ty: Type, value: Value) -> Vreg {

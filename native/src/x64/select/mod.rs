@@ -61,6 +61,8 @@ struct Select<'f> {
     selection: Selection,
     /// For each call, the results that are read: their number, type and register.
     call_results: FxHashMap<Value, Vec<(usize, Type, Vreg)>>,
+    /// The scalar loads whose only use is a later `splat`, with its type.
+    broadcasts: FxHashMap<Value, Type>,
 }
 
 pub fn select(func: &Function, layout: &Layout, level: CpuLevel) -> Result<(Listing, Selection)> {
@@ -70,6 +72,7 @@ pub fn select(func: &Function, layout: &Layout, level: CpuLevel) -> Result<(List
         selector: Selector::new(func),
         selection: Selection::default(),
         call_results: FxHashMap::default(),
+        broadcasts: FxHashMap::default(),
     };
     let listing = crate::select::select(&mut select, layout)?;
     Ok((listing, select.selection))
@@ -110,7 +113,7 @@ impl<'f> Lower<'f> for Select<'f> {
         let result = match data.op {
             Call | CallIndirect => return self.call(inst),
             Store | MaskedStore | Scatter if self.store(data).is_some() => return Ok(None),
-            Load | MaskedLoad | Gather => self.load(data),
+            Load | MaskedLoad | Gather => self.early_broadcast(inst).or_else(|| self.load(data)),
             CallResult => Some(self.call_result(data)),
             Alloc | GlobalAddr | PtrAdd => Some(self.pointer(inst)),
             Ieq | Ine | Slt | Sle | Ult | Ule | Feq | Fne | Flt | Fle | AnyLane => {
