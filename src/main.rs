@@ -2,6 +2,7 @@
 
 mod arguments;
 mod array;
+mod bugs;
 mod console;
 mod constants;
 mod devices;
@@ -19,7 +20,6 @@ mod run;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tc_ir::{Code, Diagnostic};
 
 /// Compiles Java kernels to CUDA, OpenCL and Metal, and runs them on CPUs and GPUs.
 #[derive(Parser)]
@@ -40,11 +40,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    std::panic::set_hook(Box::new(|panic| {
-        console::report(&Diagnostic::new(Code::Internal, panic.to_string().replace('\n', " ")));
-        // The thread may be one that the others wait for, so end them all.
-        std::process::exit(1);
-    }));
+    bugs::report_panics();
     let result = match Command::parse() {
         Command::Emit(command) => command.execute(),
         Command::Run(command) => command.execute(),

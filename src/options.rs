@@ -29,10 +29,12 @@ impl InputArgs {
         })
     }
 
-    /// The files that the user named, which no output may replace.
+    /// The files and folders that the user named, which no output may harm.
     pub fn files(&self) -> Vec<PathBuf> {
         match &self.class_path {
-            Some(class_path) => std::env::split_paths(class_path).collect(),
+            Some(class_path) => std::env::split_paths(class_path)
+                .map(|entry| if entry.ends_with("*") { entry.with_file_name(".") } else { entry })
+                .collect(),
             None => vec![self.subject.clone()],
         }
     }

@@ -50,16 +50,18 @@ pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(Code::UnwritableOutput, format!("cannot write {}: {error}", path.display()))
 }
 
-/// Refuses an output that is one of the `inputs`, under any name.
+/// Refuses an output that is one of the `inputs` under any name, or a class or jar inside one.
 pub fn protect_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    match inputs.iter().find(|input| input.canonicalize().is_ok_and(|input| input == target)) {
-        Some(input) if target.is_file() => Err(Diagnostic::new(
-            Code::OutputIsInput,
-            format!("writing {} would overwrite the input {}", output.display(), input.display()),
-        )),
-        _ => Ok(()),
+    let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else {
+        return Ok(());
+    };
+    let is_code = target.extension().is_some_and(|kind| kind == "class" || kind == "jar");
+    let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
+    if inputs.any(|input| input == target || (is_code && target.starts_with(input))) {
+        let message = format!("writing {} would overwrite an input", output.display());
+        return Err(Diagnostic::new(Code::OutputIsInput, message));
     }
+    Ok(())
 }
 
 /// The regular file, which need not exist, that `path` leads to.

@@ -100,4 +100,11 @@ fn an_input_is_never_overwritten() {
     sandbox.write("square.tcir", SQUARE_IR);
     sandbox.refuses("emit --target ir square.tcir -o ./square.tcir", Code::OutputIsInput);
     assert_eq!(sandbox.read("square.tcir"), SQUARE_IR);
+
+    sandbox.write_jar("app.jar");
+    for class_path in ["app.jar", "*"] {
+        let line =
+            format!("emit --target cuda --cp {class_path} com.example.Kernels saxpy -o app.jar");
+        sandbox.refuses(&line, Code::OutputIsInput);
+    }
 }
