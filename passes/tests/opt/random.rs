@@ -4,13 +4,9 @@
 use tc_interp::{Argument, Settings};
 use tc_ir::{Code, Compilation, Function, Module, Options};
 use tc_passes::{Pass, opt};
-use tc_testing::{Case, Features, Rng};
+use tc_testing::{Case, Features, Rng, seeds};
 
 use crate::{flags, idioms};
-
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    0..std::env::var("TC_SEEDS").map_or(default, |count| count.parse().unwrap())
-}
 
 /// Each way to optimise `func`, by name.
 fn variants(func: &Function, rng: &mut Rng) -> Vec<(String, Function)> {

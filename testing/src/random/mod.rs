@@ -119,6 +119,8 @@ struct Generator<'f> {
     /// Its position along x alone.
     column: Value,
 
+    /// Where the item or iteration starts.
+    first_block: Block,
     hash: Variable,
     locals: Vec<Local>,
     /// Values whose definitions dominate the current block.
@@ -176,6 +178,7 @@ impl<'f> Generator<'f> {
             signature: Signature::default(),
             arrays: Vec::new(),
             items: 1,
+            first_block: Block::ENTRY,
             locals: Vec::new(),
             in_scope: Vec::new(),
             targets: Vec::new(),
@@ -285,9 +288,10 @@ impl<'f> Generator<'f> {
 
     /// What one item or iteration does.
     fn body(&mut self) {
+        self.first_block = self.b.block;
         self.next_line();
-        self.declare_arrays();
         self.write(self.hash, self.item);
+        self.declare_arrays();
         if self.features.wide && self.form == Form::WorkItems && !self.has_barriers {
             self.guard();
         }
@@ -337,6 +341,8 @@ impl<'f> Generator<'f> {
 
     fn declare(&mut self, name: &str, ty: Type, spread: Spread, is_counter: bool) -> Variable {
         let variable = self.ssa.declare(ty, Some(self.b.intern(name)));
+        // Or the counter of a loop that is skipped would keep the last iteration's value.
+        self.ssa.write(variable, self.first_block, self.b.constant(ty, 0));
         self.locals.push(Local { variable, ty, spread, is_counter });
         variable
     }
