@@ -108,7 +108,7 @@ impl<'a> Subject<'a> {
             let program = device.compile(module, alike[0].0.launch, &mut compilation);
             let program = program.map_err(|error| error.to_string())?;
             if target != Target::Interp && build.options.optimize {
-                self.check_warnings(&compilation)?;
+                self.check_warnings(&compilation, target)?;
             }
             for (case, want) in alike {
                 if is_rounded && !case.is_tame
@@ -130,9 +130,9 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn check_warnings(&self, compilation: &Compilation) -> Result<(), String> {
+    fn check_warnings(&self, compilation: &Compilation, target: Target) -> Result<(), String> {
         let warning = compilation.warnings.iter().find(|warning| warning.code == Code::SerialLoop);
-        match (warning, self.kernel.should_warn_of_serial_loop()) {
+        match (warning, self.kernel.should_warn_of_serial_loop(target)) {
             (Some(warning), false) => Err(warning.to_string()),
             (None, true) => Err("no warning that the loop runs serially".into()),
             _ => Ok(()),

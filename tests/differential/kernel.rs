@@ -7,6 +7,7 @@ use tc_ir::{Compilation, Launch, Module, Result};
 use tc_runtime::pipeline::Input;
 
 use crate::cases;
+use crate::devices::Target;
 
 pub const JAVA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java");
 pub const CLASSES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java/classes");
@@ -68,12 +69,12 @@ impl Kernel {
         self.method.ends_with("Many")
     }
 
-    pub fn should_warn_of_serial_loop(&self) -> bool {
-        self.class == "Serial"
+    pub fn should_warn_of_serial_loop(&self, target: Target) -> bool {
+        self.class == "Serial" || self.class == "TimeSteps" && target == Target::OpenCl
     }
 
     pub fn is_parallel(&self) -> bool {
-        !self.should_warn_of_serial_loop() && self.class != "Unmarked"
+        self.class != "Serial" && self.class != "Unmarked"
     }
 
     /// Reads, links and optimises the kernel from the class path `classes`.
