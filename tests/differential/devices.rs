@@ -2,7 +2,7 @@
 
 use tc_ir::{CpuLevel, Result};
 use tc_runtime::pipeline::{CpuSettings, DeviceName};
-use tc_runtime::{Argument, Buffer, Device, Program};
+use tc_runtime::{Argument, Buffer, Device, OpenCl, Program};
 
 use crate::cases::{Case, Value};
 
@@ -28,7 +28,9 @@ impl Target {
                 eprintln!("SKIPPED: the cpu column for {}, which this host lacks", level.name());
             }
         }
-        if tc_testing::require("an OpenCL device for its column", Target::OpenCl.is_present()) {
+        let first = OpenCl::devices().into_iter().next();
+        let is_exact = first.is_some_and(|it| it.target.has_exact_floats && it.target.has_f64);
+        if tc_testing::require("a first OpenCL device with double and --strict-fp", is_exact) {
             targets.push(Target::OpenCl);
         }
         targets

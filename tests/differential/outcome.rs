@@ -68,14 +68,21 @@ impl Tolerance {
             return x.is_nan() && y.is_nan();
         }
         match self {
-            // Floats of one sign are ordered as their bits; the two zeros are far apart.
-            Tolerance::Ulps(ulps) => got.abs_diff(want) <= ulps,
+            Tolerance::Ulps(_) if x == 0.0 && y == 0.0 => false,
+            Tolerance::Ulps(ulps) => rank(element, got).abs_diff(rank(element, want)) <= ulps,
             Tolerance::Rounding => {
                 let scale = if element == Element::F32 { 1e-5 } else { 1e-13 };
                 (x - y).abs() <= scale * y.abs().max(1.0)
             }
         }
     }
+}
+
+/// A finite float's place among all of its type.
+fn rank(element: Element, bits: u64) -> i64 {
+    let sign = 1 << (element.bytes() * 8 - 1);
+    let magnitude = (bits & !sign) as i64;
+    if bits & sign == 0 { magnitude } else { -magnitude }
 }
 
 pub fn operations(func: &Function) -> impl Iterator<Item = Op> {

@@ -48,6 +48,9 @@ pub(super) fn find(
             Diagnostic::new(Code::SerialLoop, message).at(shape.func, loc)
         };
         let end = position + shape.loops.blocks(id).len();
+        // The edge that repeats the loop may be its own exit, if that leads to an earlier block.
+        let is_repeated =
+            |reach: &Vec<usize>| reach[position] >= end || reach[position - 1] >= position;
         match (verdict, placement) {
             (_, Placement::Nowhere(reason, hint)) => {
                 compilation.warnings.push(warning(reason).with_hint(hint));
@@ -58,7 +61,7 @@ pub(super) fn find(
                 let place = place.unwrap_or_default();
                 format!("the inner @Parallel loop{place} runs in order within each iteration")
             }),
-            _ if repeated.as_ref().is_some_and(|reach| reach[position] >= end) => {
+            _ if repeated.as_ref().is_some_and(is_repeated) => {
                 let hint = "move the outer loop to the host, or mark it @Parallel too";
                 compilation.warnings.push(warning("it is inside a serial loop").with_hint(hint));
             }
