@@ -91,7 +91,7 @@ impl Select<'_> {
         let form = match (ty.scalar, offset) {
             (Scalar::F32 | Scalar::F64, 0) => return vreg,
             // Brings two 32-bit lanes down, in case they are one of 64 bits.
-            (Scalar::F32 | Scalar::F64, _) => Pshufd.sized(16).with(offset / 4 | 3 << 2),
+            (Scalar::F32 | Scalar::F64, _) => Pshufd.sized(16).with((offset / 4) | (3 << 2)),
             (_, 0) => self.by_width(ty, [MovdTo, MovqTo]).sized(16),
             _ => self.by_width(ty, [Pextrd, Pextrq]).sized(16).with(offset / self.lane_bytes(ty)),
         };
