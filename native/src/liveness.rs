@@ -9,7 +9,7 @@
 use cranelift_entity::EntityRef;
 
 use crate::layout::{Layout, Position};
-use crate::listing::{Listing, Run, Vreg};
+use crate::listing::{Edge, Listing, Run, Vreg};
 
 const MAX_BITS: usize = 1024;
 const MAX_ROUNDS: usize = 16;
@@ -197,10 +197,10 @@ impl Liveness {
             let uses = &mut listing.uses[run.range()];
             for operand in uses.iter_mut() {
                 let life = liveness.of(operand.vreg);
-                let needs = |target| liveness.is_live_in(operand.vreg, target);
+                let is_needed = |edge: &Edge| liveness.is_live_in(operand.vreg, edge.target);
+                let lives_on = || !life.is_local() && exit.edges().iter().any(is_needed);
                 operand.next = life.first_use;
-                operand.is_last =
-                    life.seen_in != position && !exit.edges().iter().any(|e| needs(e.target));
+                operand.is_last = life.seen_in != position && !lives_on();
             }
             for operand in uses {
                 let life = &mut liveness.lives[operand.vreg.index()];

@@ -271,13 +271,14 @@ fn reversed<'f, L: Lower<'f>, T>(target: &mut L, add: impl FnOnce(&mut L) -> T) 
 fn select_instruction<'f>(target: &mut impl Lower<'f>, inst: Value) -> Result<()> {
     let has_result = target.selector().func.ty(inst) != Type::VOID;
     let class = has_result.then(|| class_of(target, inst)).transpose()?;
-    let class = class.filter(|_| target.selector().func[inst].op.is_pure());
+    let is_pure = target.selector().func[inst].op.is_pure();
     let first_new = target.selector().listing.vregs.len();
     let result = target.instruction(inst)?;
     let selector = target.selector();
     selector.facts[inst.index()].vreg = result;
     // A narrowing instruction is as wide as its operand, but only its result needs keeping.
     if let (Some(vreg), Some(class)) = (result.filter(|vreg| vreg.index() >= first_new), class)
+        && is_pure
         && let Some(data @ VregData { recipe: None, .. }) = selector.listing.vregs.get_mut(vreg)
     {
         data.class = class;
@@ -318,6 +319,11 @@ pub fn class_of<'f>(target: &mut impl Lower<'f>, value: Value) -> Result<Class> 
 /// truncation, has its operand's placeholder as its result.
 fn resolve<'f>(target: &mut impl Lower<'f>, start: Vreg) -> Result<Vreg> {
     let behind = |vreg: Vreg| vreg.as_u32().checked_sub(PLACEHOLDER).map(Value::from_u32);
+    let known =
+        behind(start).map_or(Some(start), |value| target.selector().facts[value.index()].vreg);
+    if let Some(vreg) = known.filter(|&vreg| behind(vreg).is_none()) {
+        return Ok(vreg);
+    }
     let mut vreg = start;
     while let Some(value) = behind(vreg) {
         let selector = target.selector();

@@ -322,8 +322,8 @@ impl<'a> Allocator<'a> {
     }
 
     fn release_slots(&mut self, uses: &[Use]) {
-        for operand in uses {
-            if operand.is_last && self.liveness.of(operand.vreg).is_local() {
+        for operand in uses.iter().filter(|operand| operand.is_last) {
+            if self.liveness.of(operand.vreg).is_local() {
                 self.release_slot(operand.vreg);
             }
         }

@@ -70,6 +70,9 @@ impl Sequencer {
     /// Appends the moves added so far to `out`. Registers outside `needed`, which must include
     /// the destinations, may be overwritten.
     pub fn flush(&mut self, needed: RegSet, slots: &mut Slots, out: &mut Vec<Move>) {
+        if self.nodes.is_empty() {
+            return;
+        }
         let mut busy = needed;
         self.nodes.sort_unstable_by_key(|node| node.action.to);
         for number in 0..self.nodes.len() {

@@ -150,7 +150,9 @@ pub fn encode(
         None => {}
     }
     let immediate = fields.is4.map_or(form.immediate, |reg| i64::from(reg) << 4);
-    buffer.bytes.extend(immediate.to_le_bytes().into_iter().take(immediate_bytes));
+    if immediate_bytes > 0 {
+        buffer.bytes.extend_from_slice(&immediate.to_le_bytes()[..immediate_bytes]);
+    }
 }
 
 fn opcode_and_immediate_size(row: &Row, immediate: i64, fields: &Fields) -> (u8, usize) {

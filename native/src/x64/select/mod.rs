@@ -84,11 +84,13 @@ impl<'f> Lower<'f> for Select<'f> {
     }
 
     fn class(&self, ty: Type) -> Option<Class> {
-        let bytes = u32::from(self.lane_bytes(ty)) * u32::from(ty.lanes);
-        let fits = matches!(ty.lanes, 4 | 8 | 16) && Some(bytes) <= self.level.vector_bytes();
+        let fits = || {
+            let bytes = u32::from(self.lane_bytes(ty)) * u32::from(ty.lanes);
+            matches!(ty.lanes, 4 | 8 | 16) && Some(bytes) <= self.level.vector_bytes()
+        };
         match (ty.scalar, ty.is_vector()) {
             (Scalar::Void | Scalar::Ref, _) | (Scalar::Ptr(_), true) => None,
-            (_, true) if !fits => None,
+            (_, true) if !fits() => None,
             _ => Some(self.class_of(ty)),
         }
     }
@@ -107,8 +109,10 @@ impl<'f> Lower<'f> for Select<'f> {
         use Op::*;
         let data = &self.func[inst];
         // Each operand's type is checked where it is defined, but that comes later.
-        for &arg in data.args.iter().filter(|&&arg| self.func.ty(arg).is_vector()) {
-            crate::select::class_of(self, arg)?;
+        for &arg in &data.args {
+            if self.func.ty(arg).is_vector() && self.func.ty(arg) != data.ty {
+                crate::select::class_of(self, arg)?;
+            }
         }
         let result = match data.op {
             Call | CallIndirect => return self.call(inst),
@@ -157,8 +161,11 @@ impl Select<'_> {
 
     /// The width of a lane in a register.
     fn lane_bytes(&self, ty: Type) -> u8 {
-        let is_wide_mask = ty == Type::BOOL.with_lanes(4) && !self.has_mask_registers();
-        if is_wide_mask { 8 } else { ty.scalar.bytes().max(4) as u8 }
+        match ty.scalar {
+            Scalar::I64 | Scalar::F64 | Scalar::Ptr(_) => 8,
+            Scalar::Bool if ty.lanes == 4 && !self.has_mask_registers() => 8,
+            _ => 4,
+        }
     }
 
     /// The size of an instruction that works on `ty`.
@@ -203,17 +210,19 @@ impl Select<'_> {
             Under::Mask(mask) => (Some(Masking::Inherent), Some(mask), None),
         };
         let mut uses = SmallVec::<[Vreg; 8]>::new();
-        uses.extend(otherwise);
+        let mut add_use = |vreg: Option<Vreg>| vreg.into_iter().for_each(|vreg| uses.push(vreg));
+        add_use(otherwise);
         let mut address = None;
         for (position, &source) in sources.iter().enumerate() {
             match source {
-                Input::Reg(vreg) => uses.push(vreg),
+                Input::Reg(vreg) => add_use(Some(vreg)),
                 Input::Memory(memory) => address = Some((position as u8, memory)),
             }
         }
-        uses.extend(mask);
+        add_use(mask);
         if let Some((_, Address { base, index, .. })) = address {
-            uses.extend(base.into_iter().chain(index));
+            add_use(base);
+            add_use(index);
         }
         let row = form.opcode.row();
         let result = (sources.len() < row.operands.len() || row.has(Flags::FMA)).then(|| {
