@@ -4,7 +4,7 @@
 //! many as the registers hold. Rows are added where they would read the same vectors.
 
 use tc_ir::analysis::{Loop, defining_blocks};
-use tc_ir::{CpuLevel, Function, Op, Value};
+use tc_ir::{CpuLevel, Function, Op, Type, Value};
 
 use super::normal_form::Graph;
 use super::shapes::{Shape, Shapes};
@@ -54,10 +54,7 @@ impl Tile {
         if let Some(reason) = obstacle(func, graph, shapes) {
             return Err(reason);
         }
-        let spread = values(func, graph).filter(|&value| !shapes.of(value).is_flat());
-        let operands = spread.flat_map(|value| func[value].args.iter().copied().chain([value]));
-        let numbers = operands.map(|value| func.ty(value)).filter(|ty| ty.space().is_none());
-        let widest = numbers.map(|ty| ty.bytes()).fold(4, u32::max);
+        let widest = widest_lane(func, graph, shapes);
         let fitting = width.checked_next_power_of_two().unwrap_or(u64::MAX).max(MIN_LANES);
         Ok(Tile { lanes: u64::from(vector_bytes / widest).min(fitting) as u8, ..Tile::SINGLE })
     }
@@ -104,6 +101,26 @@ impl Tile {
 fn values<'a>(func: &'a Function, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
     let blocks = graph.cfg.order().iter().map(|&block| &func[block]);
     blocks.flat_map(|block| block.params.iter().chain(&block.insts).copied())
+}
+
+/// The size of the widest value that becomes a vector. A consecutive index never does.
+fn widest_lane(func: &Function, graph: &Graph, shapes: &Shapes) -> u32 {
+    let is_spread = |&value: &Value| !shapes.of(value).is_flat();
+    let widened = values(func, graph).filter(|&value| {
+        let data = &func[value];
+        shapes.of(value).stride.is_none() && (data.ty != Type::VOID || data.args.iter().any(is_spread))
+    });
+    let operands = widened.flat_map(|value| {
+        let data = &func[value];
+        let skipped = match data.op {
+            Op::Load | Op::Store if shapes.of(data.args[1]).stride == Some(1) => 2,
+            _ => 0,
+        };
+        data.args[skipped..].iter().copied().chain([value])
+    });
+    let tests = graph.cfg.order().iter().flat_map(|&block| func[block].exit.operands());
+    let types = operands.chain(tests.copied().filter(is_spread)).map(|value| func.ty(value));
+    types.filter(|ty| ty.space().is_none()).map(|ty| ty.bytes()).fold(4, u32::max)
 }
 
 fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
