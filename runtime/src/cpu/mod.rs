@@ -27,16 +27,15 @@ impl Cpu {
     pub fn new(level: Option<CpuLevel>, threads: Option<usize>) -> Result<Cpu> {
         let unsupported = |message: String| Diagnostic::new(Code::UnsupportedOnTarget, message);
         let best = tc_native::host_level().ok_or_else(|| {
-            unsupported("the cpu device needs an x86-64 processor".into()).with_hint("use --device interp")
+            unsupported("the cpu device needs an x86-64 processor".into())
+                .with_hint("use --device interp")
         })?;
         let level = level.unwrap_or(best);
         if level > best {
             let error = unsupported(format!("this processor lacks {}", level.name()));
             return Err(error.with_hint(format!("its best level is {}", best.name())));
         }
-        let threads = threads.unwrap_or_else(|| {
-            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS))
-        });
+        let threads = threads.unwrap_or_else(cores);
         let no_threads = |why: String| {
             Diagnostic::new(Code::OutOfResources, format!("cannot start {threads} threads: {why}"))
                 .with_hint("ask for fewer with --threads")
@@ -48,13 +47,14 @@ impl Cpu {
         Ok(Cpu { level, pool: Arc::new(pool) })
     }
 
-    pub fn level(&self) -> CpuLevel {
-        self.level
+    /// What `new` gives by default, unless this processor is unsupported.
+    pub fn describe() -> Option<String> {
+        Some(format!("x86-64 with {}, {} threads", tc_native::host_level()?.name(), cores()))
     }
+}
 
-    pub fn threads(&self) -> usize {
-        self.pool.threads()
-    }
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS))
 }
 
 impl Device for Cpu {

@@ -119,7 +119,9 @@ fn wait_until(is_done: impl Fn() -> bool, rest: fn()) {
         if start.elapsed() > PATIENCE {
             rest();
         } else {
-            (0..SPINS_PER_CLOCK_READING).take_while(|_| !is_done()).for_each(|_| std::hint::spin_loop());
+            (0..SPINS_PER_CLOCK_READING)
+                .take_while(|_| !is_done())
+                .for_each(|_| std::hint::spin_loop());
         }
     }
 }

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result, Signature};
+use tc_ir::{
+    Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result, Signature,
+};
 use tc_native::Executable;
 use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job};
 use tc_passes::cpu::{self, ENTRY};
@@ -74,7 +76,10 @@ impl CpuProgram {
             match (param.kind, argument) {
                 (ParamKind::Array(element), Argument::Array(buffer)) => {
                     let memory = own_buffer::<Memory>(buffer)?;
-                    slots.extend([memory.address() as u64, (memory.size() / element.bytes()) as u64]);
+                    slots.extend([
+                        memory.address() as u64,
+                        (memory.size() / element.bytes()) as u64,
+                    ]);
                 }
                 (_, Argument::Scalar(bits)) => slots.push(bits),
                 _ => unreachable!("the arguments were checked"),

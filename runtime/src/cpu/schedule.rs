@@ -65,11 +65,14 @@ mod tests {
     #[test]
     fn every_tile_runs_once() {
         let pool = Pool::new(5).unwrap();
-        for (tiles, grain) in [(0, 1), (1, 1), (2, 1), (7, 1), (7, 3), (1000, 1), (1001, 16), (5, 9)] {
+        for (tiles, grain) in
+            [(0, 1), (1, 1), (2, 1), (7, 1), (7, 3), (1000, 1), (1001, 16), (5, 9)]
+        {
             let runs: Vec<_> = (0..tiles).map(|_| AtomicU64::new(0)).collect();
             let result: Result<(), ()> = spread(&pool, tiles, grain, |_, begin, end| {
                 assert!(begin < end);
-                (begin..end).for_each(|tile| _ = runs[tile as usize].fetch_add(1, Ordering::Relaxed));
+                (begin..end)
+                    .for_each(|tile| _ = runs[tile as usize].fetch_add(1, Ordering::Relaxed));
                 Ok(())
             });
             assert_eq!(result, Ok(()));
@@ -81,7 +84,8 @@ mod tests {
     fn the_earliest_failure_is_reported() {
         let pool = Pool::new(4).unwrap();
         for first in (0..1000).step_by(37) {
-            let fail = |_, begin: u64, end| if end > first { Err(begin.max(first)) } else { Ok(()) };
+            let fail =
+                |_, begin: u64, end| if end > first { Err(begin.max(first)) } else { Ok(()) };
             assert_eq!(spread(&pool, 1000, 1, fail), Err(first));
         }
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use tc_ir::{CpuLevel, Result};
 
-use crate::{Device, Interpreter, OpenCl};
+use crate::{Cpu, Device, Interpreter, OpenCl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceName {
@@ -29,20 +29,21 @@ pub struct DeviceInfo {
 
 /// Every device of this machine. This loads the OpenCL drivers.
 pub fn devices() -> Vec<DeviceInfo> {
-    let description = "the checking interpreter".to_owned();
-    let mut devices = vec![DeviceInfo { name: DeviceName::Interp, description, is_gpu: false }];
-    devices.extend(OpenCl::devices().iter().enumerate().map(|(index, info)| DeviceInfo {
+    let cpu = Cpu::describe().map(|description| (DeviceName::Cpu, description));
+    let own = cpu.into_iter().chain([(DeviceName::Interp, "the checking interpreter".to_owned())]);
+    let own = own.map(|(name, description)| DeviceInfo { name, description, is_gpu: false });
+    let opencl = OpenCl::devices().into_iter().enumerate().map(|(index, info)| DeviceInfo {
         name: DeviceName::OpenCl(index),
         description: info.to_string(),
         is_gpu: info.is_gpu,
-    }));
-    devices
+    });
+    own.chain(opencl).collect()
 }
 
 impl DeviceName {
-    pub fn open(self, _: CpuSettings) -> Result<Box<dyn Device>> {
+    pub fn open(self, settings: CpuSettings) -> Result<Box<dyn Device>> {
         Ok(match self {
-            DeviceName::Cpu => return Err(super::not_written("the cpu device")),
+            DeviceName::Cpu => Box::new(Cpu::new(settings.level, settings.threads)?),
             DeviceName::Interp => Box::new(Interpreter),
             DeviceName::OpenCl(index) => Box::new(OpenCl::new(index)?),
         })

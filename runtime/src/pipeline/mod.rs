@@ -6,7 +6,7 @@ mod input;
 
 use std::collections::HashSet;
 
-use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, GpuTarget, Module, Result};
+use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result};
 
 pub use devices::{CpuSettings, DeviceInfo, DeviceName, devices};
 pub use input::{Constant, Input, Kernel};
@@ -42,8 +42,4 @@ pub fn merge(modules: Vec<Module>) -> Module {
         merged.globals.extend(globals.filter(|global| names.insert(global.name.clone())));
     }
     merged
-}
-
-fn not_written(stage: &str) -> Diagnostic {
-    Diagnostic::new(Code::Internal, format!("{stage} is not written yet"))
 }

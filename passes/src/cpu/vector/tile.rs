@@ -108,7 +108,8 @@ fn widest_lane(func: &Function, graph: &Graph, shapes: &Shapes) -> u32 {
     let is_spread = |&value: &Value| !shapes.of(value).is_flat();
     let widened = values(func, graph).filter(|&value| {
         let data = &func[value];
-        shapes.of(value).stride.is_none() && (data.ty != Type::VOID || data.args.iter().any(is_spread))
+        shapes.of(value).stride.is_none()
+            && (data.ty != Type::VOID || data.args.iter().any(is_spread))
     });
     let operands = widened.flat_map(|value| {
         let data = &func[value];
