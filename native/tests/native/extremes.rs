@@ -1,4 +1,4 @@
-//! Shapes that random functions are too small for: every parallel move of a few values, and
+//! Shapes that random functions seldom have, such as every parallel move of a few values, and
 //! functions past the caps of the liveness analysis.
 
 use tc_interp::{Argument, Settings};
@@ -93,7 +93,7 @@ fn more_live_values_than_liveness_has_bits() {
 }
 
 #[test]
-fn loops_too_deep_for_liveness_to_settle() {
+fn deeply_nested_loops() {
     fn nest(b: &mut Builder, depth: i64, sum: Value) -> Value {
         if depth == 0 {
             return b.op_int(Op::Imul, sum, 3);
@@ -108,6 +108,48 @@ fn loops_too_deep_for_liveness_to_settle() {
         let end = nest(b, 40, start);
         store_all(b, buffer, &[end]);
     });
+}
+
+/// Walks up a ladder with an entry at each end and down again. That `kept` is live spreads up
+/// only one rung in each round of the analysis.
+#[test]
+fn a_graph_in_which_liveness_does_not_settle() {
+    const RUNGS: usize = 40;
+    check(CpuLevel::Generic, None, |b, buffer| {
+        let [kept, positive] = load_all(b, buffer, Type::I32, 2)[..] else { unreachable!() };
+        let blocks = [(); RUNGS + 1].map(|()| b.add_block());
+        let steps = blocks.map(|block| b.add_param(block, Type::I32));
+        let (zero, top) = (b.int(Type::I32, 0), b.int(Type::I32, RUNGS as i64 - 1));
+        let from_below = b.op(Op::Slt, &[zero, positive]);
+        b.branch(from_below, Edge::new(blocks[1], &[zero]), Edge::new(blocks[RUNGS], &[top]));
+        for rung in 1..=RUNGS {
+            b.block = blocks[rung];
+            let (climbs, next) =
+                (b.op(Op::Slt, &[steps[rung], top]), b.op_int(Op::Iadd, steps[rung], 1));
+            let [up, down] =
+                [RUNGS.min(rung + 1), rung - 1].map(|to| Edge::new(blocks[to], &[next]));
+            b.branch(climbs, up, down);
+        }
+        b.block = blocks[0];
+        store_all(b, buffer, &[steps[0], kept]);
+    });
+}
+
+#[test]
+fn a_load_is_not_absorbed_past_a_store() {
+    for level in levels() {
+        for ty in lane_counts(level, &[]).into_iter().map(|lanes| vector(Scalar::I32, lanes)) {
+            check(level, None, |b, buffer| {
+                let old = load_all(b, buffer, ty, 2);
+                let first = load_all(b, buffer, Type::I32, 1)[0];
+                let seven = b.int(ty, 7);
+                store_all(b, buffer, &[seven, seven]);
+                let splat = b.splat(first, ty.lanes);
+                let results = [b.op(Op::Isub, &[old[0], old[1]]), b.op(Op::Imul, &[seven, splat])];
+                store_all(b, buffer, &results);
+            });
+        }
+    }
 }
 
 #[test]
