@@ -120,8 +120,8 @@ fn a_graph_in_which_liveness_does_not_settle() {
         let blocks = [(); RUNGS + 1].map(|()| b.add_block());
         let steps = blocks.map(|block| b.add_param(block, Type::I32));
         let (zero, top) = (b.int(Type::I32, 0), b.int(Type::I32, RUNGS as i64 - 1));
-        let from_below = b.op(Op::Slt, &[zero, positive]);
-        b.branch(from_below, Edge::new(blocks[1], &[zero]), Edge::new(blocks[RUNGS], &[top]));
+        let from_above = b.op(Op::Slt, &[positive, zero]);
+        b.branch(from_above, Edge::new(blocks[RUNGS], &[top]), Edge::new(blocks[1], &[zero]));
         for rung in 1..=RUNGS {
             b.block = blocks[rung];
             let (climbs, next) =

@@ -2,25 +2,31 @@
 //!
 //! Left alone, each access would extend its own index. Here a value is extended once, where it is
 //! defined, and so outside every loop that it does not change in. A constant added without
-//! overflow is added after the extension, where an address can absorb it.
+//! overflow is added after the extension, where an address can absorb it. An index with one access
+//! and no constant stays as it is: an early extension would only hold a second register.
 
 use rustc_hash::FxHashMap;
 use tc_ir::{Block, Flags, Function, Op, Type, Value, ValueData};
 
 /// `order` holds the blocks that define or access anything.
 pub fn widen(func: &mut Function, order: &[Block]) {
+    let (mut accesses, mut counts) = (Vec::new(), FxHashMap::<Value, u32>::default());
+    for &inst in order.iter().flat_map(|&block| &func[block].insts) {
+        let data = &func[inst];
+        if matches!(data.op, Op::Load | Op::Store | Op::MaskedLoad | Op::MaskedStore)
+            && func.ty(data.args[1]) == Type::I32
+            && func.as_bits(data.args[1]).is_none()
+        {
+            let (base, offset) = split_offset(func, data.args[1]).unwrap_or((data.args[1], 0));
+            *counts.entry(base).or_default() += 1;
+            accesses.push((inst, base, offset));
+        }
+    }
     // The new instructions that follow each value: first its extension, then sums with that.
     let mut followers = FxHashMap::<Value, Vec<Value>>::default();
-    for &block in order {
-        for position in 0..func[block].insts.len() {
-            let inst = func[block].insts[position];
-            let data = &func[inst];
-            if matches!(data.op, Op::Load | Op::Store | Op::MaskedLoad | Op::MaskedStore)
-                && func.ty(data.args[1]) == Type::I32
-                && func.as_bits(data.args[1]).is_none()
-            {
-                func[inst].args[1] = widened(func, func[inst].args[1], &mut followers);
-            }
+    for (inst, base, offset) in accesses {
+        if offset != 0 || counts[&base] > 1 {
+            func[inst].args[1] = widened(func, base, offset, followers.entry(base).or_default());
         }
     }
     if followers.is_empty() {
@@ -39,13 +45,7 @@ pub fn widen(func: &mut Function, order: &[Block]) {
     }
 }
 
-fn widened(
-    func: &mut Function,
-    index: Value,
-    followers: &mut FxHashMap<Value, Vec<Value>>,
-) -> Value {
-    let (base, offset) = split_offset(func, index).unwrap_or((index, 0));
-    let after = followers.entry(base).or_default();
+fn widened(func: &mut Function, base: Value, offset: i64, after: &mut Vec<Value>) -> Value {
     if after.is_empty() {
         after.push(func.values.push(ValueData::new(Op::Sext, Type::I64, &[base])));
     }
