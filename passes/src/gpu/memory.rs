@@ -26,19 +26,25 @@ pub(super) fn hoist_allocs(func: &mut Function) {
     func[Block::ENTRY].insts.splice(0..0, allocs);
 }
 
+fn bytes(func: &Function, alloc: Value) -> u64 {
+    let (element, count) = extent(func, alloc);
+    count.saturating_mul(element.bytes().into())
+}
+
+fn arrays(entry: &Function, space: Space) -> impl Iterator<Item = Value> {
+    let insts = entry[Block::ENTRY].insts.iter().copied();
+    insts.filter(move |&inst| entry[inst].op == Op::Alloc && entry.ty(inst).space() == Some(space))
+}
+
+/// The size of all of an entry function's arrays in `space`.
+pub fn allocated_bytes(entry: &Function, space: Space) -> u64 {
+    arrays(entry, space).map(|alloc| bytes(entry, alloc)).fold(0, u64::saturating_add)
+}
+
 /// The local memory of one work-group, unless that is more than the target has.
 pub(super) fn local_bytes(func: &Function, target: &GpuTarget) -> Result<u64> {
-    let arrays =
-        func[Block::ENTRY].insts.iter().copied().filter(|&inst| {
-            func[inst].op == Op::Alloc && func.ty(inst).space() == Some(Space::Local)
-        });
-    let bytes = |alloc: Value| {
-        let (element, count) = extent(func, alloc);
-        count.saturating_mul(element.bytes().into())
-    };
-    let (total, limit) =
-        (arrays.clone().map(bytes).fold(0, u64::saturating_add), target.local_memory_bytes);
-    match arrays.max_by_key(|&alloc| bytes(alloc)) {
+    let (total, limit) = (allocated_bytes(func, Space::Local), target.local_memory_bytes);
+    match arrays(func, Space::Local).max_by_key(|&alloc| bytes(func, alloc)) {
         Some(largest) if total > limit => {
             let message = format!(
                 "the kernel needs {total} bytes of local memory, and the target has {limit}"

@@ -24,6 +24,7 @@ use crate::opt::{DCE, FUSE, SIMPLIFY_CFG};
 use crate::parallel::{Outlined, Placement, outline_at, runs_per_item};
 pub use glue::Glue;
 use grid::Iteration;
+pub use memory::allocated_bytes;
 use schedule::Schedule;
 
 /// An entry function that still has its checks, and has both hidden parameters.

@@ -157,3 +157,13 @@ fn the_glue_packs_the_arguments_and_finds_the_sizes() {
     assert_eq!(buffers[1], bytes(&[7, 0xa0, 10, 0xb0, 0, 0xc0]));
     assert_eq!(buffers[2], bytes(&[0, 0, 0, 7, 1, 1]));
 }
+
+#[test]
+fn a_nest_whose_exit_repeats_it_is_serial() {
+    let body = "jump again\n again:\n %v = load.i32 %x, 0\n %low = slt %v, 4\n %any = slt 0, %n
+                %go = and.bool %low, %any\n branch %go, head(0), out
+                head(%i: i32):\n parallel %i\n %more = slt %i, %n\n branch %more, body, again
+                body:\n %old = load.i32 %x, %i\n %new = iadd.i32 %old, 1\n store %x, %i, %new
+                %next = iadd.i32 %i, 1\n jump head(%next)\n out:";
+    assert_eq!(assert_phases(body, &[Range::Single]).nests, [1]);
+}

@@ -9,8 +9,8 @@ use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::program::Program as ClProgram;
 use tc_ir::{
-    Code, Compilation, CpuLevel, Diagnostic, FaultRecord, Hidden, Launch, LaunchPlan, Module,
-    Range, Result,
+    Code, Compilation, CpuLevel, Diagnostic, FaultRecord, Function, Hidden, Launch, LaunchPlan,
+    Module, Phase, Range, Result, Space,
 };
 use tc_native::Executable;
 use tc_passes::gpu::{self, Glue};
@@ -19,6 +19,10 @@ use super::shape::{GroupLimit, Shape};
 use super::{Connection, Memory, failed};
 use crate::device::own_buffer;
 use crate::{Argument, Buffer, Program, check_arguments};
+
+/// PoCL keeps the private arrays of a whole group on one thread's stack, and crashes if they do not
+/// fit. This is half of Linux's usual stack.
+const CPU_STACK_BYTES: u64 = 4 << 20;
 
 /// See [`Glue::function`].
 type GlueFn = unsafe extern "C" fn(arguments: *const u64, block: *mut u64, sizes: *mut [i64; 3]);
@@ -70,8 +74,8 @@ impl Built {
             );
         }
         let program = compilation.timed("opencl build", |c| build(connection, &source.text, c))?;
-        let entries = (source.entries.into_iter().zip(&plan.phases))
-            .map(|(name, phase)| Entry::new(connection, &program, name, phase.range, launch))
+        let entries = (source.entries.into_iter().zip(plan.entries()))
+            .map(|(name, entry)| Entry::new(connection, &program, name, entry, launch))
             .collect::<Result<_>>()?;
         let scratch = Memory::new(connection, &vec![0; plan.hidden_bytes(Hidden::Scratch)])?;
         let (fault, connection) = (None.into(), connection.clone());
@@ -189,7 +193,7 @@ impl Entry {
         connection: &Connection,
         program: &ClProgram,
         name: String,
-        range: Range,
+        (func, phase): (&Function, &Phase),
         launch: Launch,
     ) -> Result<Self> {
         let info = connection.info;
@@ -197,8 +201,18 @@ impl Entry {
             Kernel::create(program, &name).map_err(failed(format_args!("finding `{name}`")))?;
         let items =
             kernel.get_work_group_size(info.device.id()).map_err(failed("querying a kernel"))?;
+        let private = gpu::allocated_bytes(func, Space::Private);
+        let fitting = CPU_STACK_BYTES.checked_div(private).filter(|_| !info.is_gpu);
+        if fitting == Some(0) {
+            let message = format!(
+                "the kernel's own arrays take {private} bytes, and the limit is {CPU_STACK_BYTES}"
+            );
+            let hint = "pass a large array as a parameter";
+            return Err(Diagnostic::new(Code::BeyondDeviceLimit, message).with_hint(hint));
+        }
+        let items = fitting.map_or(items, |fitting| items.min(fitting as usize));
         let limit = GroupLimit { items, shape: info.max_group_shape };
-        let shape = match range {
+        let shape = match phase.range {
             Range::Single => Some(Shape::exact(Launch::SINGLE, limit)?),
             Range::Launch => Some(Shape::exact(launch, limit)?),
             Range::Parallel { .. } => None,

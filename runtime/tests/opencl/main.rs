@@ -49,6 +49,34 @@ b0(%x: ptr, %length: i64):
   return
 }";
 
+/// Each iteration fills an array of 64 KiB, and looks its element of `x` up there.
+const TABLE: &str = "
+kernel table(n: i32, x: i32[]) {
+b0(%n: i32, %x: ptr, %length: i64):
+  jump head(0)
+head(%i: i32):
+  parallel %i
+  %more = slt %i, %n
+  branch %more, body, end
+body:
+  %table = alloc.ptr<private> i32, 16384
+  jump fill(0)
+fill(%j: i32):
+  %sum = iadd.i32 %j, %i
+  store %table, %j, %sum
+  %j.1 = iadd.i32 %j, 1
+  %again = slt %j.1, 16384
+  branch %again, fill(%j.1), look
+look:
+  %key = load.i32 %x, %i
+  %found = load.i32 %table, %key
+  store %x, %i, %found
+  %i.1 = iadd.i32 %i, 1
+  jump head(%i.1)
+end:
+  return
+}";
+
 fn device() -> Option<OpenCl> {
     let is_present = tc_testing::require("an OpenCL device", !OpenCl::devices().is_empty());
     is_present.then(|| OpenCl::new(0).unwrap())
@@ -107,6 +135,13 @@ fn a_group_with_a_barrier_runs_at_an_offset_and_survives_a_failure() {
     assert_eq!(run(&device, &*program, &[], &array), Ok(vec![0, 4, 3, 2, 1, 8, 7, 6, 5]));
     let error = run(&device, &*program, &[], &array[..8]).unwrap_err();
     assert_eq!(error.message, "index 8 is out of bounds for length 8, in work-item (8, 0, 0)");
+}
+
+#[test]
+fn large_private_arrays_get_smaller_groups() {
+    let Some(device) = device() else { return };
+    let program = compile(&device, TABLE, Launch::SINGLE).unwrap();
+    assert_eq!(run(&device, &*program, &[600], &[9; 600]), Ok((9..609).collect()));
 }
 
 #[test]
