@@ -10,7 +10,7 @@ use tc_ir::analysis::Cfg;
 use crate::graph::{End, Graph, Node};
 
 /// Keeps lines readable, and recursion over a condition shallow.
-const MAX_TESTS: usize = 16;
+pub const MAX_TESTS: usize = 16;
 
 pub fn merge(graph: &mut Graph, cfg: &Cfg) {
     let mut entries = count_entries(graph);

@@ -3,6 +3,7 @@
 //! Code that runs in sequence is visited by iteration, so recursion goes only as deep as the
 //! statements nest, and that is bounded.
 
+use crate::conditions::MAX_TESTS;
 use crate::graph::{End, Graph, Node, NodeData};
 use crate::layout::Layout;
 use crate::routes::{Construct, Goal, Move, Routes};
@@ -198,11 +199,18 @@ impl<'a> Emitter<'a> {
     /// Takes each jump that broke out of `construct` one step further.
     fn pass_jumps_on(&self, node: Node, construct: Construct, at: At, out: &mut Body) {
         let data = &self.routes.constructs[construct];
+        let mut tests = [Vec::new(), Vec::new()];
         for &goal in data.exits.iter().filter(|&&goal| self.routes.is_tested_after(construct, goal))
         {
-            if let Some(jump) = self.next_step(node, data.parent, goal, at.last_if(false)) {
-                let flag = self.routes.flag(goal).expect("a jump that goes on has a flag");
-                out.push(single_if(Condition::flag(flag, true), vec![jump]));
+            let flag = self.routes.flag(goal).expect("a jump that goes on has a flag");
+            let breaks = self.routes.next_move(data.parent, goal) == Move::Break;
+            tests[usize::from(breaks)].push(Condition::flag(flag, true));
+        }
+        for (flags, jump) in tests.iter().zip([Statement::Continue, Statement::Break]) {
+            for some in flags.chunks(MAX_TESTS) {
+                let condition =
+                    if let [only] = some { only.clone() } else { Condition::Any(some.to_vec()) };
+                out.push(single_if(condition, vec![jump(self.graph[node].block)]));
             }
         }
         out.extend(data.last_resort.and_then(|goal| self.next_step(node, data.parent, goal, at)));

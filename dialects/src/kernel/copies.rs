@@ -24,7 +24,12 @@ pub fn in_order(
     mut emit: impl FnMut(Assignment),
 ) {
     let loc = kernel.func[edge.block].exit_loc;
-    let copies: SmallVec<[_; 4]> = needed(kernel, edge).collect();
+    let mut copies: SmallVec<[_; 4]> = needed(kernel, edge).collect();
+    // Names are interned as the source mentions them.
+    copies.sort_by_key(|&(target, _)| match variables[target] {
+        VariableData::Local { name, .. } => name,
+        _ => None,
+    });
     let mut assign = |target, right| emit(Assignment { target, right, loc });
     if let [(target, arg)] = copies[..] {
         return assign(target, Right::Value(arg));

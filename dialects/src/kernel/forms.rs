@@ -1,12 +1,13 @@
 //! Decides which values nest inside expressions, and which get a statement.
 //!
-//! A value nests in its only user if it has no name in the source, is in the same block, and reads
-//! no memory that is written before that user's statement. Variables are assigned only afterwards,
+//! A value nests in its only user if it has no name in the source, and reads no memory that is
+//! written before that user's statement. Arithmetic that was hoisted out of a loop goes back to its
+//! user, since the device's compiler will hoist it again. Variables are assigned only afterwards,
 //! from where the statements really read them, so no assignment can change a nested operand.
 
 use cranelift_entity::SecondaryMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Exit, Flags, Function, Op, Traits, Value};
+use tc_ir::{Block, Class, Exit, Flags, Function, Op, Traits, Value};
 
 /// The most operations in one statement. This bounds the depth of brackets and of recursion.
 const MAX_OPERATIONS: u32 = 24;
@@ -28,10 +29,21 @@ struct Facts {
     is_edge_argument: bool,
     /// Its block and its index there; `None` for a constant.
     home: Option<(Block, u32)>,
-    /// Set by a user in the same block: the index of the statement that it is part of.
-    reader: Option<u32>,
-    /// Whether something in its block acts on it, whenever the block runs.
+    /// The statement of a user that it may nest in.
+    reader: Option<Reader>,
+    /// Whether something acts on it whenever it is computed.
     matters: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Reader {
+    block: Block,
+    /// Of the instruction, or one past them all for the exit.
+    index: u32,
+    /// Its number in the whole function.
+    statement: usize,
+    /// Whether it acts on this operand whenever it runs.
+    depends: bool,
 }
 
 pub struct Forms(SecondaryMap<Value, Facts>);
@@ -41,8 +53,8 @@ impl Forms {
         let mut forms = Forms(SecondaryMap::new());
         forms.0.resize(func.values.len());
         forms.count_uses(func, cfg);
-        let mut sizes = Vec::new();
-        for &block in cfg.order() {
+        let mut sizes = Vec::with_capacity(32);
+        for &block in cfg.order().iter().rev() {
             forms.nest(func, block, &mut sizes);
         }
         forms
@@ -114,42 +126,48 @@ impl Forms {
         }
     }
 
-    /// Goes backwards, so that each instruction knows the statement of its user.
+    /// Goes backwards, so that each instruction knows the statement of its user. `sizes` counts
+    /// the operations of each statement.
     fn nest(&mut self, func: &Function, block: Block, sizes: &mut Vec<u32>) {
         let (insts, exit) = (&func[block].insts, &func[block].exit);
-        sizes.clear();
-        sizes.resize(insts.len() + 1, 0);
-        let mut next_write = insts.len() as u32;
-        exit.operands()
-            .iter()
-            .for_each(|&value| self.note_user(block, value, Some(next_write), true));
+        let new_statement = |sizes: &mut Vec<u32>, index: usize| {
+            sizes.push(0);
+            Reader { block, index: index as u32, statement: sizes.len() - 1, depends: true }
+        };
+        let last = new_statement(sizes, insts.len());
+        exit.operands().iter().for_each(|&value| self.note_user(value, last, true));
         if let Exit::Jump(edge) = exit {
-            edge.args.iter().for_each(|&value| self.note_user(block, value, None, true));
+            edge.args.iter().for_each(|&value| self.note_user(value, last, false));
         }
+        let mut next_write = last.index;
         for (index, &inst) in insts.iter().enumerate().rev() {
             let (data, facts) = (&func[inst], self.0[inst]);
             if facts.form == Form::Unused {
                 continue;
             }
-            let host = facts.reader.filter(|&host| {
-                let may_wait = data.op.is_pure()
-                    || (matches!(data.op, Op::Load | Op::AtomicLoad) && host <= next_write);
-                let fits = sizes[host as usize] < MAX_OPERATIONS;
-                facts.uses == 1 && data.name.is_none() && may_wait && fits
+            let host = facts.reader.filter(|host| {
+                let may_wait = match data.op {
+                    Op::Load | Op::AtomicLoad => host.block == block && host.index <= next_write,
+                    op => op.is_pure() && (host.block == block || !is_slow(op)),
+                };
+                let fits = sizes[host.statement] < MAX_OPERATIONS;
+                facts.uses == 1 && may_wait && fits && !self.deserves_its_name(func, inst)
             });
-            if host.is_some() || self.is_cheap_anywhere(func, inst) {
-                self.0[inst].form = Form::Nested;
+            let is_repeated = host.is_none() && self.is_cheap_anywhere(func, inst);
+            if host.is_some() || is_repeated {
+                let matters = host.is_some_and(|host| host.depends);
+                (self.0[inst].form, self.0[inst].matters) = (Form::Nested, matters);
             }
-            let statement = host.unwrap_or(index as u32);
-            sizes[statement as usize] += 1;
+            let reader = host.unwrap_or_else(|| new_statement(sizes, index));
+            sizes[reader.statement] += 1;
             for (position, &arg) in data.args.iter().enumerate() {
                 let may_be_ignored = match data.op {
                     Op::Select => position > 0,
                     Op::And | Op::Or => data.ty.is_bool(),
                     _ => false,
                 };
-                let matters = !data.op.is_pure() || (facts.matters && !may_be_ignored);
-                self.note_user(block, arg, Some(statement), matters);
+                let depends = !data.op.is_pure() || (self.0[inst].matters && !may_be_ignored);
+                self.note_user(arg, Reader { depends, ..reader }, !is_repeated);
             }
             if data.op.has(Traits::WRITES) {
                 next_write = index as u32;
@@ -157,30 +175,44 @@ impl Forms {
         }
     }
 
-    fn note_user(&mut self, block: Block, value: Value, statement: Option<u32>, matters: bool) {
-        if self.home(value) == Some(block) {
-            self.0[value].reader = statement;
-            self.0[value].matters |= matters;
-        }
+    fn note_user(&mut self, value: Value, reader: Reader, may_nest: bool) {
+        self.0[value].matters |= reader.depends && self.home(value) == Some(reader.block);
+        self.0[value].reader = may_nest.then_some(reader);
+    }
+
+    /// Not so a new `x` made from an old one that is still needed: that would be an `x_1`.
+    fn deserves_its_name(&self, func: &Function, inst: Value) -> bool {
+        let data = &func[inst];
+        let is_shared_namesake = |&arg: &Value| func[arg].name == data.name && self.0[arg].uses > 1;
+        data.name.is_some() && !data.args.iter().any(is_shared_namesake)
     }
 
     /// Whether repeating the instruction at each use reads better than a variable would.
     fn is_cheap_anywhere(&self, func: &Function, inst: Value) -> bool {
         let (data, facts) = (&func[inst], self.0[inst]);
+        let is_conversion = |op: Op| matches!(op, Op::Sext | Op::Zext | Op::Trunc);
+        let is_plain = |value: Value| {
+            matches!(func[value].op, Op::Param | Op::Const) || func[value].name.is_some()
+        };
+        let is_converted =
+            |value: Value| is_conversion(func[value].op) && is_plain(func[value].args[0]);
         match data.op {
             Op::GlobalAddr => true,
             _ if data.name.is_some() => false,
             Op::LocalId | Op::GroupId | Op::LocalSize => true,
             Op::GlobalId | Op::GlobalSize => facts.uses == 1,
-            Op::Sext | Op::Zext | Op::Trunc => {
-                let operand = &func[data.args[0]];
-                let is_argument =
-                    operand.op == Op::Param && self.home(data.args[0]) == Some(Block::ENTRY);
-                // The copies on an edge are ordered by the variables that they name outright.
-                let is_variable = operand.op == Op::Param || operand.name.is_some();
-                is_argument || (is_variable && !facts.is_edge_argument)
+            op if is_conversion(op) && func.params().contains(&data.args[0]) => true,
+            // The copies on an edge are ordered by the variables that they name outright.
+            _ if facts.is_edge_argument => false,
+            op if op.info().result == Class::Bool => {
+                data.args.iter().all(|&arg| is_plain(arg) || is_converted(arg))
             }
-            _ => false,
+            _ => is_converted(inst),
         }
     }
+}
+
+fn is_slow(op: Op) -> bool {
+    use Op::*;
+    op.has(Traits::APPROXIMATE) || matches!(op, Sdiv | Srem | Udiv | Urem | Fdiv | Frem | Sqrt)
 }

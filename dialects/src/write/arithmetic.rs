@@ -151,6 +151,11 @@ impl Writer<'_, '_> {
 
     fn right_side(&mut self, infix: Infix, want: Want, needed: Level) {
         let scalar = self.func.ty(infix.right).scalar;
+        // A literal takes the width of the other operand.
+        let is_literal = |value: Value| self.func[value].op == Op::Const;
+        let needs_no_suffix =
+            want != Want::Unsigned && is_literal(infix.right) && !is_literal(infix.left);
+        let want = if needs_no_suffix { Want::Converted } else { want };
         match infix.spelling {
             RightSide::Number(number) => self.number(scalar, number as u64, want, needed),
             RightSide::ShiftCount => self.shift_count(infix.right, needed),
@@ -187,6 +192,13 @@ impl Writer<'_, '_> {
         let want = match infix.sign {
             _ if !is_target(self, infix.left) => return false,
             Sign::UnsignedLeft => return false,
+            // Adding an unsigned size cannot overflow either.
+            Sign::Signed
+                if self.func[inst].op == Op::Iadd
+                    && self.func[infix.right].op.has(Traits::WORK_ITEM) =>
+            {
+                Want::Converted
+            }
             Sign::Signed => Want::Signed,
             Sign::Unsigned => Want::Unsigned,
             Sign::Either => Want::Either,

@@ -43,6 +43,12 @@ impl Writer<'_, '_> {
 
     /// An expression that is true if the boolean `value` is `expected`.
     pub(super) fn truth(&mut self, value: Value, expected: bool, needed: Level) {
+        // A choice as the condition of another needs brackets.
+        let needed = if needed == Level::Choice && self.func[value].op == Op::Select {
+            Level::LogicalOr
+        } else {
+            needed
+        };
         let is_logic = !matches!(self.func[value].op, Op::Const | Op::Select);
         if is_logic && self.kernel.forms.of(value) == Form::Nested {
             self.logic(value, expected, needed);
@@ -101,7 +107,12 @@ impl Writer<'_, '_> {
             (_, true) => (" <= ", " >= "),
             (_, false) => (" > ", " < "),
         };
-        if self.changeability(left) < self.changeability(right) {
+        // The IR has no `>`. A `<` is left alone, unless that would put a bound first.
+        let is_bound =
+            self.changeability(left).is_none_or(|(rank, is_local)| rank == 0 && !is_local);
+        if self.changeability(left) < self.changeability(right)
+            && (is_bound || !matches!(op, Op::Slt | Op::Ult | Op::Flt))
+        {
             (left, right, symbol) = (right, left, mirrored);
         }
         let want = match op {
@@ -110,8 +121,22 @@ impl Writer<'_, '_> {
             _ => Want::Signed,
         };
         self.bracket(Level::Comparison, needed, |w| {
-            w.separated([left, right], symbol, |w, side| w.operand(side, want, Level::Sum));
+            w.separated([left, right], symbol, |w, side| {
+                let is_implicit = want != Want::Unsigned && w.widens_by_itself(side);
+                w.operand(side, if is_implicit { Want::Converted } else { want }, Level::Sum);
+            });
         });
+    }
+
+    /// Whether the value is also that of a narrower signed expression.
+    fn widens_by_itself(&self, value: Value) -> bool {
+        let data = &self.func[value];
+        self.kernel.forms.of(value) == Form::Nested
+            && match data.op {
+                Op::Const | Op::Sext => true,
+                Op::Zext => self.func.ty(data.args[0]).bytes() < 4,
+                _ => false,
+            }
     }
 
     /// People put what varies most on the left: `i < n` and `x > 0`.

@@ -2,12 +2,10 @@
 
 use tc_ir::{Op, ParamKind, Traits, Value};
 
-use super::Writer;
 use super::launch::packs_scalars;
+use super::{MAX_WIDTH, Writer};
 use crate::dialect::Binding;
 use crate::names::OWN_PREFIX;
-
-const MAX_WIDTH: usize = 100;
 
 impl Writer<'_, '_> {
     pub(super) fn entry(&mut self, name: &str) {

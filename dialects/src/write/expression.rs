@@ -15,7 +15,14 @@ impl Writer<'_, '_> {
             && want == (if self.is_unsigned(value) { Want::Signed } else { Want::Unsigned })
         {
             self.cast(ty.scalar, want == Want::Unsigned, needed, |w| {
-                w.operand(value, Want::Either, Level::Cast);
+                // One cast can narrow too.
+                let narrows =
+                    w.func[value].op == Op::Trunc && w.kernel.forms.of(value) == Form::Nested;
+                w.operand(
+                    if narrows { w.func[value].args[0] } else { value },
+                    Want::Either,
+                    Level::Cast,
+                );
             });
         } else if let Some(variable) = self.kernel.variables.of(value) {
             self.out.push_str(&self.names[variable]);
@@ -123,7 +130,7 @@ impl Writer<'_, '_> {
             None => w.operand(value, Want::Signed, level),
         };
         self.bracket(Level::Choice, needed, |w| {
-            w.truth(data.args[0], true, Level::LogicalOr);
+            w.truth(data.args[0], true, Level::Choice);
             w.push(" ? ");
             arm(w, data.args[1], Level::LogicalOr);
             w.push(" : ");

@@ -9,6 +9,7 @@ macro_rules! put {
 
 mod arithmetic;
 mod conditions;
+mod control;
 mod entry;
 mod expression;
 mod helpers;
@@ -25,6 +26,9 @@ use crate::dialect::Dialect;
 use crate::kernel::{Kernel, Program, Variable};
 
 pub use unit::Unit;
+
+/// Lists of parameters and the clauses of `for` break to stay within this.
+const MAX_WIDTH: usize = 100;
 
 /// Writes one entry function.
 struct Writer<'a, 'p> {

@@ -1,10 +1,10 @@
 //! Statements, declarations, and the comments that say where each came from.
 
 use tc_ir::{Loc, Op, Value};
-use tc_structurizer::{Condition, Role};
+use tc_structurizer::Role;
 
 use super::{Level, Want, Writer};
-use crate::kernel::{Assignment, Body, Kind, Loop, Right, Statement, Variable, VariableData};
+use crate::kernel::{Assignment, Body, Kind, Right, Statement, Variable, VariableData};
 use crate::names::push_comment_text;
 
 const COMMENT_COLUMN: usize = 64;
@@ -47,10 +47,14 @@ impl Writer<'_, '_> {
     }
 
     fn statement(&mut self, statement: &Statement) {
+        let assigned = match &statement.kind {
+            Kind::Assign(assignment) => Some(assignment.target),
+            Kind::If { clauses, otherwise } => self.chosen_variable(clauses, otherwise),
+            _ => None,
+        };
         let mut declares = false;
         for variable in self.program.declarations.at(statement) {
-            if matches!(&statement.kind, Kind::Assign(assignment) if assignment.target == variable)
-            {
+            if assigned == Some(variable) {
                 declares = true;
             } else {
                 self.start_line();
@@ -68,7 +72,13 @@ impl Writer<'_, '_> {
                 self.compute(*inst, Want::Converted, Level::Any);
                 self.end_line(";", self.func[*inst].loc);
             }
-            Kind::If { clauses, otherwise } => self.branches(clauses, otherwise),
+            Kind::If { clauses, otherwise } => match assigned {
+                Some(target) => {
+                    self.target(target, declares);
+                    self.conditional_value(clauses, otherwise);
+                }
+                None => self.branches(clauses, otherwise),
+            },
             Kind::Loop(repeat) => {
                 self.repeat(repeat, self.program.declarations.declares_counter(statement))
             }
@@ -120,12 +130,20 @@ impl Writer<'_, '_> {
         Some(names[self.func[value].index()])
     }
 
-    fn assignment(&mut self, &Assignment { target, right, .. }: &Assignment, declares: bool) {
+    fn target(&mut self, variable: Variable, declares: bool) {
         if declares {
-            self.declare(target);
+            self.declare(variable);
         } else {
-            self.out.push_str(&self.names[target]);
+            self.out.push_str(&self.names[variable]);
         }
+    }
+
+    pub(super) fn assignment(
+        &mut self,
+        &Assignment { target, right, .. }: &Assignment,
+        declares: bool,
+    ) {
+        self.target(target, declares);
         let is_target = |w: &Self, value| w.kernel.variables.of(value) == Some(target);
         if matches!(right, Right::Compute(inst) if self.update(inst, is_target)) {
             return;
@@ -145,124 +163,5 @@ impl Writer<'_, '_> {
             }
             (Right::Number(number), _) => put!(self.out, "{}", number != 0),
         }
-    }
-
-    fn place_of(&self, condition: &Condition) -> Loc {
-        condition.first_block().map_or(Loc::UNKNOWN, |block| self.func[block].exit_loc)
-    }
-
-    fn branches(&mut self, clauses: &[(Condition, Body)], otherwise: &Body) {
-        for (number, (condition, body)) in clauses.iter().enumerate() {
-            self.push(if number == 0 { "if (" } else { "} else if (" });
-            self.condition(condition, Level::Any);
-            if let ([_], [only], []) = (clauses, &body[..], &otherwise[..])
-                && let Some(jump) = jump_word(only)
-            {
-                self.out.extend([") ", jump]);
-                return self.end_line(";", self.place_of(condition));
-            }
-            self.end_line(") {", self.place_of(condition));
-            self.body(body);
-            self.start_line();
-        }
-        if !otherwise.is_empty() {
-            self.end_line("} else {", Loc::UNKNOWN);
-            self.body(otherwise);
-            self.start_line();
-        }
-        self.end_line("}", Loc::UNKNOWN);
-    }
-
-    fn repeat(&mut self, repeat: &Loop, declares_counter: bool) {
-        let loc = repeat
-            .test
-            .as_ref()
-            .map_or(self.func[repeat.header].exit_loc, |test| self.place_of(test));
-        let test = |w: &mut Self| match &repeat.test {
-            Some(test) => w.condition(test, Level::Any),
-            None => w.push("true"),
-        };
-        if repeat.is_do_while {
-            self.end_line("do {", Loc::UNKNOWN);
-            self.body(&repeat.body);
-            self.start_line();
-            self.push("} while (");
-            test(self);
-            return self.end_line(");", loc);
-        }
-        let scope = self.unit.namer.open();
-        if repeat.steps.is_empty() && !repeat.is_endless {
-            self.push("while (");
-            test(self);
-        } else {
-            self.for_clauses(repeat, declares_counter);
-        }
-        self.end_line(") {", loc);
-        self.body(&repeat.body);
-        self.line("}", Loc::UNKNOWN);
-        self.unit.namer.close(scope);
-    }
-
-    fn for_clauses(&mut self, repeat: &Loop, declares_counter: bool) {
-        self.push("for (");
-        if repeat.is_endless {
-            // C++ may assume that a loop without effects ends. Reading a volatile is an effect.
-            let name = self.unit.namer.local("forever");
-            put!(self.out, "volatile bool {name} = true; {name}");
-        } else {
-            repeat.start.iter().for_each(|start| self.assignment(start, declares_counter));
-            self.push(";");
-        }
-        if let Some(test) = &repeat.test {
-            self.push(" ");
-            self.condition(test, Level::Any);
-        }
-        self.push(if repeat.steps.is_empty() { ";" } else { "; " });
-        self.separated(&repeat.steps, ", ", |w, step| w.assignment(step, false));
-    }
-
-    fn switch(&mut self, value: Value, cases: &[(Vec<i64>, Body)], loc: Loc) {
-        let scalar = self.func.ty(value).scalar;
-        self.push("switch (");
-        self.operand(value, Want::Signed, Level::Any);
-        self.end_line(") {", loc);
-        self.indent += 1;
-        for (labels, body) in cases.iter().filter(|(labels, body)| labels.len() + body.len() > 0) {
-            self.start_line();
-            for (number, &label) in labels.iter().enumerate() {
-                if number > 0 {
-                    self.end_line(":", Loc::UNKNOWN);
-                    self.start_line();
-                }
-                self.push("case ");
-                self.number(scalar, scalar.truncate(label as u64), Want::Converted, Level::Any);
-            }
-            self.push(if labels.is_empty() { "default" } else { "" });
-            self.case_body(body);
-        }
-        self.indent -= 1;
-        self.line("}", Loc::UNKNOWN);
-    }
-
-    fn case_body(&mut self, body: &Body) {
-        let declares =
-            body.iter().any(|inner| self.program.declarations.at(inner).next().is_some());
-        self.end_line(if declares { ": {" } else { ":" }, Loc::UNKNOWN);
-        self.body(body);
-        if body.last().and_then(jump_word).is_none() {
-            self.line("    break;", Loc::UNKNOWN);
-        }
-        if declares {
-            self.line("}", Loc::UNKNOWN);
-        }
-    }
-}
-
-fn jump_word(statement: &Statement) -> Option<&'static str> {
-    match statement.kind {
-        Kind::Break(_) => Some("break"),
-        Kind::Continue(_) => Some("continue"),
-        Kind::Return(_) => Some("return"),
-        _ => None,
     }
 }

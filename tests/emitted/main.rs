@@ -1,0 +1,92 @@
+//! The GPU source of the Java kernels in `java/`: real compilers accept all of it, and a few
+//! kernels are kept as snapshots. `TC_BLESS=1` rewrites those.
+
+use std::fs;
+use std::path::Path;
+
+use tc_ir::{Code, Compilation, GpuLanguage, Module, Options};
+use tc_runtime::pipeline::{Input, emit};
+use tc_testing::compilers::{build, require_compiler};
+
+const CLASSES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java/classes");
+
+fn class_names() -> Vec<String> {
+    let mut names = Vec::new();
+    for package in ["com/example", "kernels"] {
+        for file in fs::read_dir(Path::new(CLASSES).join(package)).unwrap() {
+            let path = file.unwrap().path();
+            let class = path.file_stem().unwrap().to_string_lossy();
+            names.push(format!("{}.{class}", package.replace('/', ".")));
+        }
+    }
+    names.sort();
+    names
+}
+
+fn kernels(options: &Options) -> Vec<Module> {
+    let mut modules = Vec::new();
+    for class in class_names() {
+        let input = Input::class(CLASSES, &class).unwrap();
+        for kernel in input.kernels().unwrap() {
+            let module = input.compile(&kernel, &[], &mut Compilation::new(options.clone()));
+            modules.push(module.unwrap_or_else(|error| panic!("{class}.{}: {error}", kernel.name)));
+        }
+    }
+    modules
+}
+
+fn every_kernel_builds(language: GpuLanguage) {
+    if !require_compiler(language) {
+        return;
+    }
+    for checked in [false, true] {
+        let options = Options { checked, ..Options::default() };
+        let print = |modules: &[Module]| emit(modules, language, &mut Compilation::new(options.clone()));
+        let mut modules = kernels(&options);
+        if language == GpuLanguage::Metal {
+            let needs_doubles = |module| print(module).is_err_and(|error| error.code == Code::NoDoubles);
+            let kept: Vec<_> = modules.chunks(1).filter(|&module| !needs_doubles(module)).collect();
+            modules = kept.concat();
+        }
+        assert!(modules.len() > 100);
+        build(language, &print(&modules).unwrap()).unwrap_or_else(|log| panic!("{log}"));
+    }
+}
+
+#[test]
+fn nvrtc_accepts_every_kernel() {
+    every_kernel_builds(GpuLanguage::Cuda);
+}
+
+#[test]
+fn an_opencl_driver_accepts_every_kernel() {
+    every_kernel_builds(GpuLanguage::OpenCl);
+}
+
+#[test]
+fn clang_accepts_every_kernel_as_metal() {
+    every_kernel_builds(GpuLanguage::Metal);
+}
+
+#[test]
+fn snapshots_are_current() {
+    use GpuLanguage::*;
+    let snapshots = [
+        ("com.example.Kernels", "saxpy", Cuda, "saxpy.cu"),
+        ("com.example.Kernels", "groupSums", Metal, "group_sums.metal"),
+        ("com.example.Suite", "matmulTiled", OpenCl, "matmul_tiled.cl"),
+        ("com.example.Suite", "nbody", Cuda, "nbody.cu"),
+        ("kernels.Branches", "labelledJumps", OpenCl, "labelled_jumps.cl"),
+    ];
+    for (class, method, language, file) in snapshots {
+        let mut compilation = Compilation::new(Options { checked: false, ..Options::default() });
+        let input = Input::class(CLASSES, class).unwrap();
+        let module = input.compile(&input.select(Some(method)).unwrap(), &[], &mut compilation);
+        let source = emit(&[module.unwrap()], language, &mut compilation).unwrap();
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/emitted/snapshots").join(file);
+        if std::env::var_os("TC_BLESS").is_some() {
+            fs::write(&path, &source).unwrap();
+        }
+        assert!(fs::read_to_string(path).unwrap() == source, "{file} is now:\n{source}");
+    }
+}
