@@ -178,7 +178,15 @@ impl<'a> Layout<'a> {
             (place.followers, place.after_loop, place.size) = (SmallVec::new(), SmallVec::new(), 1);
             match (place.parent, place.slot) {
                 (Some(parent), Slot::Follower) => self.places[parent].followers.push(node),
-                (Some(parent), Slot::AfterLoop) => self.places[parent].after_loop.push(node),
+                (Some(parent), Slot::AfterLoop) => {
+                    // A bare return comes first, so that the loop's test need set no flag for it.
+                    let left = self.analysis.loops_left(node).last();
+                    let is_first = graph[node].is_empty_return()
+                        && left.is_some()
+                        && left == self.headed_by(parent);
+                    let after = &mut self.places[parent].after_loop;
+                    after.insert(if is_first { 0 } else { after.len() }, node);
+                }
                 _ => {}
             }
         }

@@ -41,10 +41,12 @@ fn every_kernel_builds(language: GpuLanguage) {
     }
     for checked in [false, true] {
         let options = Options { checked, ..Options::default() };
-        let print = |modules: &[Module]| emit(modules, language, &mut Compilation::new(options.clone()));
+        let print =
+            |modules: &[Module]| emit(modules, language, &mut Compilation::new(options.clone()));
         let mut modules = kernels(&options);
         if language == GpuLanguage::Metal {
-            let needs_doubles = |module| print(module).is_err_and(|error| error.code == Code::NoDoubles);
+            let needs_doubles =
+                |module| print(module).is_err_and(|error| error.code == Code::NoDoubles);
             let kept: Vec<_> = modules.chunks(1).filter(|&module| !needs_doubles(module)).collect();
             modules = kept.concat();
         }

@@ -25,9 +25,9 @@ pub fn in_order(
 ) {
     let loc = kernel.func[edge.block].exit_loc;
     let mut copies: SmallVec<[_; 4]> = needed(kernel, edge).collect();
-    // Names are interned as the source mentions them.
+    // The order of block parameters means nothing to a reader.
     copies.sort_by_key(|&(target, _)| match variables[target] {
-        VariableData::Local { name, .. } => name,
+        VariableData::Local { name, .. } => name.map(|name| kernel.func.text(name)),
         _ => None,
     });
     let mut assign = |target, right| emit(Assignment { target, right, loc });

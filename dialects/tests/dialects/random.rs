@@ -2,17 +2,13 @@
 
 use tc_ir::{Compilation, GpuLanguage, Scalar};
 use tc_testing::compilers::{LANGUAGES, require_clang};
-use tc_testing::{Case, Features};
+use tc_testing::{Case, Features, seeds};
 
 use crate::{assert_builds, host, strict};
 
-/// Kernels of every form, half of them optimised. `TC_SEEDS=FIRST..END` picks other seeds.
-fn cases(language: GpuLanguage, seeds: std::ops::Range<u64>) -> Vec<Case> {
+/// Kernels of every form, half of them optimised.
+fn cases(language: GpuLanguage, count: u64) -> Vec<Case> {
     use Scalar::*;
-    let chosen = std::env::var("TC_SEEDS").ok().map(|text| {
-        let (first, end) = text.split_once("..").expect("TC_SEEDS is FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    });
     let mut features = Features::default();
     if language == GpuLanguage::Metal {
         features.types = &[I8, I16, I64, F16, F32];
@@ -27,27 +23,27 @@ fn cases(language: GpuLanguage, seeds: std::ops::Range<u64>) -> Vec<Case> {
         case
     };
     // CUDA and Metal have no offsets.
-    chosen.unwrap_or(seeds).map(case).filter(|case| case.launch.offset == [0; 3]).collect()
+    seeds(count).map(case).filter(|case| case.launch.offset == [0; 3]).collect()
 }
 
 #[test]
 fn cuda_agrees_with_the_interpreter() {
     if require_clang() {
-        host::assert_all_agree(&cases(GpuLanguage::Cuda, 0..90), GpuLanguage::Cuda, &strict());
+        host::assert_all_agree(&cases(GpuLanguage::Cuda, 90), GpuLanguage::Cuda, &strict());
     }
 }
 
 #[test]
 fn metal_agrees_with_the_interpreter() {
     if require_clang() {
-        host::assert_all_agree(&cases(GpuLanguage::Metal, 100..190), GpuLanguage::Metal, &strict());
+        host::assert_all_agree(&cases(GpuLanguage::Metal, 90), GpuLanguage::Metal, &strict());
     }
 }
 
 #[test]
 fn real_compilers_accept_the_source() {
     for language in LANGUAGES {
-        let cases = cases(language, 200..212);
+        let cases = cases(language, 12);
         assert_builds(
             &cases.iter().map(|case| &case.module).collect::<Vec<_>>(),
             language,

@@ -8,8 +8,8 @@ use crate::{plain, print};
 #[track_caller]
 fn check(body: &str, expected: &str) {
     let text = format!(
-        "kernel k(out: i32[], a: i32, b: i32, x: f32, ctx: context) {{
-         b0(%out: ptr, %n: i64, %a: i32, %b: i32, %x: f32):\n{}\n}}",
+        "kernel k(out: i32[], a: i32, b: i32, x: f32) {{
+         b0(%out: ptr, %n: i64, %a: i32, %b: i32, %x: f32):\n%unused = local_id.i32 0\n{}\n}}",
         body.replace(';', "\n")
     );
     let source = print(&text, GpuLanguage::OpenCl, &plain()).unwrap().text;
@@ -24,16 +24,28 @@ fn check_value(instructions: &str, expected: &str) {
 
 #[test]
 fn brackets_are_few() {
-    check_value("%1 = imul.i32 %a, %b no_signed_wrap; %0 = iadd.i32 %1, -1 no_signed_wrap", "a * b - 1");
-    check_value("%1 = isub.i32 %a, %b no_signed_wrap; %0 = isub.i32 %a, %1 no_signed_wrap", "a - (a - b)");
+    check_value(
+        "%1 = imul.i32 %a, %b no_signed_wrap; %0 = iadd.i32 %1, -1 no_signed_wrap",
+        "a * b - 1",
+    );
+    check_value(
+        "%1 = isub.i32 %a, %b no_signed_wrap; %0 = isub.i32 %a, %1 no_signed_wrap",
+        "a - (a - b)",
+    );
     check_value("%1 = sshr.i32 %a, 40; %0 = and.i32 %1, 255", "(a >> 8) & 0xff");
-    check_value("%1 = fneg.f32 %x; %2 = fneg.f32 %1; %3 = fsub.f32 %2, -0.0; %0 = bitcast.i32 %3", "as_int(-(-x) - -0.0f)");
+    check_value(
+        "%1 = fneg.f32 %x; %2 = fneg.f32 %1; %3 = fsub.f32 %2, -0.0; %0 = bitcast.i32 %3",
+        "as_int(-(-x) - -0.0f)",
+    );
 }
 
 #[test]
 fn one_unsigned_operand_covers_a_chain() {
     check_value("%1 = imul.i32 %a, 31; %0 = iadd.i32 %1, %b", "a * 31u + b");
-    check_value("%1 = imul.i32 %a, %b; %2 = iadd.i32 %1, %b; %0 = sdiv.i32 %2, 3", "(int)((uint)a * b + b) / 3");
+    check_value(
+        "%1 = imul.i32 %a, %b; %2 = iadd.i32 %1, %b; %0 = sdiv.i32 %2, 3",
+        "(int)((uint)a * b + b) / 3",
+    );
 }
 
 #[test]

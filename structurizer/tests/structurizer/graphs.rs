@@ -2,7 +2,7 @@
 
 use tc_ir::{Code, Op, Type, ValueData};
 use tc_structurizer::{MAX_LOOP_DEPTH, Statement};
-use tc_testing::{Case, Features, Rng};
+use tc_testing::{Case, Features, Rng, seeds};
 
 use crate::{Subject, walk};
 
@@ -54,7 +54,7 @@ fn depth(subject: &Subject) -> usize {
 
 #[test]
 fn small_graphs_keep_their_paths() {
-    for seed in 0..4000 {
+    for seed in seeds(4000) {
         let mut rng = Rng::new(seed);
         let (count, reach, back) = (2 + rng.below(14), 1 + rng.below(8), rng.pick(&[2, 4, 8, 100]));
         depth(&random_graph(&mut rng, count, reach, back));
@@ -63,7 +63,7 @@ fn small_graphs_keep_their_paths() {
 
 #[test]
 fn large_tangles_keep_their_paths() {
-    for seed in 0..60 {
+    for seed in seeds(60) {
         let mut rng = Rng::new(seed);
         let (reach, back) = (rng.pick(&[3, 10, 150]), rng.pick(&[6, 20, 1000]));
         assert!(depth(&random_graph(&mut rng, 150, reach, back)) < 200);
@@ -72,7 +72,7 @@ fn large_tangles_keep_their_paths() {
 
 #[test]
 fn random_kernels_keep_their_paths() {
-    for seed in 0..150 {
+    for seed in seeds(150) {
         let func = Case::work_items(seed, &Features::default()).module.functions.remove(0);
         let has_code = func.blocks.values().map(|block| block.insts.len() > 1).collect();
         depth(&Subject { func, has_code });

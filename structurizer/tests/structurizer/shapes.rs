@@ -120,6 +120,7 @@ fn code_after_a_loop_stays_after_it() {
 #[test]
 fn a_barrier_never_stays_in_an_exit_of_a_loop() {
     check("1; ~2 4; 3 1; ; ~", "0 for(t1;) {2 if t2 {3 return}}");
+    check("1; ~2 4; 3 1; |; ~", "0 c0=0 for(t1;) {2 if t2 {c0=1 break}} if c0!=1 {return} 3");
     check("1; ~2 4; 3 1; 5; 5; ", "0 c0=0 for(t1;) {2 if t2 {3 c0=1 break}} if c0!=1 {4} 5");
     check(
         "1; ~2 4; 3 1; |5; 5; ",
