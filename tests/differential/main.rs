@@ -60,6 +60,6 @@ fn most_kernels_vectorise(level: CpuLevel) -> Result<(), Failed> {
     if count * 10 < total * 9 {
         return Err(format!("only {summary}:\n{}", scalar.join("\n")).into());
     }
-    println!("{summary}");
+    println!("{summary}; these do not:\n{}", scalar.join("\n"));
     Ok(())
 }
