@@ -28,7 +28,7 @@ impl Target {
                 eprintln!("SKIPPED: the cpu column for {}, which this host lacks", level.name());
             }
         }
-        let first = OpenCl::devices().into_iter().next();
+        let first = OpenCl::devices().first();
         let is_exact = first.is_some_and(|it| it.target.has_exact_floats && it.target.has_f64);
         if tc_testing::require("a first OpenCL device with double and --strict-fp", is_exact) {
             targets.push(Target::OpenCl);

@@ -32,7 +32,7 @@ pub fn devices() -> Vec<DeviceInfo> {
     let cpu = Cpu::describe().map(|description| (DeviceName::Cpu, description));
     let own = cpu.into_iter().chain([(DeviceName::Interp, "the checking interpreter".to_owned())]);
     let own = own.map(|(name, description)| DeviceInfo { name, description, is_gpu: false });
-    let opencl = OpenCl::devices().into_iter().enumerate().map(|(index, info)| DeviceInfo {
+    let opencl = OpenCl::devices().iter().enumerate().map(|(index, info)| DeviceInfo {
         name: DeviceName::OpenCl(index),
         description: info.to_string(),
         is_gpu: info.is_gpu,
