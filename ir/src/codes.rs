@@ -87,6 +87,37 @@ codes! {
         hint "split the kernel; docs/limits.md lists the limits"
         "A class file, the code after inlining, or the depth of calls is beyond what tc accepts.";
 
+    // LLVM input, and source files.
+    LlvmMissing "E1501" "libLLVM is not installed"
+        hint "install LLVM 21 to 23 (Debian's libllvm22) or Rust, or name the library in TC_LIBLLVM"
+        "tc reads LLVM IR through LLVM's shared library. It tries TC_LIBLLVM, the system's \
+         library path, and the toolchain of rustc.";
+    LlvmVersion "E1502" "libLLVM is of an unsupported version"
+        hint "install LLVM 21 to 23 (Debian's libllvm22), or name such a library in TC_LIBLLVM"
+        "LLVM's C interface changes with each release, so tc loads only those that it knows.";
+    MalformedLlvm "E1503" "LLVM bitcode or text is damaged"
+        hint "compile or copy the file again"
+        "LLVM's parser refused the file, or crashed while reading it.";
+    InvalidLlvm "E1504" "LLVM IR fails LLVM's verifier"
+        hint "fix what wrote the file; `opt -passes=verify` lists every fault"
+        "The file parses, but breaks a rule of LLVM IR, such as that definitions dominate uses.";
+    NewerLlvm "E1505" "LLVM IR is newer than the libLLVM found"
+        hint "install a newer libLLVM or name it in TC_LIBLLVM, or use an older compiler"
+        "LLVM reads what older releases wrote, but not always what newer ones write.";
+    UnsupportedLlvm "E1506" "LLVM IR uses something that tc does not translate"
+        hint "avoid this construct; docs/llvm.md lists what tc translates"
+        "tc's IR has no bfloat, x86_fp80, fp128, exceptions, inline assembly or intrinsics for \
+         particular processors.";
+    CompilerMissing "E1507" "the compiler for a source file is not installed"
+        hint "install it, or compile the file yourself and give tc the result"
+        "tc reads .c, .cl and .cu files through clang, .rs through rustc and .java through javac.";
+    SourceRefused "E1508" "a source file does not compile"
+        hint "fix the errors that its compiler reports"
+        "tc ran clang, rustc or javac on the file, which failed with the messages shown.";
+    SourceWarning "W1509" "a source file's compiler has warnings"
+        hint "fix them, or turn them off with --cflag"
+        "tc ran clang, rustc or javac on the file, which succeeded with the messages shown.";
+
     // The IR.
     IrSyntax "E2001" "IR text cannot be read"
         hint "see docs/ir.md for the syntax"

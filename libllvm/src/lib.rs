@@ -1,0 +1,24 @@
+//! Finds and loads libLLVM when it is first needed, and reads modules through its C API.
+//!
+//! [`sys`] declares just the functions that tc calls, so building needs no LLVM and a process that
+//! never loads it pays nothing. Enumerations cross as plain integers, because they change between
+//! the supported versions. The other types are safe views of a verified [`Module`].
+//!
+//! LLVM's parser trusts its input: damaged bitcode may end the process.
+//!
+//! This crate is internal to tc: its interface may change in any release.
+
+mod debug;
+mod instruction;
+mod load;
+mod module;
+pub mod sys;
+mod types;
+mod value;
+
+pub use debug::Location;
+pub use instruction::{BasicBlock, Opcode};
+pub use load::{Llvm, load};
+pub use module::Module;
+pub use types::{Layout, Type, TypeKind};
+pub use value::{Attribute, AttributeKind, Linkage, Place, Value, ValueKind};
