@@ -31,7 +31,8 @@ fn any_name_serves_for_a_variable() {
     }
     let mut case = case(&(text + "return\n}"), vec![vec![1; 4 * names.len() + 4]]);
     let func = &mut case.module.functions[0];
-    for (inst, name) in func[tc_ir::Block::ENTRY].insts[1..].to_vec().into_iter().zip(names) {
+    let insts = func[tc_ir::Block::ENTRY].insts.clone();
+    for (&inst, name) in insts[1..].iter().zip(names) {
         func[inst].name = Some(func.intern(name));
     }
     assert_work_everywhere(&[case]);
