@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use tc_ir::{Code, Diagnostic, Element, ParamKind, Result, Signature};
+use tc_ir::{Code, Diagnostic, Element, ParamKind, Result, Signature, Space};
 use tc_runtime::pipeline::Constant;
 
 use crate::array::Array;
@@ -13,6 +13,8 @@ use crate::{npy, number};
 pub enum HostValue {
     Scalar(u64),
     Array(Array),
+    /// This many bytes for each work-group.
+    Local(u32),
 }
 
 pub fn parse(texts: &[OsString], kernel: &str, signature: &Signature) -> Result<Vec<HostValue>> {
@@ -61,7 +63,13 @@ fn parse_one(text: &OsStr, kind: ParamKind, position: usize) -> Result<HostValue
         ParamKind::Scalar(element) => number::parse(&text.to_string_lossy(), element)
             .map(HostValue::Scalar)
             .map_err(|expected| wrong_type(&expected)),
-        ParamKind::Array(element) => parse_array(text, element, position).map(HostValue::Array),
+        ParamKind::Pointer(_, Space::Local) | ParamKind::Shared(_) => {
+            let bytes = text.to_str().and_then(|text| text.strip_prefix("local:")?.parse().ok());
+            bytes.map(HostValue::Local).ok_or_else(|| wrong_type("local:BYTES"))
+        }
+        ParamKind::Array(element) | ParamKind::Pointer(element, _) => {
+            parse_array(text, element, position).map(HostValue::Array)
+        }
         ParamKind::Context => unreachable!("a context takes no argument"),
     }
 }

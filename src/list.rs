@@ -1,7 +1,7 @@
 //! `tc list`: the kernels of a class or file.
 
 use clap::Args;
-use tc_ir::{Compilation, Param, ParamKind, Result};
+use tc_ir::{Compilation, Param, Result};
 
 use crate::console;
 use crate::options::InputArgs;
@@ -26,10 +26,6 @@ impl List {
 
 /// Such as `a: f32, x: f32[]`.
 pub fn describe_params<'a>(params: impl IntoIterator<Item = &'a Param>) -> String {
-    let describe = |Param { name, kind }: &Param| match kind {
-        ParamKind::Scalar(element) => format!("{name}: {}", element.name()),
-        ParamKind::Array(element) => format!("{name}: {}[]", element.name()),
-        ParamKind::Context => format!("{name}: context"),
-    };
+    let describe = |Param { name, kind }: &Param| format!("{name}: {kind}");
     params.into_iter().map(describe).collect::<Vec<_>>().join(", ")
 }

@@ -26,7 +26,7 @@ pub fn parse(text: &str, element: Element) -> Result<u64, String> {
 pub fn format(bits: u64, element: Element) -> String {
     match element {
         Element::Bool => (bits != 0).to_string(),
-        Element::U16 => bits.to_string(),
+        _ if element.is_unsigned() => bits.to_string(),
         Element::F16 => format!("{:?}", f16::from_bits(bits as u16)),
         Element::F32 => format!("{:?}", f32::from_bits(bits as u32)),
         Element::F64 => format!("{:?}", f64::from_bits(bits)),
@@ -36,7 +36,7 @@ pub fn format(bits: u64, element: Element) -> String {
 
 fn range(element: Element) -> RangeInclusive<i128> {
     let count = 1 << (8 * element.bytes());
-    if element == Element::U16 { 0..=count - 1 } else { -count / 2..=count / 2 - 1 }
+    if element.is_unsigned() { 0..=count - 1 } else { -count / 2..=count / 2 - 1 }
 }
 
 fn parse_integer(text: &str) -> Option<i128> {

@@ -26,12 +26,15 @@ pub struct Run {
     input: InputArgs,
     /// The kernel; an overload ends in its descriptor, as in 'f([FI)V' [default: the only one]
     method: Option<String>,
-    /// One for each parameter: a number, true, false, FILE.npy, zeros:N or random:N
+    /// One for each parameter: a number, true, false, FILE.npy, zeros:N, random:N or local:BYTES
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<OsString>,
     /// Write each array, as the first launch leaves it, to DIR/argI.npy
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// The size of a work-group's `extern __shared__` memory
+    #[arg(long, value_name = "BYTES")]
+    shared: Option<u32>,
     /// Launch this many times
     #[arg(long, value_name = "N", default_value = "1")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_REPEATS))]
@@ -98,14 +101,21 @@ impl Run {
         let input = self.input.read(compilation)?;
         let kernel = compilation.timed("read", |_| input.select(self.method.as_deref()))?;
         let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
-        let module = input.compile(&kernel, &constants, compilation)?;
+        let mut module = input.compile(&kernel, &constants, compilation)?;
         let launch = self.launch.resolve(&module.functions[0], compilation)?;
         let frontend_time = start.elapsed();
 
-        let values = arguments::parse(&self.arguments, &kernel.name, &kernel.signature)?;
-        arguments::check_constants(&values, &constants, &kernel.signature)?;
-        self.protect_inputs(&kernel.signature)?;
-        Ok(Job { module, signature: kernel.signature, launch, values, frontend_time })
+        let mut signature = kernel.signature;
+        signature.params.retain(|param| !matches!(param.kind, ParamKind::Shared(_)));
+        let values = arguments::parse(&self.arguments, &kernel.name, &signature)?;
+        arguments::check_constants(&values, &constants, &signature)?;
+        self.protect_inputs(&signature)?;
+        let sizes = values.iter().filter_map(|value| match value {
+            HostValue::Local(bytes) => Some(*bytes),
+            _ => None,
+        });
+        tc_passes::size_local_memory(&mut module.functions[0], sizes.chain(self.shared))?;
+        Ok(Job { module, signature, launch, values, frontend_time })
     }
 
     fn protect_inputs(&self, signature: &Signature) -> Result<()> {
@@ -113,7 +123,7 @@ impl Run {
         let mut inputs = self.input.files();
         inputs.extend(self.arguments.iter().map(PathBuf::from));
         let params = signature.arguments().enumerate();
-        let mut arrays = params.filter(|(_, param)| matches!(param.kind, ParamKind::Array(_)));
+        let mut arrays = params.filter(|(_, param)| param.kind.is_buffer());
         arrays.try_for_each(|(index, _)| output::protect_inputs(&file_for(folder, index), &inputs))
     }
 }
@@ -147,7 +157,7 @@ impl Job {
     fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
         self.values.iter().enumerate().filter_map(|(index, value)| match value {
             HostValue::Array(array) => Some((index, array)),
-            HostValue::Scalar(_) => None,
+            HostValue::Scalar(_) | HostValue::Local(_) => None,
         })
     }
 
@@ -156,6 +166,7 @@ impl Job {
         let arguments = self.values.iter().filter_map(|value| match value {
             HostValue::Scalar(bits) => Some(Argument::Scalar(*bits)),
             HostValue::Array(_) => buffers.next(),
+            HostValue::Local(_) => None,
         });
         arguments.collect()
     }

@@ -1,8 +1,8 @@
 //! Refuses what a target lacks, at the first place in the source that needs it.
 
 use tc_ir::{
-    Code, Diagnostic, Element, Function, GpuTarget, LaunchPlan, Loc, Op, Options, ParamKind,
-    Result, Scalar, Space, Traits, Value,
+    Code, Diagnostic, Element, Function, GpuTarget, LaunchPlan, Loc, Op, Options, Result, Scalar,
+    Space, Traits, Value,
 };
 
 use crate::dialect::{Binding, Dialect};
@@ -40,9 +40,8 @@ pub fn what_the_target_lacks(
         };
         return Err(refusal.at(func, data.loc));
     }
-    let double = plan.signature.params.iter().find(|param| {
-        matches!(param.kind, ParamKind::Scalar(Element::F64) | ParamKind::Array(Element::F64))
-    });
+    let double =
+        plan.signature.params.iter().find(|param| param.kind.element() == Some(Element::F64));
     let refusal = match double.filter(|_| !target.has_f64) {
         Some(param) => Some(no_doubles(&format!("the parameter `{}` needs `double`", param.name))),
         None => too_many_parameters(plan, func, Dialect::of(target.language)),

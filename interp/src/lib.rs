@@ -122,6 +122,8 @@ fn entry_lanes(func: &Function, arguments: &[Argument], buffers: &[Vec<u8>]) -> 
             Vec::from_iter(signature.params.iter().filter_map(|param| match param.kind {
                 ParamKind::Scalar(element) => Some((element.ty(), None)),
                 ParamKind::Array(element) => Some((Type::PTR, Some(element.bytes()))),
+                ParamKind::Pointer(_, space) => Some((Type::ptr(space), None)),
+                ParamKind::Shared(_) => Some((Type::ptr(tc_ir::Space::Local), None)),
                 ParamKind::Context => None,
             }))
         }

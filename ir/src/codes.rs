@@ -136,6 +136,17 @@ codes! {
         hint "give the loop a fixed step and one exit test, and carry no value between iterations"
         "A marked loop runs in parallel only if its iterations can be counted before it starts \
          and none depends on an earlier one. Otherwise it runs in order, with the JVM's result.";
+    MixedAddressSpaces "E3201" "a pointer may lead to either of two kinds of memory"
+        hint "branch around the access, so that each pointer stays in one kind of memory"
+        "A GPU reaches global, local, private and constant memory by different instructions. tc \
+         finds each pointer's kind from where it comes, and this one has two.";
+    UntraceablePointer "E3202" "a kernel keeps a pointer in memory, or makes one from a number"
+        hint "keep an index into the array in its place"
+        "A pointer in a kernel must come from a parameter or an array by arithmetic, selection and \
+         calls. Not every device has addresses that can be stored, or that the host could know.";
+    IndirectCall "E3203" "a kernel calls through a pointer"
+        hint "call each function by name, under a switch"
+        "Every call in a kernel is inlined, so its callee must be known when compiling.";
     WorkspaceTooLarge "E3101" "the kernel's arrays are too large for the CPU device"
         hint "pass large arrays as arguments, or use a smaller work-group"
         "Each thread holds the local arrays of one work-group, and a copy of each private array \

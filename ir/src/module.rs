@@ -1,5 +1,7 @@
 //! Modules, and what a kernel looks like from outside.
 
+use std::fmt;
+
 use crate::{Function, Scalar, Space, Type};
 
 /// Functions and data that refer to each other by name.
@@ -43,25 +45,39 @@ pub enum Element {
     F16,
     F32,
     F64,
+    U8,
+    U32,
+    U64,
 }
 
 impl Element {
-    pub const ALL: [Element; 9] = {
+    pub const ALL: [Element; 12] = {
         use Element::*;
-        [Bool, I8, I16, U16, I32, I64, F16, F32, F64]
+        [Bool, I8, I16, U16, I32, I64, F16, F32, F64, U8, U32, U64]
     };
 
     pub fn name(self) -> &'static str {
-        ["bool", "i8", "i16", "u16", "i32", "i64", "f16", "f32", "f64"][self as usize]
+        ["bool", "i8", "i16", "u16", "i32", "i64", "f16", "f32", "f64", "u8", "u32", "u64"]
+            [self as usize]
+    }
+
+    /// The signed element that is stored as `scalar`; for a pointer, that of its bits.
+    pub fn of(scalar: Scalar) -> Element {
+        let mut numbers = Element::ALL.into_iter().filter(|&element| element != Element::Bool);
+        numbers.find(|element| element.ty().scalar == scalar).unwrap_or(Element::I64)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Element::Bool | Element::U8 | Element::U16 | Element::U32 | Element::U64)
     }
 
     /// The type in memory, and as a parameter.
     pub fn ty(self) -> Type {
         match self {
-            Element::Bool | Element::I8 => Type::I8,
+            Element::Bool | Element::I8 | Element::U8 => Type::I8,
             Element::I16 | Element::U16 => Type::I16,
-            Element::I32 => Type::I32,
-            Element::I64 => Type::I64,
+            Element::I32 | Element::U32 => Type::I32,
+            Element::I64 | Element::U64 => Type::I64,
             Element::F16 => Type::F16,
             Element::F32 => Type::F32,
             Element::F64 => Type::F64,
@@ -79,6 +95,11 @@ pub enum ParamKind {
     Scalar(Element),
     /// Two entry parameters: a global pointer, and an `i64` length of at most `i32::MAX`.
     Array(Element),
+    /// One entry parameter: a pointer without a length, as in C. It is not private. A local one
+    /// takes no buffer, but a size.
+    Pointer(Element, Space),
+    /// CUDA's `extern __shared__`: a local pointer that the source does not list as a parameter.
+    Shared(Element),
     /// A `KernelContext`: no entry parameter and no argument.
     Context,
 }
@@ -89,10 +110,45 @@ impl ParamKind {
         match self {
             ParamKind::Scalar(element) => [Some(element.ty()), None],
             ParamKind::Array(_) => [Some(Type::PTR), Some(Type::I64)],
+            ParamKind::Pointer(_, space) => [Some(Type::ptr(space)), None],
+            ParamKind::Shared(_) => [Some(Type::ptr(Space::Local)), None],
             ParamKind::Context => [None, None],
         }
         .into_iter()
         .flatten()
+    }
+
+    pub fn element(self) -> Option<Element> {
+        match self {
+            ParamKind::Scalar(element)
+            | ParamKind::Array(element)
+            | ParamKind::Pointer(element, _)
+            | ParamKind::Shared(element) => Some(element),
+            ParamKind::Context => None,
+        }
+    }
+
+    /// Whether its argument is a buffer.
+    pub fn is_buffer(self) -> bool {
+        matches!(self, ParamKind::Array(_) | ParamKind::Pointer(..)) && !self.is_local()
+    }
+
+    /// Whether it is local memory whose size the launch gives.
+    pub fn is_local(self) -> bool {
+        matches!(self, ParamKind::Pointer(_, Space::Local) | ParamKind::Shared(_))
+    }
+}
+
+impl fmt::Display for ParamKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            ParamKind::Scalar(element) => f.write_str(element.name()),
+            ParamKind::Array(element) => write!(f, "{}[]", element.name()),
+            ParamKind::Pointer(element, Space::Global) => write!(f, "{}*", element.name()),
+            ParamKind::Pointer(element, space) => write!(f, "{} {}*", space.name(), element.name()),
+            ParamKind::Shared(element) => write!(f, "shared {}*", element.name()),
+            ParamKind::Context => f.write_str("context"),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ pub mod cpu;
 pub mod gpu;
 mod legalize;
 mod link;
+mod local_memory;
 mod math;
 pub mod opt;
 pub mod parallel;
@@ -13,6 +14,7 @@ mod pass;
 
 pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};
+pub use local_memory::size_local_memory;
 pub use math::expand_math;
 pub use opt::optimize;
 pub use pass::{Pass, finish_stage, run_stage};

@@ -56,13 +56,16 @@ pub fn check_arguments(signature: &Signature, arguments: &[Argument]) -> Result<
 
 fn mismatch(kind: ParamKind, argument: Argument) -> Option<String> {
     match (kind, argument) {
+        _ if kind.is_local() => {
+            Some("is local memory that was given no size before compiling".to_owned())
+        }
         (ParamKind::Scalar(element), Argument::Scalar(bits)) => {
             let largest =
                 if element == Element::Bool { 1 } else { element.ty().scalar.truncate(!0) };
             (bits > largest)
                 .then(|| format!("has type {}, but got the bits {bits:#x}", element.name()))
         }
-        (ParamKind::Array(element), Argument::Array(buffer)) => {
+        (ParamKind::Array(element) | ParamKind::Pointer(element, _), Argument::Array(buffer)) => {
             let (size, length) = (buffer.size(), buffer.size() / element.bytes());
             if !size.is_multiple_of(element.bytes()) {
                 return Some(format!("is an array of {}, but got {size} bytes", element.name()));

@@ -135,6 +135,7 @@ impl Filler<'_> {
                 }
                 ParamKind::Array(element) => (element, Value::Array(self.array(&name, element))),
                 ParamKind::Context => return None,
+                other => unreachable!("Java has no {other}"),
             };
             Some(Input { name, element, value })
         };

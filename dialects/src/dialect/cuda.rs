@@ -26,6 +26,7 @@ pub static CUDA: Dialect = Dialect {
     kernel_prefix: "extern \"C\" __global__ ",
     helper_prefix: "static __device__ inline ",
     binding: Binding::ByValue { max_bytes: 4096 },
+    launch_sized_local: Some("extern __shared__ __attribute__((aligned(16))) unsigned char"),
 
     barrier: "__syncthreads()",
     work_item,

@@ -19,6 +19,7 @@ pub static METAL: Dialect = Dialect {
     kernel_prefix: "kernel ",
     helper_prefix: "static inline ",
     binding: Binding::Buffers { max: 31 },
+    launch_sized_local: None,
 
     barrier: "threadgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",
     work_item: |op| work_item(op).0,

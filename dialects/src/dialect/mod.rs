@@ -32,6 +32,8 @@ pub struct Dialect {
     pub kernel_prefix: &'static str,
     pub helper_prefix: &'static str,
     pub binding: Binding,
+    /// Where a kernel cannot take local pointers: what declares the bytes that a launch sizes.
+    pub launch_sized_local: Option<&'static str>,
 
     pub barrier: &'static str,
     /// An unsigned expression. `$x` is the axis as a letter, and `$0` as a number. A cast in

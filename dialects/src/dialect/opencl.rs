@@ -21,6 +21,7 @@ pub static OPENCL: Dialect = Dialect {
     kernel_prefix: "kernel ",
     helper_prefix: "static inline ",
     binding: Binding::ByValue { max_bytes: 1024 },
+    launch_sized_local: None,
 
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     work_item,

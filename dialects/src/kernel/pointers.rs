@@ -3,7 +3,7 @@
 //! Pointers that flow into each other form a family. An array keeps its declared element. A
 //! pointer derived from it has that too, unless the family mixes types; then it points to bytes.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use petgraph::unionfind::UnionFind;
 use tc_ir::analysis::Cfg;
 use tc_ir::{
@@ -29,6 +29,7 @@ struct Family {
 pub struct Pointers {
     /// The declared type of each array's elements, and of each scalar parameter.
     declared: SecondaryMap<Value, Option<Element>>,
+    raw: EntitySet<Value>,
     sets: UnionFind<u32>,
     families: SecondaryMap<Value, Family>,
 }
@@ -37,6 +38,7 @@ impl Pointers {
     pub fn new(plan: &LaunchPlan, func: &Function, cfg: &Cfg, forms: &Forms) -> Self {
         let mut pointers = Pointers {
             declared: SecondaryMap::with_capacity(func.values.len()),
+            raw: raw_parameters(plan, func),
             sets: UnionFind::new(func.values.len()),
             families: SecondaryMap::new(),
         };
@@ -56,7 +58,7 @@ impl Pointers {
         }
         for inst in insts().filter(|&inst| forms.of(inst) != Form::Unused) {
             if let Imm::Element(scalar) = func[inst].imm {
-                pointers.declare(inst, element_of(scalar));
+                pointers.declare(inst, Element::of(scalar));
             } else if func[inst].op == Op::GlobalAddr
                 && let Some(table) = plan.module.global(func.text(func[inst].symbol()))
             {
@@ -69,10 +71,14 @@ impl Pointers {
         pointers
     }
 
-    /// The element type of an array, or the type of a scalar parameter. A pointer that has one is
-    /// the start of its array.
+    /// The element type of an array, or the type of a scalar parameter.
     pub fn declared(&self, value: Value) -> Option<Element> {
         self.declared[value]
+    }
+
+    /// Whether `pointer` is the start of an array. A raw parameter may point into the middle of one.
+    pub fn is_start(&self, pointer: Value) -> bool {
+        self.declared[pointer].is_some() && !self.raw.contains(pointer)
     }
 
     pub fn pointee(&self, func: &Function, pointer: Value) -> Pointee {
@@ -114,19 +120,24 @@ impl Pointers {
     }
 }
 
+fn raw_parameters(plan: &LaunchPlan, func: &Function) -> EntitySet<Value> {
+    let kinds = plan.signature.params.iter().flat_map(|it| it.kind.types().map(|_| it.kind));
+    let raw = kinds.zip(func.params()).filter(|(kind, _)| matches!(kind, ParamKind::Pointer(..)));
+    let mut set = EntitySet::new();
+    set.extend(raw.map(|(_, &param)| param));
+    set
+}
+
 /// One for each parameter of an entry function.
 fn parameter_elements(plan: &LaunchPlan) -> impl Iterator<Item = Element> {
     let own = plan.signature.params.iter().flat_map(|param| match param.kind {
-        ParamKind::Scalar(element) => [Some(element), None],
+        ParamKind::Scalar(element)
+        | ParamKind::Pointer(element, _)
+        | ParamKind::Shared(element) => [Some(element), None],
         ParamKind::Array(element) => [Some(element), Some(Element::I64)],
         ParamKind::Context => [None, None],
     });
     own.flatten().chain(plan.hidden().map(|hidden| hidden.element()))
-}
-
-fn element_of(scalar: Scalar) -> Element {
-    let mut signed = Element::ALL.into_iter().filter(|&element| element != Element::Bool);
-    signed.find(|element| element.ty().scalar == scalar).unwrap_or(Element::I64)
 }
 
 /// A table's element type. No constant expression is an infinity or a NaN in every dialect, so a
@@ -143,6 +154,6 @@ pub fn table_element(table: &Global) -> Element {
         {
             Element::I64
         }
-        scalar => element_of(scalar),
+        scalar => Element::of(scalar),
     }
 }

@@ -5,7 +5,6 @@
 
 use tc_ir::{Flags, Op, Traits, Value};
 
-use super::expression::is_unsigned_element;
 use super::{Level, Want, Writer};
 
 /// `left symbol right`.
@@ -54,7 +53,7 @@ impl Writer<'_, '_> {
                 Op::Ushr => true,
                 Op::Load => {
                     let element = self.pointee(data.args[0]).element;
-                    element.ty() == data.ty && is_unsigned_element(element)
+                    element.ty() == data.ty && element.is_unsigned()
                 }
                 _ => false,
             };
@@ -183,7 +182,7 @@ impl Writer<'_, '_> {
     }
 
     /// Writes the rest of `target += x` or `target++` if `inst` has that form, and otherwise
-    /// nothing. The target is signed.
+    /// nothing.
     pub(super) fn update(&mut self, inst: Value, is_target: impl Fn(&Self, Value) -> bool) -> bool {
         let Some(mut infix) = self.infix(inst) else { return false };
         if infix.commutes && is_target(self, infix.right) {
@@ -192,6 +191,7 @@ impl Writer<'_, '_> {
         let want = match infix.sign {
             _ if !is_target(self, infix.left) => return false,
             Sign::UnsignedLeft => return false,
+            Sign::Signed if self.is_unsigned(infix.left) => return false,
             // Adding an unsigned size cannot overflow either.
             Sign::Signed
                 if self.func[inst].op == Op::Iadd

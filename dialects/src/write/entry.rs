@@ -14,8 +14,9 @@ impl Writer<'_, '_> {
         self.infer_signs();
         let packed = packs_scalars(self.plan, self.dialect).then(|| self.pack_scalars(name));
         self.out.extend(["\n", self.dialect.kernel_prefix, "void ", name, "("]);
-        self.parameters(packed.as_ref());
+        let offsets = self.parameters(packed.as_ref());
         self.push(") {\n");
+        self.carve_local_memory(&offsets);
         self.arrays();
         self.body(&self.program.body);
         self.push("}\n");
@@ -81,18 +82,32 @@ impl Writer<'_, '_> {
     }
 
     /// All on one line if they fit, or else a line for each, with an array's length beside it.
-    fn parameters(&mut self, packed: Option<&(String, String)>) {
+    /// Returns the local pointers that the language cannot take, each with the offset that it takes.
+    fn parameters(&mut self, packed: Option<&(String, String)>) -> Vec<(Value, Option<String>)> {
         let (start, column) = (self.out.len(), self.out.len() - self.out.rfind('\n').unwrap_or(0));
-        let mut buffers = 0;
-        let mut follows_array = false;
+        let (mut buffers, mut locals, mut offsets) = (0, 0, Vec::new());
+        let declared = self.plan.signature.params.iter();
+        let mut kinds = declared.flat_map(|param| param.kind.types().map(|_| param.kind));
         for &param in self.func.params() {
-            let is_pointer = self.is_pointer(param);
-            if !is_pointer && packed.is_some() {
+            let (is_pointer, kind) = (self.is_pointer(param), kinds.next());
+            let is_local = kind.is_some_and(ParamKind::is_local);
+            if is_local && self.dialect.launch_sized_local.is_some() {
+                let offset = matches!(kind, Some(ParamKind::Pointer(..)))
+                    .then(|| self.unit.namer.local(&format!("{}_offset", self.name(param))));
+                offset.iter().for_each(|name| put!(self.out, "\n    unsigned {name},"));
+                offsets.push((param, offset));
+                continue;
+            } else if !is_pointer && packed.is_some() {
                 continue;
             }
-            self.push(if follows_array && !is_pointer { " " } else { "\n    " });
-            follows_array = is_pointer;
+            let is_length = !is_pointer && matches!(kind, Some(ParamKind::Array(_)));
+            self.push(if is_length { " " } else { "\n    " });
             match self.dialect.binding {
+                Binding::Buffers { .. } if is_local => {
+                    self.parameter(param, " ");
+                    put!(self.out, " [[threadgroup({locals})]]");
+                    locals += 1;
+                }
                 Binding::ByValue { .. } => self.parameter(param, " "),
                 Binding::Buffers { .. } => {
                     self.push(if is_pointer { "" } else { "constant " });
@@ -113,6 +128,25 @@ impl Writer<'_, '_> {
         let list = list.trim_end_matches(',');
         let one_line = list.trim_start().replace("\n    ", " ");
         self.push(if column + one_line.len() + 2 <= MAX_WIDTH { &one_line } else { list });
+        offsets
+    }
+
+    /// Points into the one block of local memory whose size the launch gives.
+    fn carve_local_memory(&mut self, offsets: &[(Value, Option<String>)]) {
+        let Some(prefix) = self.dialect.launch_sized_local.filter(|_| !offsets.is_empty()) else {
+            return;
+        };
+        put!(self.out, "    {prefix} {OWN_PREFIX}shared[];\n");
+        for (param, offset) in offsets {
+            self.push("    ");
+            self.parameter(*param, " ");
+            self.push(" = ");
+            self.pointer_cast(self.pointee(*param));
+            match offset {
+                Some(offset) => put!(self.out, "({OWN_PREFIX}shared + {offset});\n"),
+                None => put!(self.out, "{OWN_PREFIX}shared;\n"),
+            }
+        }
     }
 
     fn work_item_parameters(&self) -> Vec<&'static str> {

@@ -34,7 +34,7 @@ impl Writer<'_, '_> {
     /// Whether a use of `value` has an unsigned type, as it stands. Variables are signed.
     pub(super) fn is_unsigned(&self, value: Value) -> bool {
         match self.kernel.forms.of(value) {
-            Form::Alone => self.kernel.pointers.declared(value).is_some_and(is_unsigned_element),
+            Form::Alone => self.kernel.pointers.declared(value).is_some_and(Element::is_unsigned),
             _ => self.unsigned[value],
         }
     }
@@ -163,8 +163,4 @@ impl Writer<'_, '_> {
             self.cast(scalar, false, needed, |w| w.bracket(own, Level::Cast, write));
         }
     }
-}
-
-pub fn is_unsigned_element(element: Element) -> bool {
-    matches!(element, Element::Bool | Element::U16)
 }

@@ -63,6 +63,17 @@ fn arguments(mut out: &mut String, plan: &LaunchPlan, dialect: &Dialect) {
     } else if plan.signature.params.iter().any(|p| matches!(p.kind, ParamKind::Array(_))) {
         out.push_str("// Each array is followed by its length in elements, as a 64-bit integer.\n");
     }
+    for param in plan.signature.params.iter().filter(|param| param.kind.is_local()) {
+        out.push_str("// ");
+        push_comment_text(out, &param.name);
+        out.push_str(match (dialect.launch_sized_local, param.kind) {
+            (None, _) => " is local memory, whose size the launch gives.\n",
+            (_, ParamKind::Shared(_)) => " is the launch's dynamic shared memory.\n",
+            _ => {
+                " is passed as an offset in bytes, a multiple of 16, into dynamic shared memory.\n"
+            }
+        });
+    }
     for hidden in plan.hidden() {
         put!(out, "// The {} buffer has {} bytes", hidden.name(), plan.hidden_bytes(hidden));
         match hidden {

@@ -5,7 +5,6 @@
 
 use tc_ir::{Element, Op, Scalar, Space, Value};
 
-use super::expression::is_unsigned_element;
 use super::literal::integer_like;
 use super::{Level, Want, Writer};
 use crate::kernel::{Form, Pointee};
@@ -16,7 +15,7 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn element_type(&mut self, element: Element) {
-        self.push(self.dialect.number_type(element.ty().scalar, is_unsigned_element(element)));
+        self.push(self.dialect.number_type(element.ty().scalar, element.is_unsigned()));
     }
 
     pub(super) fn pointer_type(&mut self, pointee: Pointee) {
@@ -133,7 +132,7 @@ impl Writer<'_, '_> {
 
     fn element(&mut self, pointer: Value, index: Value) {
         // From the start of an array, no valid index is negative, so an unsigned one will do.
-        let is_start = self.kernel.pointers.declared(pointer).is_some();
+        let is_start = self.kernel.pointers.is_start(pointer);
         let is_literal = self.func[index].op == Op::Const;
         self.operand(pointer, Want::Signed, Level::Postfix);
         self.push("[");

@@ -6,7 +6,8 @@ use super::cursor::Cursor;
 use super::literal::{parse_bits, parse_space};
 use crate::verify::{Item, check_module};
 use crate::{
-    Block, Code, Diagnostic, Element, Function, Global, Module, Param, ParamKind, Result, Signature,
+    Block, Code, Diagnostic, Element, Function, Global, Module, Param, ParamKind, Result,
+    Signature, Space,
 };
 
 /// Reads and verifies a module. Errors give their place as a line of `file`.
@@ -94,10 +95,22 @@ fn kernel_param(cursor: &mut Cursor) -> Result<Param> {
     if cursor.eat_word("context") {
         return Ok(Param { name, kind: ParamKind::Context });
     }
+    let is_shared = cursor.eat_word("shared");
+    let space =
+        cursor.try_word(|word| parse_space(word).filter(|&it| it != Space::Private && !is_shared));
     let element = cursor.word("an element type or `context`", |word| {
         Element::ALL.into_iter().find(|element| element.name() == word)
     })?;
-    let kind =
-        if cursor.eat("[]") { ParamKind::Array(element) } else { ParamKind::Scalar(element) };
+    let kind = if is_shared || space.is_some() || cursor.sees("*") {
+        cursor.expect("*")?;
+        match is_shared {
+            true => ParamKind::Shared(element),
+            false => ParamKind::Pointer(element, space.unwrap_or(Space::Global)),
+        }
+    } else if cursor.eat("[]") {
+        ParamKind::Array(element)
+    } else {
+        ParamKind::Scalar(element)
+    };
     Ok(Param { name, kind })
 }

@@ -10,8 +10,7 @@ use super::literal::Literal;
 use super::{VERSION, implied_operand, implied_result, is_word_char, split_suffix};
 use crate::analysis::Cfg;
 use crate::{
-    Block, Edge, Exit, Flags, Function, Global, Imm, Loc, Module, Op, Param, ParamKind, Symbol,
-    Type, Value,
+    Block, Edge, Exit, Flags, Function, Global, Imm, Loc, Module, Op, Param, Symbol, Type, Value,
 };
 
 impl Display for Module {
@@ -155,10 +154,8 @@ impl<'f> Printer<'f> {
         let func = self.func;
         if let Some(signature) = &func.signature {
             write!(f, "kernel {}(", Name(&func.name))?;
-            list(f, &signature.params, |f, Param { name, kind }| match kind {
-                ParamKind::Scalar(element) => write!(f, "{}: {}", Name(name), element.name()),
-                ParamKind::Array(element) => write!(f, "{}: {}[]", Name(name), element.name()),
-                ParamKind::Context => write!(f, "{}: context", Name(name)),
+            list(f, &signature.params, |f, Param { name, kind }| {
+                write!(f, "{}: {kind}", Name(name))
             })?;
         } else {
             write!(f, "func {}(", Name(&func.name))?;

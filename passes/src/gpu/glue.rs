@@ -11,7 +11,7 @@ pub struct Glue {
     /// `fn(arguments: *const u64, block: *mut u8, sizes: *mut [i64; 3])`, in plain scalar IR.
     ///
     /// `arguments` has a word with the bits of each scalar, two with the driver's handle and the
-    /// size in bytes of each array, and then one with the handle of each hidden buffer. The function
+    /// size in bytes of each array, and one with the handle of each raw pointer and hidden buffer. It
     /// fills `block`, which is aligned to 8 bytes, with the entries' parameters, laid out as a C
     /// struct. It sets the element of `sizes` of each parallel phase to its best launch size, in
     /// which 0 means that there is nothing to iterate over.
@@ -64,6 +64,9 @@ fn unpack(b: &mut Builder, plan: &LaunchPlan, arguments: Value) -> Vec<Value> {
                 values.push(word(b, values.len(), Type::I64));
                 let bytes = word(b, values.len(), Type::I64);
                 values.push(b.op_int(Op::Ushr, bytes, element.bytes().ilog2().into()));
+            }
+            ParamKind::Pointer(..) | ParamKind::Shared(_) => {
+                values.push(word(b, values.len(), Type::I64))
             }
             ParamKind::Context => {}
         }

@@ -81,8 +81,10 @@ impl CpuProgram {
                         (memory.size() / element.bytes()) as u64,
                     ]);
                 }
+                (_, Argument::Array(buffer)) => {
+                    slots.push(own_buffer::<Memory>(buffer)?.address() as u64)
+                }
                 (_, Argument::Scalar(bits)) => slots.push(bits),
-                _ => unreachable!("the arguments were checked"),
             }
         }
         Ok(slots)

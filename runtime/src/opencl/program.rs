@@ -85,7 +85,7 @@ impl Built {
     /// The words that the glue unpacks.
     fn words(&self, arguments: &[Argument], fault: &Memory) -> Result<Vec<u64>> {
         let mut words = Vec::with_capacity(self.glue.params.len());
-        for &argument in arguments {
+        for (param, &argument) in self.plan.signature.arguments().zip(arguments) {
             match argument {
                 Argument::Scalar(bits) => words.push(bits),
                 Argument::Array(buffer) => {
@@ -94,7 +94,8 @@ impl Built {
                         let message = "a buffer belongs to another OpenCL device";
                         return Err(Diagnostic::new(Code::ArgumentMismatch, message));
                     }
-                    words.extend([memory.handle(), memory.size as u64]);
+                    let both = [memory.handle(), memory.size as u64];
+                    words.extend(&both[..param.kind.types().count()]);
                 }
             }
         }
