@@ -1,8 +1,8 @@
 //! `tc opt`: chosen passes, and the IR that they leave.
 
 use clap::Args;
-use tc_ir::{Compilation, Function, Module, Result};
-use tc_passes::opt;
+use tc_ir::{Compilation, Module, Result};
+use tc_passes::{INLINE, opt};
 use tc_runtime::pipeline::{self, Input};
 
 use crate::console;
@@ -15,11 +15,11 @@ pub struct Opt {
     /// The kernel [default: every kernel of a class, or every function of a .tcir file]
     method: Option<String>,
     /// Run these passes, in this order [default: the usual sequence]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass_names(&[]))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass_names(&[INLINE]))]
     #[arg(conflicts_with_all = ["level", "disable_pass"])]
     passes: Option<Vec<String>>,
     /// Also print the IR after each run of this pass
-    #[arg(long, value_name = "PASS", value_parser = pass_names(&["all"]))]
+    #[arg(long, value_name = "PASS", value_parser = pass_names(&[INLINE, "all"]))]
     print_after: Option<String>,
     #[command(flatten)]
     compile: CompileArgs,
@@ -36,7 +36,7 @@ impl Opt {
         compilation.options.optimize &= self.passes.is_none();
         let mut module = self.load(compilation)?;
         compilation.options.optimize |= self.passes.is_some();
-        module.functions.iter_mut().for_each(|func| self.transform(func, compilation));
+        self.transform(&mut module, compilation)?;
 
         let snapshots = compilation.snapshots.iter();
         let mut text: String =
@@ -59,13 +59,22 @@ impl Opt {
         self.compile.modules(&input, method, Input::link, compilation).map(pipeline::merge)
     }
 
-    fn transform(&self, func: &mut Function, compilation: &mut Compilation) {
-        let Some(names) = &self.passes else { return tc_passes::optimize(func, compilation) };
+    fn transform(&self, module: &mut Module, compilation: &mut Compilation) -> Result<()> {
+        let Some(names) = &self.passes else {
+            module.functions.iter_mut().for_each(|func| tc_passes::optimize(func, compilation));
+            return Ok(());
+        };
         if !compilation.options.checked {
-            opt::drop_checks(func);
+            module.functions.iter_mut().for_each(opt::drop_checks);
         }
-        for pass in names.iter().filter_map(|name| opt::ALL.iter().find(|pass| pass.name == name)) {
-            pass.run(func, compilation);
+        for name in names {
+            match opt::ALL.iter().find(|pass| pass.name == name) {
+                Some(pass) => {
+                    module.functions.iter_mut().for_each(|f| _ = pass.run(f, compilation))
+                }
+                None => tc_passes::inline_calls(module, compilation)?,
+            }
         }
+        Ok(())
     }
 }

@@ -20,6 +20,8 @@ bitflags::bitflags! {
         const APPROXIMATE = 1 << 8;
         /// Has a meaning only inside a launch over work-items.
         const WORK_ITEM = 1 << 9;
+        /// Exists only until the kernel is linked.
+        const JAVA = 1 << 10;
     }
 }
 
@@ -309,39 +311,40 @@ operations! {
     // Java. Linking removes these, or refuses the kernel.
     /// An object of the named class, with every field zero. An array of references is an object
     /// too, with a field `length` and a field for each index.
-    New "new" () -> Any with Symbol, NONE;
+    New "new" () -> Any with Symbol, JAVA;
     /// An object that exists before the kernel runs, so only `init_field` may write it. Objects
     /// with one non-zero operand are the same object.
-    Existing "existing" (Int) -> Any with Symbol, NONE;
+    Existing "existing" (Int) -> Any with Symbol, JAVA;
     /// The only assignment to a field.
-    InitField "init_field" (Any, Any) -> Void with Symbol, WRITES;
-    PutField "put_field" (Any, Any) -> Void with Symbol, WRITES;
-    GetField "get_field" (Any) -> Any with Symbol, READS;
+    InitField "init_field" (Any, Any) -> Void with Symbol, WRITES | JAVA;
+    PutField "put_field" (Any, Any) -> Void with Symbol, WRITES | JAVA;
+    GetField "get_field" (Any) -> Any with Symbol, READS | JAVA;
     /// What the class initialiser leaves in a static final field.
-    GetStatic "get_static" () -> Any with Symbol, READS;
+    GetStatic "get_static" () -> Any with Symbol, READS | JAVA;
     /// Only in a class initialiser.
-    InitStatic "init_static" (Any) -> Void with Symbol, WRITES;
+    InitStatic "init_static" (Any) -> Void with Symbol, WRITES | JAVA;
     /// A private array of zeros.
-    NewArray "new_array" (Int) -> Any with Element, NONE;
+    NewArray "new_array" (Int) -> Any with Element, JAVA;
     /// An uninitialised array that the work-group shares.
-    NewLocalArray "new_local_array" (Int) -> Any with Element, NONE;
+    NewLocalArray "new_local_array" (Int) -> Any with Element, JAVA;
     /// The array with these elements and this length.
-    ArrayView "array_view" (Ptr, Int) -> Any with Element, NONE;
-    ArrayLength "array_length" (Any) -> Int, READS;
+    ArrayView "array_view" (Ptr, Int) -> Any with Element, JAVA;
+    ArrayLength "array_length" (Any) -> Int, READS | JAVA;
     /// Unchecked, like `load`.
-    ArrayLoad "array_load" (Any, Int) -> Any, READS;
-    ArrayStore "array_store" (Any, Int, Any) -> Void, WRITES;
+    ArrayLoad "array_load" (Any, Int) -> Any, READS | JAVA;
+    ArrayStore "array_store" (Any, Int, Any) -> Void, WRITES | JAVA;
     /// `System.arraycopy`, with its checks.
-    ArrayCopy "array_copy" (Any, Int, Any, Int, Int) -> Void, READS | WRITES | FAULTS;
+    ArrayCopy "array_copy" (Any, Int, Any, Int, Int) -> Void, READS | WRITES | FAULTS | JAVA;
     /// Java's `==`. Null is the constant 0.
-    SameObject "same_object" (Any, LikeFirst) -> Bool, NONE;
-    InstanceOf "instance_of" (Any) -> Bool with Symbol, NONE;
+    SameObject "same_object" (Any, LikeFirst) -> Bool, JAVA;
+    InstanceOf "instance_of" (Any) -> Bool with Symbol, JAVA;
     /// Calls the method that the class of the first operand has in place of the named one.
-    CallVirtual "call_virtual" (Any, Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;
+    CallVirtual "call_virtual" (Any, Rest) -> Any with Symbol,
+        READS | WRITES | FAULTS | CONVERGENT | JAVA;
     /// Says that the array is a `@Reduce` parameter.
-    Reduction "reduction" (Any) -> Void, PINNED;
+    Reduction "reduction" (Any) -> Void, PINNED | JAVA;
     /// A value that has no translation, refused only if it is used. The symbol says why.
-    Opaque "opaque" () -> Any with Symbol, NONE;
+    Opaque "opaque" () -> Any with Symbol, JAVA;
     /// Input that has no translation; the symbol says why.
-    Unsupported "unsupported" (Rest) -> Any with Symbol, READS | WRITES | FAULTS;
+    Unsupported "unsupported" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | JAVA;
 }

@@ -162,6 +162,8 @@ fn distance(wanted: &str, other: &str, length: usize) -> Option<usize> {
 fn did_you_mean(mut near: Vec<(usize, String)>) -> Option<String> {
     near.sort();
     near.dedup();
+    let best = near.first()?.0;
+    near.retain(|&(edits, _)| edits <= best + 1);
     let names: Vec<_> = near.iter().take(4).map(|(_, name)| format!("`{name}`")).collect();
-    (!names.is_empty()).then(|| format!("did you mean {}?", names.join(" or ")))
+    Some(format!("did you mean {}?", names.join(" or ")))
 }

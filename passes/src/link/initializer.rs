@@ -176,12 +176,6 @@ impl Evaluator {
         };
         match body.filter(|body| body.func.params().len() == args.len()) {
             Some(body) => self.call(&body, args, bodies),
-            // The constructor of a JDK class leaves an object that tc knows nothing about.
-            None if method.contains(".<init>(")
-                && self.class_of(args[0]).is_some_and(|class| method.starts_with(class)) =>
-            {
-                unseen(&args[1..])
-            }
             None => {
                 unseen(&args.iter().copied().filter(|&arg| !self.is_foreign(arg)).collect::<Data>())
             }
@@ -256,12 +250,11 @@ impl Evaluator {
         if object == Datum::Unknown {
             return Ok(object);
         }
-        // A box that a JDK constructor made has no fields here.
-        let unset = if self.is_foreign(object) { Datum::Unknown } else { Datum::Bits(0) };
+
         let Object::Instance { fields, .. } = self.object_mut(object)? else {
             return Err(THROWS.into());
         };
-        Ok(fields.get(name).map_or(unset, |field| field.0))
+        Ok(fields.get(name).map_or(Datum::Bits(0), |field| field.0))
     }
 
     fn set_field(&mut self, object: Datum, name: &str, value: Datum, ty: Type) -> Evaluated<Datum> {

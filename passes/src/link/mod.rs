@@ -20,9 +20,9 @@ mod unused;
 mod webs;
 
 use tc_ir::analysis::Cfg;
-use tc_ir::{Compilation, Function, Library, Module, Op, Result};
+use tc_ir::{Compilation, Function, Library, Module, Op, Options, Result};
 
-use crate::{finish_stage, opt};
+use crate::{Pass, finish_stage, opt};
 use inline::{Inliner, OnFailure};
 use webs::Webs;
 
@@ -72,37 +72,36 @@ fn remove_references(
     inliner: &mut Inliner,
     compilation: &mut Compilation,
 ) -> Result<Function> {
-    for round in 0.. {
+    // Whether the last round did nothing but fold once more.
+    let mut is_stuck = false;
+    for _ in 0..MAX_ROUNDS {
         rewrite::branch_for_selects(&mut func);
         let cfg = Cfg::new(&func);
         unused::remove_unused_references(&mut func, &cfg);
         let webs = Webs::new(&func, &cfg);
         if webs.is_empty() && !refusals::is_refused(&func, &cfg) {
-            break;
+            return Ok(func);
         }
-        let library = inliner.library();
-        let may_go_on = round < MAX_ROUNDS;
-        if may_go_on
-            && (dispatch::resolve_calls(&mut func, &webs, library)
-                || objects::replace_objects(&mut func, &cfg, &webs, library))
-        {
-            func = inliner.run(func)?;
-        } else if may_go_on && arrays::lower_arrays(&mut func, &cfg, &webs) {
-            continue;
-        } else if may_go_on
-            && (simplify(&mut func, compilation) || objects::switch_on_indices(&mut func))
-        {
-            func = inliner.run(func)?;
-        } else {
-            return Err(refusals::explain(&func));
+        let was_stuck = std::mem::take(&mut is_stuck);
+        let replaced = dispatch::resolve_calls(&mut func, &webs, inliner.library())
+            || objects::replace_objects(&mut func, &cfg, &webs, inliner.library());
+        if !replaced {
+            if arrays::lower_arrays(&mut func, &cfg, &webs) {
+                continue;
+            }
+            is_stuck = !simplify(&mut func, &compilation.options);
+            if is_stuck && was_stuck && !objects::switch_on_indices(&mut func) {
+                break;
+            }
         }
+        func = inliner.run(func)?;
     }
-    Ok(func)
+    Err(refusals::explain(func))
 }
 
-/// Runs the passes that correctness needs here, whatever the options say.
-fn simplify(func: &mut Function, compilation: &Compilation) -> bool {
-    let mut run = |pass: &crate::Pass| (pass.transform)(func, &compilation.options);
+/// Runs the passes that correctness needs here, whether or not they are switched on.
+fn simplify(func: &mut Function, options: &Options) -> bool {
+    let mut run = |pass: &Pass| (pass.transform)(func, options);
     let cleaned = run(&opt::FOLD) | run(&opt::GVN) | run(&opt::DCE) | run(&opt::PROMOTE);
     cleaned || run(&opt::UNROLL)
 }

@@ -66,6 +66,14 @@ pub fn plan(func: &Function, cfg: &Cfg, web: &Web) -> Result<Plan> {
     if let Some(inst) = comparison.filter(|_| web.sources().any(is_box)) {
         return refuse(Code::UnsupportedJava, inst, "`==` on boxes depends on the JVM's caches");
     }
+    let is_parameter = |&source: &Value| func[source].op == Op::Existing && tag(func, source) > 0;
+    if let Some(inst) = comparison.filter(|_| web.sources().filter(is_parameter).count() > 1) {
+        return refuse(
+            Code::UnsupportedJava,
+            inst,
+            "a kernel cannot tell if two parameters are one object",
+        );
+    }
     if (comparison.is_some() || !plan.by_copy)
         && let Some(site) = sharing.overlapping_site()
     {

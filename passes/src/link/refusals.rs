@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Code, Diagnostic, Function, Op, Type, Value};
+use tc_ir::{Code, Diagnostic, Function, Op, Traits, Type, Value};
 
 use super::webs::{Web, Webs};
 use super::{arrays, objects};
@@ -13,7 +13,7 @@ fn insts<'a>(func: &'a Function, cfg: &'a Cfg) -> impl Iterator<Item = Value> + 
 
 /// An operation that must not survive, though it may involve no reference but null.
 fn is_leftover(op: Op) -> bool {
-    op >= Op::New && op != Op::Reduction
+    op.has(Traits::JAVA) && op != Op::Reduction
 }
 
 pub fn is_refused(func: &Function, cfg: &Cfg) -> bool {
@@ -21,15 +21,16 @@ pub fn is_refused(func: &Function, cfg: &Cfg) -> bool {
 }
 
 /// The first cause, for a function in which nothing more can be replaced.
-pub fn explain(func: &Function) -> Diagnostic {
-    let mut func = func.clone();
+pub fn explain(mut func: Function) -> Diagnostic {
     let cfg = Cfg::new(&func);
     super::unused::remove_unused_references(&mut func, &cfg);
     let func = &func;
-    let first = |op| insts(func, &cfg).find(|&inst| func[inst].op == op);
-    // A string that is passed to a native method is not the news.
-    if let Some(inst) = first(Op::Unsupported).or_else(|| first(Op::Opaque)) {
+    // This comes first, since a string that is passed to a native method is not the news.
+    if let Some(inst) = insts(func, &cfg).find(|&inst| func[inst].op == Op::Unsupported) {
         return func.refusal(inst);
+    }
+    if let Some(error) = used_opaque(func, &cfg) {
+        return error;
     }
     let webs = Webs::new(func, &cfg);
     let obstacle = |web: &Web| match () {
@@ -51,6 +52,19 @@ pub fn explain(func: &Function) -> Diagnostic {
         let error = Diagnostic::new(Code::UnsupportedJava, "tc cannot tell what this refers to");
         error.with_frames(inst.map(|inst| func.frames(func[inst].loc)).unwrap_or_default())
     })
+}
+
+/// An `opaque` that does more than fill a field. A parameter's field is placed where it is used.
+fn used_opaque(func: &Function, cfg: &Cfg) -> Option<Diagnostic> {
+    let users =
+        insts(func, cfg).filter(|&inst| !matches!(func[inst].op, Op::InitField | Op::PutField));
+    let operands =
+        users.flat_map(|inst| func[inst].args.iter().map(move |&arg| (arg, func[inst].loc)));
+    let exits = cfg.order().iter().map(|&block| &func[block]);
+    let passed = exits.flat_map(|block| block.exit.uses().map(|arg| (arg, block.exit_loc)));
+    let (opaque, used_at) = operands.chain(passed).find(|&(arg, _)| func[arg].op == Op::Opaque)?;
+    let error = func.refusal(opaque);
+    Some(if error.frames.is_empty() { error.at(func, used_at) } else { error })
 }
 
 pub fn shared_field_written(func: &Function, put: Value) -> Diagnostic {

@@ -72,8 +72,12 @@ fn test(text: &str) -> Outcome {
     tc_ir::verify_module(&before).map_err(|error| error.to_string())?;
     let mut after = before.clone();
     let mut compilation = Compilation::new(options(words("options"))?);
-    for func in &mut after.functions {
-        words("passes").try_for_each(|name| apply(name, func, &mut compilation))?;
+    for name in words("passes") {
+        if name == tc_passes::INLINE {
+            tc_passes::inline_calls(&mut after, &mut compilation).map_err(|it| it.to_string())?;
+        } else {
+            after.functions.iter_mut().try_for_each(|func| apply(name, func, &mut compilation))?;
+        }
     }
     check(&directives, &before, &after).map_err(|failure| format!("{failure}\n{after}"))
 }

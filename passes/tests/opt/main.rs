@@ -3,5 +3,6 @@
 mod files;
 mod flags;
 mod idioms;
+mod inline;
 mod narrowing;
 mod random;

@@ -34,12 +34,15 @@ pub const SYSTEM: &[Row] = &[(
     By(|b, x| b.op(Op::ArrayCopy, x.args)),
 )];
 
-/// `valueOf`, and `intValue` and its kin.
+/// `valueOf`, the constructor, and `intValue` and its kin.
 pub fn box_method(method: MemberRef) -> Option<Intrinsic> {
     let &(class, letter, _) = BOXES.iter().find(|row| row.0 == method.class)?;
     if method.name == "valueOf" && method.descriptor == format!("({letter})L{class};") {
         let value_of = |b: &mut Builder, x: &Call| new_box(b, box_element(x), x[0]);
         return Some(Intrinsic { expansion: By(value_of), is_static: true });
+    }
+    if method.name == "<init>" && method.descriptor == format!("({letter})V") {
+        return Some(Intrinsic::instance(|b, x| init_field(b, x[0], "value", x[1])));
     }
     let ty = MethodType::parse(method.descriptor).ok().filter(|ty| ty.params.is_empty())?;
     let is_accessor = matches!(ty.result, JavaType::Primitive(_)) && method.name.ends_with("Value");

@@ -3,8 +3,8 @@
 use tc_ir::{Builder, Op, Type, Value};
 
 use super::Expansion::{By, Is};
-use super::{Call, Row, op_float, require};
-use crate::jvm::translate::divide;
+use super::{Call, Row, floats, op_float, require};
+use crate::jvm::translate::{convert, divide};
 
 const INT_1: &str = "(I)I (J)J";
 const INT_2: &str = "(II)I (JJ)J";
@@ -29,21 +29,27 @@ pub const EXACT: &[Row] = &[
     ("signum", FLOAT_1, By(signum)),
     ("toRadians", "(D)D", By(|b, x| op_float(b, Op::Fmul, x[0], 0.017453292519943295))),
     ("toDegrees", "(D)D", By(|b, x| op_float(b, Op::Fmul, x[0], 57.29577951308232))),
-    ("nextUp", FLOAT_1, By(|b, x| next_up(b, x[0]))),
-    ("nextDown", FLOAT_1, By(next_down)),
-    ("getExponent", "(F)I (D)I", By(exponent)),
+    ("nextUp", FLOAT_1, By(|b, x| floats::next_up(b, x[0]))),
+    ("nextDown", FLOAT_1, By(|b, x| floats::next_down(b, x[0]))),
+    ("nextAfter", "(FD)F (DD)D", By(floats::next_after)),
+    ("ulp", FLOAT_1, By(floats::ulp)),
+    ("scalb", "(FI)F (DI)D", By(floats::scalb)),
+    ("IEEEremainder", "(DD)D", By(floats::ieee_remainder)),
+    ("getExponent", "(F)I (D)I", By(floats::exponent)),
     ("floorDiv", "(II)I (JI)J (JJ)J", By(|b, x| rounded_division(b, x, Toward::Floor).0)),
     ("floorMod", "(II)I (JI)I (JJ)J", By(|b, x| rounded_division(b, x, Toward::Floor).1)),
     ("ceilDiv", "(II)I (JI)J (JJ)J", By(|b, x| rounded_division(b, x, Toward::Ceiling).0)),
     ("ceilMod", "(II)I (JI)I (JJ)J", By(|b, x| rounded_division(b, x, Toward::Ceiling).1)),
     ("multiplyFull", "(II)J", By(multiply_full)),
+    ("multiplyHigh", "(JJ)J", By(|b, x| multiply_high(b, [x[0], x[1]], Op::Sshr))),
+    ("unsignedMultiplyHigh", "(JJ)J", By(|b, x| multiply_high(b, [x[0], x[1]], Op::Ushr))),
     ("addExact", INT_2, By(|b, x| exact(b, Op::Iadd, x[0], x[1]))),
     ("subtractExact", INT_2, By(|b, x| exact(b, Op::Isub, x[0], x[1]))),
     ("incrementExact", INT_1, By(|b, x| step_exact(b, x, 1))),
     ("decrementExact", INT_1, By(|b, x| step_exact(b, x, -1))),
     ("negateExact", INT_1, By(negate_exact)),
     ("absExact", INT_1, By(abs_exact)),
-    ("multiplyExact", "(II)I", By(multiply_exact)),
+    ("multiplyExact", "(II)I (JI)J (JJ)J", By(multiply_exact)),
     ("toIntExact", "(J)I", By(|b, x| to_int_exact(b, x[0]))),
 ];
 
@@ -105,7 +111,7 @@ fn pow(b: &mut Builder, x: &Call) -> Value {
     let (is_like_c, nan) =
         (b.op(Op::Or, &[is_not_unit, is_finite]), b.func.float(b.func.ty(base), f64::NAN));
     let base = b.op(Op::Select, &[is_like_c, base, nan]);
-    let base = crate::jvm::translate::convert(b, base, Type::F64);
+    let base = convert(b, base, Type::F64);
     b.op(Op::Pow, &[base, x[1]])
 }
 
@@ -120,39 +126,6 @@ fn clamp(b: &mut Builder, x: &Call) -> Value {
     require(b, is_range, "the bounds of `Math.clamp` are out of order");
     let raised = b.op(max, &[x[0], low]);
     b.op(min, &[high, raised])
-}
-
-/// The integer type with the width of a float type.
-pub fn bits_type(float: Type) -> Type {
-    if float == Type::F32 { Type::I32 } else { Type::I64 }
-}
-
-fn next_up(b: &mut Builder, x: Value) -> Value {
-    let (ty, int) = (b.ty(x), bits_type(b.ty(x)));
-    let (is_zero, zero) = (op_float(b, Op::Feq, x, 0.0), b.int(int, 0));
-    let bits = b.typed(Op::Bitcast, int, &[x]);
-    let bits = b.op(Op::Select, &[is_zero, zero, bits]);
-    let sign = b.op_int(Op::Sshr, bits, i64::from(int.scalar.bits()) - 1);
-    let step = b.op_int(Op::Or, sign, 1);
-    let next = b.op(Op::Iadd, &[bits, step]);
-    let (has_next, next) =
-        (op_float(b, Op::Flt, x, f64::INFINITY), b.typed(Op::Bitcast, ty, &[next]));
-    b.op(Op::Select, &[has_next, next, x])
-}
-
-fn next_down(b: &mut Builder, x: &Call) -> Value {
-    let negated = b.op(Op::Fneg, x.args);
-    let above = next_up(b, negated);
-    b.op(Op::Fneg, &[above])
-}
-
-fn exponent(b: &mut Builder, x: &Call) -> Value {
-    let int = bits_type(b.ty(x[0]));
-    let (fraction_bits, bias) = if int == Type::I32 { (23, 127) } else { (52, 1023) };
-    let bits = b.typed(Op::Bitcast, int, x.args);
-    let shifted = b.op_int(Op::Ushr, bits, fraction_bits);
-    let biased = b.op_int(Op::And, shifted, 2 * bias + 1);
-    b.op_int(Op::Isub, biased, bias)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -212,8 +185,35 @@ fn multiply_full(b: &mut Builder, x: &Call) -> Value {
 }
 
 fn multiply_exact(b: &mut Builder, x: &Call) -> Value {
-    let product = multiply_full(b, x);
-    to_int_exact(b, product)
+    let wide = [x[0], x[1]].map(|value| b.resize(value, Type::I64));
+    let product = b.op(Op::Imul, &wide);
+    if x.result == Type::I32 {
+        return to_int_exact(b, product);
+    }
+    let (high, sign) = (multiply_high(b, wide, Op::Sshr), b.op_int(Op::Sshr, product, 63));
+    let fits = b.op(Op::Ieq, &[high, sign]);
+    require(b, fits, OVERFLOW);
+    product
+}
+
+/// The upper half of a 128-bit product, from 32-bit digits. `shift` says if the operands are signed.
+fn multiply_high(b: &mut Builder, operands: [Value; 2], shift: Op) -> Value {
+    let digits = |b: &mut Builder, value| {
+        (b.op_int(Op::And, value, 0xFFFF_FFFF), b.op_int(shift, value, 32))
+    };
+    let multiply_add = |b: &mut Builder, factors: [Value; 2], addend| {
+        let product = b.op(Op::Imul, &factors);
+        b.op(Op::Iadd, &[product, addend])
+    };
+    let [(left_low, left_high), (right_low, right_high)] = operands.map(|value| digits(b, value));
+    let lowest = b.op(Op::Imul, &[left_low, right_low]);
+    let carry = b.op_int(Op::Ushr, lowest, 32);
+    let middle = multiply_add(b, [left_high, right_low], carry);
+    let (middle_low, first_carry) = digits(b, middle);
+    let middle = multiply_add(b, [left_low, right_high], middle_low);
+    let second_carry = b.op_int(shift, middle, 32);
+    let high = multiply_add(b, [left_high, right_high], first_carry);
+    b.op(Op::Iadd, &[high, second_carry])
 }
 
 fn to_int_exact(b: &mut Builder, wide: Value) -> Value {

@@ -3,6 +3,7 @@
 //! Each class has a table with a row per method name: the descriptors that it covers, and the
 //! operation or the code that a call becomes.
 
+mod floats;
 mod jdk;
 mod math;
 mod numbers;

@@ -3,7 +3,7 @@
 use tc_ir::{Builder, Op, Type, Value};
 
 use super::Expansion::{By, Is};
-use super::math::bits_type;
+use super::floats::bits_type;
 use super::{Call, Row, op_float};
 use crate::jvm::translate::{divide, three_way};
 

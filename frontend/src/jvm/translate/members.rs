@@ -119,7 +119,8 @@ impl Translator<'_> {
             Err(error) => return Ok(self.b.opaque(ty, &error)),
         };
         let name = MemberRef { class: &owner.name, ..field }.field();
-        if !member.access.contains(Access::FINAL) {
+        let is_own_initializer = self.name == "<clinit>" && owner.name == self.class.name;
+        if !member.access.contains(Access::FINAL) && !is_own_initializer {
             let message = format!("the static field `{}` is not final", source_name(&name));
             return Ok(self.b.opaque(ty, &Diagnostic::new(Code::StaticField, message)));
         }

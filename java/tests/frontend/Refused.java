@@ -1,0 +1,209 @@
+package frontend;
+
+import java.util.List;
+import uk.ac.manchester.tornado.api.KernelContext;
+
+/** Each kernel is refused with the code in the comment on the line that is to blame. */
+public final class Refused {
+    private Refused() {}
+
+    static int[] kept;
+    static int calls;
+    static final long STARTED = System.nanoTime();
+    static final int[] TABLE = {1, 2, 3};
+
+    static final class Node {
+        int value;
+        Node next;
+        int[] data;
+    }
+
+    static final class Endless {
+        static final int VALUE = spin();
+
+        static int spin() {
+            int x = 1;
+            while (x != 0) {
+                x |= 2;
+            }
+            return x;
+        }
+    }
+
+    static void recursion(int[] a) {
+        a[0] = even(a[1]);
+    }
+
+    private static int even(int n) {
+        return n == 0 ? 1 : odd(n - 1);
+    }
+
+    private static int odd(int n) {
+        return n == 0 ? 0 : even(n - 1); // recursion: TC-E1008
+    }
+
+    static void intoStatic(int[] a) {
+        kept = new int[4]; // intoStatic: TC-E1009
+    }
+
+    static void intoParameter(Node node) {
+        node.data = new int[4]; // intoParameter: TC-E1009
+    }
+
+    static int[] returned(int[] a) {
+        return new int[4]; // returned: TC-E1009
+    }
+
+    static void list(int[] a) {
+        Node head = null;
+        for (int x : a) {
+            Node node = new Node(); // list: TC-E1009
+            node.value = x;
+            node.next = head;
+            head = node;
+        }
+        for (; head != null; head = head.next) {
+            a[0] += head.value;
+        }
+    }
+
+    static void carriedAndShared(int[] a) {
+        int[] old = new int[2];
+        int[] other = old;
+        for (int x : a) {
+            int[] fresh = new int[2]; // carriedAndShared: TC-E1009
+            fresh[0] = old[0]++ + other[0];
+            other = x > 0 ? fresh : old;
+            old = fresh;
+        }
+        a[0] = other[0];
+    }
+
+    private static native int outside(int x);
+
+    static void nativeMethod(int[] a) {
+        a[0] = outside(1); // nativeMethod: TC-E1010
+    }
+
+    static void clock(long[] a) {
+        a[0] = System.nanoTime(); // clock: TC-E1010
+    }
+
+    static void printing(int[] a) {
+        System.out.println("hello"); // printing: TC-E1010
+    }
+
+    static void strictSine(double[] a) {
+        a[0] = StrictMath.sin(a[0]); // strictSine: TC-E1010
+    }
+
+    static void privateSize(int[] a, int size) {
+        int[] scratch = new int[2 * size]; // privateSize: TC-E1011
+        a[0] = scratch[a[1]];
+    }
+
+    static void localSize(KernelContext context, float[] a) {
+        float[] shared = context.allocateFloatLocalArray(a.length); // localSize: TC-E1011
+        a[0] = shared[0];
+    }
+
+    static void hugeSize(int[] a) {
+        int[] scratch = new int[1 << 30]; // hugeSize: TC-E1011
+        a[0] = scratch[a[1]];
+    }
+
+    static void catching(int[] a) {
+        try {
+            a[0] /= a[1]; // catching: TC-E1012
+        } catch (ArithmeticException byZero) {
+            a[0] = 0;
+        }
+    }
+
+    static void identity(int[] a, int[] b) {
+        a[0] = a == b ? 1 : 0; // identity: TC-E1012
+    }
+
+    static void boxIdentity(int[] a) {
+        Integer x = a[0];
+        Integer y = a[1];
+        a[0] = x == y ? 1 : 0; // boxIdentity: TC-E1012
+    }
+
+    static void mixedMemory(int[] a) {
+        int[] either = a[0] > 0 ? a : new int[4];
+        a[1] = either[2]; // mixedMemory: TC-E1012
+    }
+
+    static void parameterField(Node node) {
+        node.value = 1; // parameterField: TC-E1012
+    }
+
+    static void mutableStatic(int[] a) {
+        a[0] = calls; // mutableStatic: TC-E1013
+    }
+
+    static void unknownStatic(long[] a) {
+        a[0] = STARTED; // unknownStatic: TC-E1013
+    }
+
+    static void endlessInitializer(int[] a) {
+        a[0] = Endless.VALUE; // endlessInitializer: TC-E1013
+    }
+
+    static void writtenTable(int[] a) {
+        TABLE[a[0]] = 1; // writtenTable: TC-E1013
+    }
+
+    static void nestedArrays(int[][] a) {
+        a[0][0] = 1; // nestedArrays: TC-E1007
+    }
+
+    static void collection(List<Integer> a) {
+        a.clear(); // collection: TC-E1007
+    }
+
+    static int result(int[] a) {
+        return a[0]; // result: TC-E1007
+    }
+
+    static void exponential(int[] a) {
+        a[0] = level4(a[0]);
+    }
+
+    private static int level0(int x) {
+        return x * x + 1;
+    }
+
+    private static int level1(int x) {
+        return eight0(eight0(eight0(eight0(x))));
+    }
+
+    private static int eight0(int x) {
+        return level0(level0(level0(level0(level0(level0(level0(level0(x))))))));
+    }
+
+    private static int level2(int x) {
+        return eight1(eight1(eight1(eight1(x))));
+    }
+
+    private static int eight1(int x) {
+        return level1(level1(level1(level1(level1(level1(level1(level1(x))))))));
+    }
+
+    private static int level3(int x) {
+        return eight2(eight2(eight2(eight2(x))));
+    }
+
+    private static int eight2(int x) {
+        return level2(level2(level2(level2(level2(level2(level2(level2(x))))))));
+    }
+
+    private static int level4(int x) {
+        return eight3(eight3(eight3(eight3(x))));
+    }
+
+    private static int eight3(int x) {
+        return level3(level3(level3(level3(level3(level3(level3(level3(x))))))));
+    }
+}
