@@ -256,7 +256,7 @@ impl Lineariser<'_, '_> {
                 match loops.headed_by(edge.target).filter(|&id| loops.contains(id, block)) {
                     Some(id) => self.close_loop(id, own, others),
                     None => {
-                        self.wait(&mut others, own);
+                        self.wait(&mut others, own, &mask);
                         self.send(others);
                     }
                 }
@@ -265,14 +265,16 @@ impl Lineariser<'_, '_> {
                 for (edge, start) in exit.edges().iter().zip(self.branch(exit)) {
                     self.w.move_to(start);
                     let (own, mut waiters) = (self.waiter(edge, &mask, occupied), others.clone());
-                    self.wait(&mut waiters, own);
+                    self.wait(&mut waiters, own, &mask);
                     self.send(waiters);
                 }
             }
             _ => {
-                for (edge, mask) in exit.edges().iter().zip(self.edge_masks(exit)) {
-                    let own = self.waiter(edge, &mask, false);
-                    self.wait(&mut others, own);
+                let is_fork = matches!(exit.edges(), [yes, no] if yes.target != no.target);
+                for (edge, taken) in exit.edges().iter().zip(self.edge_masks(exit)) {
+                    let own = self.waiter(edge, &taken, false);
+                    // The block's own mask is at hand, and often spares computing the edge's.
+                    self.wait(&mut others, own, if is_fork { &mask } else { &taken });
                 }
                 self.send(others);
             }
@@ -334,8 +336,9 @@ impl Lineariser<'_, '_> {
         Waiter { at: self.graph.loops.position(edge.target), occupied, values }
     }
 
-    /// Adds `new` to `waiters`, blending it with lanes that wait at the same block.
-    fn wait(&mut self, waiters: &mut Vec<Waiter>, new: Waiter) {
+    /// Adds `new` to `waiters`, blending it with lanes that wait at the same block. `blend` has
+    /// the new lanes on and those lanes off.
+    fn wait(&mut self, waiters: &mut Vec<Waiter>, new: Waiter, blend: &[Value]) {
         let old = match waiters.binary_search_by_key(&new.at, |waiter| waiter.at) {
             Ok(number) => &mut waiters[number],
             Err(number) => return waiters.insert(number, new),
@@ -346,7 +349,7 @@ impl Lineariser<'_, '_> {
             if part < columns {
                 *old = self.w.b.op(Op::Or, &[*old, value]);
             } else if *old != value {
-                *old = self.w.b.op(Op::Select, &[new.values[part % columns], value, *old]);
+                *old = self.w.b.op(Op::Select, &[blend[part % columns], value, *old]);
             }
         }
     }
