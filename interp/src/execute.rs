@@ -41,6 +41,8 @@ impl<'a> Machine<'a> {
             | Op::MaskedLoad
             | Op::Gather
             | Op::Store
+            | Op::VolatileLoad
+            | Op::VolatileStore
             | Op::MaskedStore
             | Op::Scatter
             | Op::AtomicLoad
@@ -75,7 +77,7 @@ impl<'a> Machine<'a> {
         inst: &Inst,
     ) -> Result<(), (Pointer, Violation)> {
         let (op, [pointer, index, value, replacement]) = (inst.op, inst.args);
-        let writes = op.has(Traits::WRITES);
+        let writes = op.has(Traits::WRITES) && op != Op::VolatileLoad;
         let is_atomic = matches!(op, Op::AtomicLoad | Op::AtomicCas);
         let access = Access {
             phase: self.memory.clock.phase,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::origin::Tables;
-use crate::{Loc, Op, Scalar, Signature, Symbol, Type};
+use crate::{Linkage, Loc, Op, Scalar, Signature, Symbol, Type};
 
 /// A constant, a block parameter or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -198,6 +198,7 @@ pub struct Function {
     pub results: Vec<Type>,
     /// Present on a kernel, whose entry parameters it describes.
     pub signature: Option<Signature>,
+    pub linkage: Linkage,
     pub values: PrimaryMap<Value, ValueData>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub(crate) constants: FxHashMap<(Type, u64), Value>,
@@ -220,6 +221,7 @@ impl Function {
             name,
             results: Vec::new(),
             signature: None,
+            linkage: Linkage::Exported,
             values: PrimaryMap::with_capacity(64),
             blocks: PrimaryMap::with_capacity(8),
             constants: FxHashMap::default(),

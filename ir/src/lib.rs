@@ -34,7 +34,9 @@ pub use eval::evaluate;
 pub use fault::CheckSite;
 pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
 pub use library::Library;
-pub use module::{Element, Global, Launch, Module, Param, ParamKind, Signature};
+pub use module::{
+    Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Signature,
+};
 pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};
 pub use plan::{Access, FaultRecord, Hidden, LaunchPlan, Phase, Range};

@@ -245,7 +245,7 @@ operations! {
     IntToFloat "int_to_float" (Int) -> Float, PURE;
     /// To signed `i32` or `i64`, towards zero. Saturates; NaN gives 0.
     FloatToInt "float_to_int" (Float) -> Int, PURE;
-    /// Between an integer and a float of one width.
+    /// Between an integer and a float of one width, or between `i64` and a pointer.
     Bitcast "bitcast" (Any) -> Any, PURE;
 
     // Vectors.
@@ -307,6 +307,24 @@ operations! {
     Call "call" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;
     CallIndirect "call_indirect" (Ptr, Rest) -> Any, READS | WRITES | FAULTS | CONVERGENT;
     CallResult "result" (Any) -> Any with Index, NONE;
+
+    // Whole programs. These follow the host's C calling convention.
+    /// Like `load` and `store`, but never removed, merged or reordered.
+    VolatileLoad "volatile_load" (Ptr, Index) -> Any, READS | WRITES;
+    VolatileStore "volatile_store" (Ptr, Index, Any) -> Void, WRITES;
+    /// This many new bytes, an `i64`, aligned to 64. They last until the function returns.
+    StackAlloc "stack_alloc" (Index) -> Ptr, WRITES;
+    /// Frees what was allocated after the `stack_alloc` that gave this pointer.
+    StackRelease "stack_release" (Ptr) -> Void, WRITES;
+    /// Fills in a `va_list` with the arguments after the function's parameters.
+    VaStart "va_start" (Ptr) -> Void, WRITES;
+    /// An argument of a call in this block: the callee gets a copy of what the pointer leads to.
+    /// The size and the alignment are constants.
+    ByValue "by_value" (Ptr, Index, Index) -> Ptr, READS | PINNED;
+    /// In the entry block: this parameter is passed with `by_value`.
+    ByValueParam "by_value_param" (Ptr, Index, Index) -> Void, PINNED;
+    /// Ends the process with an illegal instruction.
+    Trap "trap" () -> Void, READS | WRITES | FAULTS;
 
     // Java. Linking removes these, or refuses the kernel.
     /// An object of the named class, with every field zero. An array of references is an object

@@ -6,8 +6,8 @@ use super::cursor::Cursor;
 use super::literal::{parse_bits, parse_space};
 use crate::verify::{Item, check_module};
 use crate::{
-    Block, Code, Diagnostic, Element, Function, Global, Module, Param, ParamKind, Result,
-    Signature, Space,
+    Block, Code, Diagnostic, Element, External, Function, Global, Linkage, Module, Param,
+    ParamKind, Pointer, Result, Signature, Space,
 };
 
 /// Reads and verifies a module. Errors give their place as a line of `file`.
@@ -16,12 +16,25 @@ pub fn parse(text: &str, file: &str) -> Result<Module> {
     version(&mut cursor)?;
     let mut module = Module::default();
     let (mut global_lines, mut function_lines) = (Vec::new(), Vec::new());
+    let mut declaration_lines: [Vec<u32>; 3] = Default::default();
     while !cursor.at_end() {
-        if cursor.eat_word("global") {
+        let linkage = linkage(&mut cursor);
+        if linkage != Linkage::Internal && cursor.eat_word("extern") {
+            declaration_lines[0].push(cursor.line);
+            let name = cursor.name()?.into_owned();
+            module.externals.push(External { name, is_weak: linkage == Linkage::Weak });
+        } else if linkage == Linkage::Exported && cursor.eat_word("constructor") {
+            declaration_lines[1].push(cursor.line);
+            module.constructors.push(cursor.name()?.into_owned());
+        } else if linkage == Linkage::Exported && cursor.eat_word("destructor") {
+            declaration_lines[2].push(cursor.line);
+            module.destructors.push(cursor.name()?.into_owned());
+        } else if cursor.eat_word("global") {
             global_lines.push(cursor.line);
-            module.globals.push(global(&mut cursor)?);
+            module.globals.push(Global { linkage, ..global(&mut cursor)? });
         } else {
-            let (func, lines) = function(&mut cursor)?;
+            let (mut func, lines) = function(&mut cursor)?;
+            func.linkage = linkage;
             module.functions.push(func);
             function_lines.push(lines);
         }
@@ -30,6 +43,7 @@ pub fn parse(text: &str, file: &str) -> Result<Module> {
     check_module(&module).map_err(|(item, message)| {
         let line = match item {
             Item::Global(position) => global_lines[position],
+            Item::Declaration(position) => declaration_lines.concat()[position],
             Item::Function(position, site) => function_lines[position].of(site),
         };
         Diagnostic::new(Code::InvalidIr, message).with_frames(vec![cursor.frame(line)])
@@ -51,6 +65,16 @@ fn version(cursor: &mut Cursor) -> Result<()> {
     cursor.end_line()
 }
 
+fn linkage(cursor: &mut Cursor) -> Linkage {
+    if cursor.eat_word("internal") {
+        Linkage::Internal
+    } else if cursor.eat_word("weak") {
+        Linkage::Weak
+    } else {
+        Linkage::Exported
+    }
+}
+
 fn global(cursor: &mut Cursor) -> Result<Global> {
     let name = cursor.name()?.into_owned();
     cursor.expect(":")?;
@@ -65,7 +89,26 @@ fn global(cursor: &mut Cursor) -> Result<Global> {
     let elements = cursor.list("]", |c| c.word(&what, |word| parse_bits(word, ty.scalar)))?;
     let little_endian = |bits: u64| bits.to_le_bytes().into_iter().take(ty.bytes() as usize);
     let bytes = elements.into_iter().flat_map(little_endian).collect();
-    Ok(Global { name, space, element: ty.scalar, bytes })
+    let mut global = Global::new(name, space, ty.scalar, bytes);
+    if cursor.eat_word("zeros") {
+        global.zeros = cursor.number("a count of bytes")?;
+    }
+    if cursor.eat_word("align") {
+        global.align = cursor.number("an alignment")?;
+    }
+    if cursor.eat_word("pointers") {
+        cursor.expect("[")?;
+        global.pointers = cursor.list("]", pointer)?;
+    }
+    Ok(global)
+}
+
+fn pointer(cursor: &mut Cursor) -> Result<Pointer> {
+    let offset = cursor.number("an offset")?;
+    cursor.expect(":")?;
+    let symbol = cursor.name()?.into_owned();
+    let addend = cursor.try_word(|word| word.parse().ok()).unwrap_or(0);
+    Ok(Pointer { offset, symbol, addend })
 }
 
 fn function(cursor: &mut Cursor) -> Result<(Function, Lines)> {

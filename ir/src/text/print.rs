@@ -10,12 +10,18 @@ use super::literal::Literal;
 use super::{VERSION, implied_operand, implied_result, is_word_char, split_suffix};
 use crate::analysis::Cfg;
 use crate::{
-    Block, Edge, Exit, Flags, Function, Global, Imm, Loc, Module, Op, Param, Symbol, Type, Value,
+    Block, Edge, Exit, External, Flags, Function, Global, Imm, Linkage, Loc, Module, Op, Param,
+    Pointer, Symbol, Type, Value,
 };
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "tcir {VERSION}")?;
+        for External { name, is_weak } in &self.externals {
+            writeln!(f, "{}extern {}", if *is_weak { "weak " } else { "" }, Name(name))?;
+        }
+        self.constructors.iter().try_for_each(|name| writeln!(f, "constructor {}", Name(name)))?;
+        self.destructors.iter().try_for_each(|name| writeln!(f, "destructor {}", Name(name)))?;
         self.globals.iter().try_for_each(|global| write!(f, "\n{global}"))?;
         self.functions.iter().try_for_each(|func| write!(f, "\n{func}"))
     }
@@ -43,6 +49,7 @@ impl Display for Global {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         const PER_LINE: usize = 8;
         let element = Type::of(self.element);
+        f.write_str(prefix(self.linkage))?;
         write!(f, "global {}: {} {element} = [", Name(&self.name), self.space.name())?;
         for (position, bytes) in self.bytes.chunks(element.bytes().max(1) as usize).enumerate() {
             let separator = match position {
@@ -53,7 +60,30 @@ impl Display for Global {
             let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
             write!(f, "{separator}{}", Literal(self.element, bits))?;
         }
-        f.write_str("]\n")
+        f.write_str("]")?;
+        if self.zeros != 0 {
+            write!(f, " zeros {}", self.zeros)?;
+        }
+        if self.align != element.bytes() {
+            write!(f, " align {}", self.align)?;
+        }
+        if !self.pointers.is_empty() {
+            f.write_str(" pointers [")?;
+            list(f, &self.pointers, |f, Pointer { offset, symbol, addend }| {
+                write!(f, "{offset}: {}", Name(symbol))?;
+                if *addend == 0 { Ok(()) } else { write!(f, " {addend:+}") }
+            })?;
+            f.write_str("]")?;
+        }
+        f.write_str("\n")
+    }
+}
+
+fn prefix(linkage: Linkage) -> &'static str {
+    match linkage {
+        Linkage::Exported => "",
+        Linkage::Internal => "internal ",
+        Linkage::Weak => "weak ",
     }
 }
 
@@ -152,6 +182,7 @@ impl<'f> Printer<'f> {
 
     fn header(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let func = self.func;
+        f.write_str(prefix(func.linkage))?;
         if let Some(signature) = &func.signature {
             write!(f, "kernel {}(", Name(&func.name))?;
             list(f, &signature.params, |f, Param { name, kind }| {

@@ -16,6 +16,7 @@
 //! - `bool` is never in memory, and constant memory is never allocated or written. A mask, and the
 //!   indices of a gather or scatter, have as many lanes as the data.
 //! - An atomic is an `i32` in global or local memory.
+//! - What is passed by value has a constant size and alignment.
 //!
 //! Control flow:
 //! - No edge leads to the entry. An edge's arguments have the types of its target's parameters.
@@ -25,9 +26,13 @@
 //! - A kernel's entry parameters are those that its signature stands for.
 //!
 //! Modules:
-//! - Functions and globals have distinct names. A global holds whole elements.
-//! - A `call` names a function, and matches its parameters and results, as does each `result`.
-//! - A `global_addr` names a function, or a global in its space. Any space is `global` on the CPU.
+//! - Functions, globals and externals have distinct names.
+//! - A global holds whole elements, and is aligned to a power of two. Its pointers lie apart and in
+//!   order within its bytes, and each names something.
+//! - A constructor or destructor is a function of the module.
+//! - A `call` names an external, or a function whose parameters and results it matches, as does
+//!   each `result`.
+//! - A `global_addr` names a function, an external, or a global in its space. Any space is `global` on the CPU.
 
 mod module;
 mod types;
@@ -50,7 +55,7 @@ pub fn verify(func: &Function) -> Result<()> {
 /// Checks every function, and the references between them.
 pub fn verify_module(module: &Module) -> Result<()> {
     check_module(module).map_err(|(item, message)| match item {
-        Item::Global(_) => Diagnostic::new(Code::InvalidIr, message),
+        Item::Global(_) | Item::Declaration(_) => Diagnostic::new(Code::InvalidIr, message),
         Item::Function(position, site) => describe(&module.functions[position], site, &message),
     })
 }

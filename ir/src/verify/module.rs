@@ -5,11 +5,13 @@ use rustc_hash::FxHashMap;
 use super::types::check_element;
 use super::{Checked, Site, check_function, check_types, ensure};
 use crate::analysis::Cfg;
-use crate::{Function, Global, Module, Op, Result, Space, Type, ValueData};
+use crate::{Function, Global, Module, Op, Pointer, Result, Space, Type, ValueData};
 
 /// A global or a function, by its position in the module.
 pub enum Item {
     Global(usize),
+    /// Counts the externals, then the constructors, then the destructors.
+    Declaration(usize),
     Function(usize, Site),
 }
 
@@ -17,6 +19,7 @@ pub enum Item {
 enum Named<'m> {
     Global(&'m Global),
     Function(&'m Function),
+    External,
 }
 
 #[derive(Default)]
@@ -36,6 +39,19 @@ pub fn check_module(module: &Module) -> Result<(), (Item, String)> {
             .and_then(|()| check_function(func))
             .map_err(|(site, message)| (Item::Function(position, site), message))?;
     }
+    for (position, external) in module.externals.iter().enumerate() {
+        let defined = names.define(&external.name, Named::External);
+        defined.map_err(|message| (Item::Declaration(position), message))?;
+    }
+    let hooks = module.constructors.iter().chain(&module.destructors);
+    for (position, name) in (module.externals.len()..).zip(hooks) {
+        if !matches!(names.0.get(name.as_str()), Some(Named::Function(_))) {
+            return Err((Item::Declaration(position), format!("there is no function {name:?}")));
+        }
+    }
+    for (position, global) in module.globals.iter().enumerate() {
+        names.check_pointers(global).map_err(|message| (Item::Global(position), message))?;
+    }
     for (position, func) in module.functions.iter().enumerate() {
         for &inst in Cfg::new(func).order().iter().flat_map(|&block| &func[block].insts) {
             names
@@ -48,8 +64,11 @@ pub fn check_module(module: &Module) -> Result<(), (Item, String)> {
 
 fn check_global(global: &Global) -> Checked {
     check_element(global.element)?;
-    let is_whole = global.bytes.len().is_multiple_of(global.element.bytes() as usize);
+    let is_whole = [global.bytes.len() as u64, global.zeros]
+        .iter()
+        .all(|bytes| bytes.is_multiple_of(global.element.bytes().into()));
     ensure!(is_whole, "the global {:?} ends in part of an element", global.name);
+    ensure!(global.align.is_power_of_two(), "an alignment is a power of two");
     Ok(())
 }
 
@@ -59,10 +78,27 @@ impl<'m> Names<'m> {
         Ok(())
     }
 
-    fn callee(&self, func: &Function, call: &ValueData) -> Result<&'m Function, String> {
+    fn check_pointers(&self, global: &Global) -> Checked {
+        let mut end = 0;
+        for Pointer { offset, symbol, .. } in &global.pointers {
+            ensure!(
+                *offset >= end,
+                "the pointers in {:?} overlap or are not in order",
+                global.name
+            );
+            end = offset.saturating_add(8);
+            ensure!(end <= global.bytes.len() as u64, "a pointer is outside {:?}", global.name);
+            ensure!(self.0.contains_key(&**symbol), "there is no global or function {symbol:?}");
+        }
+        Ok(())
+    }
+
+    /// `None` for an external.
+    fn callee(&self, func: &Function, call: &ValueData) -> Result<Option<&'m Function>, String> {
         let name = func.text(call.symbol());
         match self.0.get(name) {
-            Some(Named::Function(callee)) => Ok(callee),
+            Some(Named::Function(callee)) => Ok(Some(callee)),
+            Some(Named::External) => Ok(None),
             _ => Err(format!("there is no function {name:?}")),
         }
     }
@@ -70,14 +106,15 @@ impl<'m> Names<'m> {
     fn check_reference(&self, func: &Function, data: &ValueData) -> Checked {
         match data.op {
             Op::Call => {
-                let callee = self.callee(func, data)?;
+                let Some(callee) = self.callee(func, data)? else { return Ok(()) };
                 let params = callee.params().iter().map(|&param| callee.ty(param));
                 check_types(func, "the call's arguments", &data.args, params)?;
                 let fits = data.ty == Type::VOID || callee.results == [data.ty];
                 ensure!(fits, "the callee returns {:?}, not {}", callee.results, data.ty);
             }
             Op::CallResult if func[data.args[0]].op == Op::Call => {
-                let results = &self.callee(func, &func[data.args[0]])?.results;
+                let Some(callee) = self.callee(func, &func[data.args[0]])? else { return Ok(()) };
+                let results = &callee.results;
                 let fits = results.get(data.index()) == Some(&data.ty);
                 ensure!(fits, "the callee returns {results:?}, so this result is no {}", data.ty);
             }
@@ -85,7 +122,7 @@ impl<'m> Names<'m> {
                 let name = func.text(data.symbol());
                 let space = match self.0.get(name) {
                     Some(Named::Global(global)) => global.space,
-                    Some(Named::Function(_)) => Space::Global,
+                    Some(Named::Function(_) | Named::External) => Space::Global,
                     None => return Err(format!("there is no global or function {name:?}")),
                 };
                 let fits = data.ty == Type::ptr(space) || data.ty == Type::PTR;

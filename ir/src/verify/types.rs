@@ -4,6 +4,7 @@ use super::{Checked, ensure};
 use crate::{Class, Function, Imm, ImmKind, Op, Operand, Scalar, Space, Traits, Type, ValueData};
 
 const MAX_LANES: u8 = 64;
+const MAX_BY_VALUE_BYTES: u64 = 1 << 24;
 
 /// Checks the type of something that must hold a value.
 pub fn check_data_type(ty: Type) -> Checked {
@@ -37,6 +38,13 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
             );
             Ok(())
         }
+        Op::VolatileLoad => check_access(Op::Load, data.ty, &args),
+        Op::VolatileStore => check_access(Op::Store, args[2], &args),
+        Op::StackAlloc => {
+            ensure!((data.ty, args[0]) == (Type::PTR, Type::I64), "it makes a ptr from an i64");
+            Ok(())
+        }
+        Op::ByValue | Op::ByValueParam => check_by_value(func, data),
         Op::Alloc => check_alloc(data),
         Op::GlobalAddr => check_scalar(data.ty),
         Op::Parallel => check_scalar(args[0]),
@@ -134,8 +142,8 @@ fn check_lanewise(op: Op, result: Type, args: &[Type]) -> Checked {
         Op::Fconvert => (widths.0 == 32) != (widths.1 == 32),
         Op::IntToFloat | Op::FloatToInt => widths.0 >= 32 && widths.1 >= 32,
         Op::Bitcast => {
-            widths.0 == widths.1
-                && (from.is_int() && result.is_float() || from.is_float() && result.is_int())
+            let joins = |a: Type, b: Type| a.is_int() && (b.is_float() || b.space().is_some());
+            widths.0 == widths.1 && (joins(from, result) || joins(result, from))
         }
         _ => {
             let computes = matches!(op.info().result, Class::Float | Class::Bool);
@@ -184,6 +192,17 @@ fn check_alloc(data: &ValueData) -> Checked {
     ensure!(data.ty.space() != Some(Space::Constant), "constant memory cannot be allocated");
     check_scalar(data.ty)?;
     if let Imm::Element(element) = data.imm { check_element(element) } else { Ok(()) }
+}
+
+fn check_by_value(func: &Function, data: &ValueData) -> Checked {
+    let [bytes, align] = [1, 2].map(|position| func.as_bits(data.args[position]));
+    let fits = bytes.is_some_and(|bytes| bytes <= MAX_BY_VALUE_BYTES);
+    ensure!(fits, "the size must be a constant of at most {MAX_BY_VALUE_BYTES}");
+    let fits = align.is_some_and(|align| align.is_power_of_two() && align <= 64);
+    ensure!(fits, "the alignment must be a constant power of two, at most 64");
+    let is_param = || func.params().contains(&data.args[0]);
+    ensure!(data.op == Op::ByValue || is_param(), "the pointer must be a function's parameter");
+    Ok(())
 }
 
 pub fn check_element(element: Scalar) -> Checked {

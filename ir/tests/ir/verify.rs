@@ -195,13 +195,7 @@ fn faults_of_passes_are_caught_and_shown() {
 
 #[test]
 fn a_global_holds_whole_elements() {
-    let global = Global {
-        name: "g".into(),
-        space: Space::Constant,
-        element: Scalar::I32,
-        bytes: vec![0; 5],
-    };
-    let error =
-        verify_module(&Module { functions: Vec::new(), globals: vec![global] }).unwrap_err();
+    let global = Global::new("g".into(), Space::Constant, Scalar::I32, vec![0; 5]);
+    let error = verify_module(&Module::new(Vec::new(), vec![global])).unwrap_err();
     assert_eq!(error.message, "the global \"g\" ends in part of an element");
 }

@@ -41,7 +41,7 @@ fn lane_counts(level: CpuLevel, scalars: &[Scalar]) -> Vec<u8> {
 }
 
 fn module_of(func: Function) -> Module {
-    Module { functions: vec![func], globals: Vec::new() }
+    Module::new(vec![func], Vec::new())
 }
 
 fn parse(text: &str) -> Module {

@@ -313,7 +313,7 @@ fn generate(seed: u64, level: CpuLevel, operations: &[&Typed]) -> Module {
     let (b, scope) = (Builder::new(&mut func, Block::ENTRY), Vec::new());
     Generator { b, rng, operations, types, lanes, buffer, scope, state, callee, outputs: 0 }
         .function();
-    Module { functions: vec![func, shuffle], globals: Vec::new() }
+    Module::new(vec![func, shuffle], Vec::new())
 }
 
 #[test]

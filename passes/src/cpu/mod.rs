@@ -78,7 +78,7 @@ pub fn lower(
     this.workspace.place(&mut control, Owners::One)?;
     let entry = this.timed("glue", |this| glue::build(this, &control, &parts));
     this.finish("glue", entry);
-    let module = Module { functions: this.functions, globals: module.globals.clone() };
+    let module = Module::new(this.functions, module.globals.clone());
     Ok(CpuPlan { module, workspace_bytes: this.workspace.size()?, sites: this.sites })
 }
 

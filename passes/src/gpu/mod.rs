@@ -50,7 +50,7 @@ pub fn lower(
         let mut plan = LaunchPlan {
             name: kernel.name.clone(),
             signature,
-            module: Module { functions: Vec::new(), globals: module.globals.clone() },
+            module: Module::new(Vec::new(), module.globals.clone()),
             phases: Vec::new(),
             scratch_slots,
             checks: Vec::new(),

@@ -45,7 +45,7 @@ pub fn link(
         func = remove_references(func, &mut inliner, compilation)?;
         markers::settle(&mut func, compilation);
         let globals = inliner.into_tables(&func);
-        Ok(Module { functions: vec![func], globals })
+        Ok(Module::new(vec![func], globals))
     })?;
     finish_stage("link", &module.functions[0], compilation);
     Ok(module)

@@ -123,7 +123,7 @@ fn table(field: &str, element: Scalar, bits: &[u64]) -> Global {
     let mut bytes: Vec<u8> =
         bits.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(size)).collect();
     bytes.resize(bytes.len().max(size), 0);
-    Global { name, space: Space::Constant, element, bytes }
+    Global::new(name, Space::Constant, element, bytes)
 }
 
 fn unknown(field: &str, why: &str) -> Diagnostic {

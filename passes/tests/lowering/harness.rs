@@ -51,8 +51,7 @@ impl Case {
         let warnings = std::mem::take(&mut compilation.warnings);
         let parts = outline(&module.functions[0], &mut compilation);
         let nests = parts.bodies.iter().map(|body| body.dimensions).collect();
-        let mut outlined =
-            Module { functions: vec![parts.control], globals: module.globals.clone() };
+        let mut outlined = Module::new(vec![parts.control], module.globals.clone());
         outlined.functions.extend(parts.bodies.into_iter().flat_map(run_backwards));
         Case { module, plan, warnings, nests, outlined }
     }
@@ -119,8 +118,7 @@ impl Case {
                 launch.global[dimensions..].fill(1);
                 launch.local[dimensions..].fill(1);
             }
-            let module =
-                Module { functions: vec![entry.clone()], globals: self.module.globals.clone() };
+            let module = Module::new(vec![entry.clone()], self.module.globals.clone());
             let result = tc_interp::launch(&module, launch, &passed, &mut buffers, SETTINGS);
             result.unwrap_or_else(|error| panic!("{error}\non {given:?} at {launch:?}\n{self}"));
         }

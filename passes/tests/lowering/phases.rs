@@ -151,7 +151,7 @@ fn the_glue_packs_the_arguments_and_finds_the_sizes() {
     let bytes =
         |words: &[u64]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
     let mut buffers = [bytes(&[7, 0xa0, 40, 0xb0, 0, 0xc0]), vec![0; 48], vec![0; 48]];
-    let module = Module { functions: vec![function], globals: Vec::new() };
+    let module = Module::new(vec![function], Vec::new());
     let pointers = [0, 1, 2].map(Argument::Buffer);
     tc_interp::call(&module, "glue", &pointers, &mut buffers, Settings::default()).unwrap();
     assert_eq!(buffers[1], bytes(&[7, 0xa0, 10, 0xb0, 0, 0xc0]));

@@ -59,7 +59,7 @@ impl Input {
 }
 
 fn module(func: Function) -> Module {
-    Module { functions: vec![func], globals: Vec::new() }
+    Module::new(vec![func], Vec::new())
 }
 
 /// Fails on a difference between the program of `seed` and a variant. Otherwise tells how many

@@ -233,7 +233,7 @@ impl HostGlue {
         let Glue { mut function, params } = Glue::new(plan);
         tc_passes::legalize(&mut function, CpuLevel::Generic, compilation);
         let name = function.name.clone();
-        let module = Module { functions: vec![function], globals: Vec::new() };
+        let module = Module::new(vec![function], Vec::new());
         let code = tc_native::compile(&module, CpuLevel::Generic)?.load()?;
         let address = code.address(&name).expect("the module has this function");
         // SAFETY: the glue has these parameters and the C calling convention, and `code` stays.

@@ -111,7 +111,7 @@ impl Generator<'_> {
         let (name, space, bytes) =
             ("table".to_owned(), Space::Constant, self.random_bytes(ty, CELLS));
         let pointer = self.b.named(Op::GlobalAddr, Type::ptr(space), &[], &name);
-        self.globals.push(Global { name, space, element: ty.scalar, bytes });
+        self.globals.push(Global::new(name, space, ty.scalar, bytes));
         self.fixed_array(Role::Table, ty, pointer, CELLS);
     }
 

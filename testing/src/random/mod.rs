@@ -141,7 +141,7 @@ fn generate(seed: u64, features: &Features, form: Form) -> Case {
     func.signature = Some(signature);
     let cfg = Cfg::new(&func);
     ssa.finish(&mut func, &cfg);
-    Case { module: Module { functions: vec![func], globals }, ..case }
+    Case { module: Module::new(vec![func], globals), ..case }
 }
 
 impl<'f> Generator<'f> {
