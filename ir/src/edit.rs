@@ -55,6 +55,20 @@ impl Function {
         }
     }
 
+    /// Rewrites every value that the instructions and the exit of `block` read.
+    pub fn map_block_uses(&mut self, block: Block, mut map: impl FnMut(&mut Self, Value) -> Value) {
+        for position in 0..self[block].insts.len() {
+            let inst = self[block].insts[position];
+            for operand in 0..self[inst].args.len() {
+                self[inst].args[operand] = map(self, self[inst].args[operand]);
+            }
+        }
+        // A copy, so that `map` still sees the whole graph.
+        let mut exit = self[block].exit.clone();
+        exit.map_uses(|value| map(self, value));
+        self[block].exit = exit;
+    }
+
     /// Puts an empty block on edge number `edge` of `from`.
     pub fn split_edge(&mut self, from: Block, edge: usize) -> Block {
         let middle = self.add_block();

@@ -11,6 +11,7 @@ mod math;
 pub mod opt;
 pub mod parallel;
 mod pass;
+mod rounds;
 
 pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};

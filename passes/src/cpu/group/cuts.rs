@@ -6,19 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Exit, Function, Op};
-
-/// Removes each barrier, and returns the blocks that now start where one stood.
-pub fn split_at_barriers(func: &mut Function) -> Vec<Block> {
-    let mut resumptions = Vec::new();
-    for &block in Cfg::new(func).order() {
-        while let Some(at) = func[block].insts.iter().rposition(|&i| func[i].op == Op::Barrier) {
-            resumptions.push(func.split_block(block, at + 1));
-            func[block].insts.pop();
-        }
-    }
-    resumptions
-}
+use tc_ir::{Block, Exit, Function};
 
 pub struct Cuts {
     /// The blocks that start a region.

@@ -19,7 +19,7 @@ use super::storage::Bases;
 use super::vector::normal_form::normalize;
 use super::vector::shapes::{Scope, Shapes};
 use super::vector::{Items, Sweep};
-use crate::opt;
+use crate::{opt, rounds};
 
 /// How deep an expression may be, to be recomputed rather than stored.
 const MAX_RECOMPUTED: u8 = 12;
@@ -97,7 +97,7 @@ fn find_regions(lowering: &mut Lowering, kernel: &mut Function, bases: Bases) ->
         let graph = normalize(kernel);
         (Shapes::new(kernel, &graph, Scope::Group), Cuts::new(kernel, &graph.cfg, resumptions))
     };
-    let resumptions = cuts::split_at_barriers(kernel);
+    let resumptions = rounds::split_at_barriers(kernel);
     let (mut shapes, mut cuts) = analyse(kernel, &resumptions);
     if let Some(&block) =
         cuts.deciders.iter().find(|&&block| !shapes.leaves_together(kernel, block))
@@ -207,7 +207,9 @@ impl GroupBuilder<'_, '_> {
         let shared: Option<Args> = data.args.iter().map(|&arg| self.shared(b, arg)).collect();
         if let Some(args) = shared.filter(|_| self.shapes.of(inst).is_flat()) {
             b.loc = data.loc;
-            return Home::Group(b.push(ValueData { args, ..*data }));
+            let copy = b.push(ValueData { args, ..*data });
+            opt::speculate(b, copy);
+            return Home::Group(copy);
         }
         let depth = data.args.iter().try_fold(0, |deepest, &arg| match self.homes[arg] {
             Home::Recomputed(depth) => Some(depth.max(deepest)),

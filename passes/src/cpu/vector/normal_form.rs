@@ -127,7 +127,7 @@ fn close_loops(
         ssa.read(func, variable, user)
     };
     for &block in graph.cfg.order() {
-        map_uses(func, block, |func, value| route(func, value, block));
+        func.map_block_uses(block, |func, value| route(func, value, block));
     }
     if stand_ins.len() > first_new {
         stand_ins[first_new..].iter().for_each(|&(exit, copy)| func[exit].insts.push(copy));
@@ -142,21 +142,4 @@ fn exit_blocks(func: &Function, graph: &Graph, id: Loop) -> Vec<Block> {
     exits.sort_unstable();
     exits.dedup();
     exits
-}
-
-/// Rewrites every value that `block` reads.
-pub fn map_uses(
-    func: &mut Function,
-    block: Block,
-    mut map: impl FnMut(&mut Function, Value) -> Value,
-) {
-    for position in 0..func[block].insts.len() {
-        let inst = func[block].insts[position];
-        for operand in 0..func[inst].args.len() {
-            func[inst].args[operand] = map(func, func[inst].args[operand]);
-        }
-    }
-    let mut exit = func[block].exit.clone();
-    exit.map_uses(|value| map(func, value));
-    func[block].exit = exit;
 }
