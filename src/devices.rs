@@ -32,11 +32,23 @@ impl Devices {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Level {
+pub enum Level {
     Generic,
     Avx2,
     Avx512,
     Native,
+}
+
+impl Level {
+    /// `None` for whatever this processor has.
+    pub fn named(self) -> Option<CpuLevel> {
+        match self {
+            Level::Generic => Some(CpuLevel::Generic),
+            Level::Avx2 => Some(CpuLevel::Avx2),
+            Level::Avx512 => Some(CpuLevel::Avx512),
+            Level::Native => None,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -74,7 +86,7 @@ impl DeviceArgs {
         let attempt = |name: DeviceName, compilation: &mut Compilation| {
             Ok((name, work(name.open(self.cpu_settings())?.as_ref(), compilation)?))
         };
-        if let Some(Choice::Named(name)) = self.device {
+        if let Some(name) = self.named() {
             return attempt(name, compilation);
         }
         for gpu in pipeline::devices().into_iter().filter(|device| device.is_gpu) {
@@ -90,14 +102,12 @@ impl DeviceArgs {
         attempt(DeviceName::Cpu, compilation)
     }
 
-    fn cpu_settings(&self) -> CpuSettings {
-        let level = match self.cpu {
-            Level::Generic => Some(CpuLevel::Generic),
-            Level::Avx2 => Some(CpuLevel::Avx2),
-            Level::Avx512 => Some(CpuLevel::Avx512),
-            Level::Native => None,
-        };
-        CpuSettings { level, threads: self.threads.map(usize::from) }
+    pub fn named(&self) -> Option<DeviceName> {
+        if let Some(Choice::Named(name)) = self.device { Some(name) } else { None }
+    }
+
+    pub fn cpu_settings(&self) -> CpuSettings {
+        CpuSettings { level: self.cpu.named(), threads: self.threads.map(usize::from) }
     }
 }
 

@@ -28,6 +28,10 @@ pub struct LaunchArgs {
 }
 
 impl LaunchArgs {
+    pub fn is_given(&self) -> bool {
+        self.global.is_some()
+    }
+
     pub fn resolve(&self, kernel: &Function, compilation: &mut Compilation) -> Result<Launch> {
         let launch = self.global.map(|global| self.checked(global)).transpose()?;
         let problem = match (launch, asks_about_work_items(kernel)) {

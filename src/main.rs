@@ -3,6 +3,7 @@
 mod arguments;
 mod array;
 mod bugs;
+mod build;
 mod console;
 mod constants;
 mod devices;
@@ -15,6 +16,7 @@ mod number;
 mod opt;
 mod options;
 mod output;
+mod program;
 mod run;
 
 use std::process::ExitCode;
@@ -27,8 +29,10 @@ use clap::Parser;
 enum Command {
     /// Print a kernel as GPU source or as IR
     Emit(emit::Emit),
-    /// Compile a kernel and run it
+    /// Compile a kernel or a whole program, and run it
     Run(run::Run),
+    /// Compile a file without kernels to an object file
+    Build(build::Build),
     /// Run chosen passes on a kernel, and print its IR
     Opt(opt::Opt),
     /// List the kernels of a class or file
@@ -44,6 +48,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Emit(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Build(command) => command.execute(),
         Command::Opt(command) => command.execute(),
         Command::List(command) => command.execute(),
         Command::Devices(command) => command.execute(),

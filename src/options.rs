@@ -18,7 +18,7 @@ pub struct InputArgs {
     class_path: Option<String>,
     /// With --cp, a class such as com.example.Kernels; otherwise a .class or .tcir file
     #[arg(value_name = "CLASS|FILE")]
-    subject: PathBuf,
+    pub subject: PathBuf,
 }
 
 impl InputArgs {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use tc_ir::{Compilation, Launch, Module, ParamKind, Result, Signature};
+use tc_ir::{Code, Compilation, Diagnostic, Launch, Module, ParamKind, Result, Signature};
+use tc_runtime::pipeline::{DeviceName, Input};
 use tc_runtime::{Argument, Buffer, Device};
 
 use crate::arguments::{self, HostValue};
@@ -16,6 +17,7 @@ use crate::devices::DeviceArgs;
 use crate::launch::LaunchArgs;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
+use crate::program::{self, Program};
 use crate::{constants, npy};
 
 const MAX_REPEATS: i64 = 1_000_000;
@@ -26,7 +28,10 @@ pub struct Run {
     input: InputArgs,
     /// The kernel; an overload ends in its descriptor, as in 'f([FI)V' [default: the only one]
     method: Option<String>,
-    /// One for each parameter: a number, true, false, FILE.npy, zeros:N, random:N or local:BYTES
+    /// The function at which a file without kernels starts [default: main]
+    #[arg(long, value_name = "NAME", conflicts_with = "method")]
+    entrypoint: Option<String>,
+    /// A program's arguments, or one for each parameter: a number, true, false, FILE.npy, zeros:N, random:N or local:BYTES
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<OsString>,
     /// Write each array, as the first launch leaves it, to DIR/argI.npy
@@ -66,16 +71,49 @@ struct Outcome {
     arrays: Vec<(usize, Array)>,
 }
 
+/// How far a run has come once there is nothing left to compile.
+enum Compiled {
+    Launched(Job, DeviceName, Outcome),
+    Program(Program),
+}
+
 impl Run {
     pub fn execute(self) -> Result<()> {
-        let (job, device, outcome) = self.compile.with_compilation(true, |compilation| {
-            let job = self.prepare(compilation)?;
+        let compiled = self.compile.with_compilation(true, |compilation| {
+            let start = Instant::now();
+            let input = self.input.read(compilation)?;
+            if self.method.is_none() && input.is_program() {
+                return self.program(input, compilation).map(Compiled::Program);
+            }
+            let job = self.prepare(&input, start, compilation)?;
             let (device, outcome) =
                 self.device.first_able(compilation, |device, compilation| {
                     job.run(device, self.repeat, compilation)
                 })?;
-            Ok((job, device, outcome))
+            Ok(Compiled::Launched(job, device, outcome))
         })?;
+        match compiled {
+            Compiled::Launched(job, device, outcome) => self.report(&job, device, outcome),
+            Compiled::Program(program) => {
+                let arguments = self.arguments.iter().map(OsString::as_os_str);
+                program.run([self.input.subject.as_os_str()].into_iter().chain(arguments))
+            }
+        }
+    }
+
+    fn program(&self, input: Input, compilation: &mut Compilation) -> Result<Program> {
+        program::refuse_options(&[
+            ("--out", self.out.is_some()),
+            ("--shared", self.shared.is_some()),
+            ("--repeat", self.repeat > 1),
+            ("--json", self.json),
+            ("--global", self.launch.is_given()),
+            ("--const", !self.compile.constants.is_empty()),
+        ])?;
+        Program::new(input, self.entrypoint.as_deref().unwrap_or("main"), &self.device, compilation)
+    }
+
+    fn report(&self, job: &Job, device: DeviceName, outcome: Outcome) -> Result<()> {
         if let Some(folder) = &self.out {
             save(folder, &outcome.arrays)?;
         }
@@ -96,9 +134,11 @@ impl Run {
         }
     }
 
-    fn prepare(&self, compilation: &mut Compilation) -> Result<Job> {
-        let start = Instant::now();
-        let input = self.input.read(compilation)?;
+    fn prepare(&self, input: &Input, start: Instant, compilation: &mut Compilation) -> Result<Job> {
+        if self.entrypoint.is_some() {
+            let message = "--entrypoint is for programs, and this input has kernels";
+            return Err(Diagnostic::new(Code::KernelOption, message));
+        }
         let kernel = compilation.timed("read", |_| input.select(self.method.as_deref()))?;
         let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
         let mut module = input.compile(&kernel, &constants, compilation)?;

@@ -59,8 +59,13 @@ fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
             Op::Load => is_number(inst),
             Op::Store => is_number(data.args[2]),
             Op::Alloc => func.as_int(data.args[0]).is_some(),
-            Op::GlobalAddr => (plan.module.global(func.text(data.symbol())))
-                .is_some_and(|global| global.space == Space::Constant),
+            Op::GlobalAddr => {
+                (plan.module.global(func.text(data.symbol()))).is_some_and(|global| {
+                    global.space == Space::Constant
+                        && global.zeros == 0
+                        && global.pointers.is_empty()
+                })
+            }
             Op::Barrier | Op::AtomicLoad | Op::AtomicCas => true,
             op => op.has(Traits::PURE),
         }

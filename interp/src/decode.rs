@@ -5,7 +5,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use tc_ir::{Block, Edge, Exit, Function, Module, Op, Scalar, Traits, Type, Value};
+use tc_ir::{Block, Edge, Exit, External, Function, Module, Op, Scalar, Traits, Type, Value};
 
 use crate::memory::Pointer;
 
@@ -76,13 +76,14 @@ pub struct Program<'m> {
     pub moves: Vec<(Register, Register)>,
     /// The address of each global and function.
     pub addresses: FxHashMap<&'m str, Pointer>,
+    pub externals: &'m [External],
 }
 
 impl<'m> Program<'m> {
     pub fn decode(module: &'m Module) -> Self {
         let (routines, steps, moves) = Default::default();
-        let mut program =
-            Program { routines, steps, moves, addresses: Pointer::of_symbols(module) };
+        let (addresses, externals) = (Pointer::of_symbols(module), &module.externals[..]);
+        let mut program = Program { routines, steps, moves, addresses, externals };
         for func in &module.functions {
             let routine = Decoder::decode(&mut program, func);
             program.routines.push(routine);

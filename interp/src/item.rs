@@ -178,6 +178,17 @@ impl<'a> Machine<'a> {
             Op::Call => (self.program.addresses[func.text(call.symbol())], &call.args[..]),
             _ => (Pointer(item.registers[base + inst.args[0]]), &call.args[1..]),
         };
+        self.transit.clear();
+        let lanes = args.iter().flat_map(|&arg| caller.lanes_of(arg));
+        self.transit.extend(lanes.map(|lane| item.registers[base + lane]));
+        let Program { routines, externals, .. } = self.program;
+        let external =
+            address.function().and_then(|n| externals.get(n.checked_sub(routines.len())?));
+        if let Some(external) = external.filter(|_| !caller.readers.contains_key(&inst.value)) {
+            self.call_external(item, next_step - 1, &external.name)?;
+            self.deliver_results(item, &[Type::PTR]);
+            return Ok(());
+        }
         let fits = |callee: &tc_ir::Function| {
             let params = callee.params().iter().map(|&param| callee.ty(param));
             let mut readers = caller.readers.get(&inst.value).into_iter().flatten();
@@ -186,7 +197,6 @@ impl<'a> Machine<'a> {
                 && readers
                     .all(|&read| callee.results.get(func[read].index()) == Some(&func.ty(read)))
         };
-        let routines = &self.program.routines;
         let callee = address.function().filter(|&n| routines.get(n).is_some_and(|r| fits(r.func)));
         let Some(callee) = callee else {
             let what = "a call's pointer is not that of a function with these types";
@@ -196,9 +206,6 @@ impl<'a> Machine<'a> {
             let what = format!("calls are nested more than {MAX_CALL_DEPTH} deep");
             return Err(self.error(item, next_step - 1, Code::InterpreterLimit, &what));
         }
-        self.transit.clear();
-        let lanes = args.iter().flat_map(|&arg| caller.lanes_of(arg));
-        self.transit.extend(lanes.map(|lane| item.registers[base + lane]));
         self.enter(item, callee);
         Ok(())
     }

@@ -11,16 +11,17 @@ mod execute;
 mod group;
 mod item;
 mod iterations;
+mod library;
 mod memory;
 mod report;
 mod shadow;
 
-use tc_ir::{Code, Diagnostic, Function, Launch, Module, ParamKind, Result, Type};
+use tc_ir::{Code, Diagnostic, Function, Global, Launch, Module, ParamKind, Result, Type};
 
 use crate::decode::Program;
 use crate::item::Machine;
 use crate::iterations::Iterations;
-use crate::memory::{Memory, Pointer};
+use crate::memory::{MAX_ALLOCATED_BYTES, Memory, Pointer};
 
 /// What a parameter receives.
 ///
@@ -101,6 +102,11 @@ fn run(
     tc_ir::verify_module(module)?;
     let func = module.functions.get(entry);
     let func = func.ok_or_else(|| mismatch("the module has no function".to_owned()))?;
+    let global_bytes = module.globals.iter().map(Global::size).fold(0, u64::saturating_add);
+    if global_bytes > MAX_ALLOCATED_BYTES as u64 {
+        let message = format!("the globals do not fit in {MAX_ALLOCATED_BYTES} bytes");
+        return Err(Diagnostic::new(Code::InterpreterLimit, message));
+    }
     let lanes = entry_lanes(func, arguments, buffers)?;
     let (launch, iterations) = match work {
         Work::Items(launch) => (launch, None),
@@ -108,7 +114,13 @@ fn run(
     };
     let may_race = group::count_items(launch)? > 1 || iterations.is_some();
     let program = Program::decode(module);
-    let memory = Memory::new(module, buffers, settings.sanitize, settings.sanitize && may_race);
+    let memory = Memory::new(
+        module,
+        &program.addresses,
+        buffers,
+        settings.sanitize,
+        settings.sanitize && may_race,
+    );
     let mut machine = Machine::new(&program, memory, launch, settings);
     machine.iterations = iterations;
     machine.run_groups(entry, &lanes)

@@ -1,7 +1,7 @@
 //! Memory as separate regions, and pointers that remember theirs.
 
 use rustc_hash::FxHashMap;
-use tc_ir::{Module, Space};
+use tc_ir::{Global, Module, Space};
 
 use crate::shadow::{Access, Clock, Shadow};
 
@@ -39,10 +39,12 @@ impl Pointer {
     pub fn of_symbols(module: &Module) -> FxHashMap<&str, Pointer> {
         let globals = module.globals.iter().enumerate();
         let globals = globals.map(|(n, global)| (&*global.name, Self::new(Kind::Global, n)));
-        let functions = module.functions.iter().enumerate();
-        globals
-            .chain(functions.map(|(n, func)| (&*func.name, Self::new(Kind::Function, n))))
-            .collect()
+        let functions = module.functions.iter().map(|func| (&*func.name, false));
+        let externals = module.externals.iter().map(|it| (&*it.name, it.is_weak));
+        let functions = functions.chain(externals).enumerate().map(|(n, (name, is_absent))| {
+            (name, if is_absent { Pointer(0) } else { Self::new(Kind::Function, n) })
+        });
+        globals.chain(functions).collect()
     }
 
     fn kind(self) -> Kind {
@@ -57,7 +59,7 @@ impl Pointer {
         (self.0 & Self::OFFSET_MASK) as i64 - Self::BIAS as i64
     }
 
-    /// The position in the module, if this can be the address of a function.
+    /// The position among the module's functions and then its externals, if this can be the address of a function.
     pub fn function(self) -> Option<usize> {
         (self.kind() == Kind::Function && self.offset() == 0).then(|| self.number())
     }
@@ -109,6 +111,7 @@ pub struct Memory<'b> {
 impl<'b> Memory<'b> {
     pub fn new(
         module: &Module,
+        addresses: &FxHashMap<&str, Pointer>,
         buffers: &'b mut [Vec<u8>],
         finds_uninitialised: bool,
         finds_races: bool,
@@ -119,8 +122,9 @@ impl<'b> Memory<'b> {
         };
         let borrowed = buffers.iter_mut().map(|bytes| shared(std::mem::take(bytes), false));
         let globals = module.globals.iter();
-        let globals =
-            globals.map(|global| shared(global.bytes.clone(), global.space == Space::Constant));
+        let globals = globals.map(|global| {
+            shared(initial_bytes(global, addresses), global.space == Space::Constant)
+        });
         Memory {
             regions: [Vec::new(), borrowed.collect(), globals.collect(), Vec::new()],
             lender: buffers,
@@ -215,6 +219,16 @@ impl<'b> Memory<'b> {
         region.bytes[start..start + size].copy_from_slice(&bits.to_le_bytes()[..size]);
         Ok(())
     }
+}
+
+fn initial_bytes(global: &Global, addresses: &FxHashMap<&str, Pointer>) -> Vec<u8> {
+    let mut bytes = global.bytes.clone();
+    bytes.resize(global.size() as usize, 0);
+    for pointer in &global.pointers {
+        let address = addresses[&*pointer.symbol].add(pointer.addend);
+        bytes[pointer.offset as usize..][..8].copy_from_slice(&address.0.to_le_bytes());
+    }
+    bytes
 }
 
 impl Drop for Memory<'_> {

@@ -181,13 +181,20 @@ codes! {
         "The back end takes legalised functions without checks, work-item operations or \
          references, whose vectors fit the level's registers.";
     UndefinedSymbol "E4202" "machine code refers to a name that nothing defines"
-        hint "define it in the module; docs/native.md lists the C library functions"
-        "Loaded code can reach its own module's functions and globals, and a fixed list of C \
-         library functions. tc searches no shared library.";
+        hint "link the file that defines it into the module, with llvm-link; or use tc build and cc"
+        "Loaded code can reach its own module's functions and globals, and those of the C library \
+         and its math library. tc searches no other library.";
     NoExecutableMemory "E4203" "the system refused memory for machine code"
         hint "free some memory, or allow this process to make pages executable"
         "tc writes code into fresh pages and then makes them executable and read-only. A \
          security policy, such as SELinux's or systemd's, may forbid that.";
+    DataTooLarge "E4301" "a program's globals pass a limit"
+        hint "allocate large or strictly aligned arrays with aligned_alloc"
+        "Code reaches its globals by 32-bit distances, so together they take at most 1,536 MiB. A \
+         global is aligned to at most 4,096 bytes.";
+    KernelInObject "E4302" "tc build does not take kernels"
+        hint "run kernels with tc run, or print them with tc emit"
+        "tc build writes the ordinary functions and data of a file that has no kernels.";
 
     // Running.
     IndexOutOfBounds "E5001" "an index is out of bounds"
@@ -284,6 +291,16 @@ codes! {
         hint "give FILE.class, FILE.tcir, or --cp PATH CLASS; compile Java source with javac first"
         "Without --cp, the input is a file whose name ends in .class or .tcir. A jar or a folder \
          of classes goes after --cp.";
+
+    // Whole programs.
+    BadEntryPoint "E5301" "a program has no usable entry point"
+        hint "name a function with --entrypoint; it takes (), (argc, argv) or (argc, argv, envp)"
+        "A file without kernels runs as a program. Its entry point is main unless another is \
+         named, takes what C's main may take, and returns an integer or nothing.";
+    KernelOption "E5302" "an option does not suit what is run"
+        hint "see docs/programs.md for the options of programs"
+        "A program runs once, on the CPU or the interpreter, and has no arrays or launch size. A \
+         kernel is named after its file, not with --entrypoint.";
 
     // Faults in tc itself.
     Internal "E9001" "tc has a bug"

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use tc_ir::{Function, Symbol};
 
-use crate::code::{MachineCode, Relocation};
+use crate::code::{Definition, MachineCode, Reference, Relocation, Segment};
 use crate::listing::Recipe;
 
 /// The hot section and the pool start on a cache line.
@@ -29,6 +29,8 @@ pub enum Referent {
     Label(Label),
     /// An offset in the pool.
     Pool(u32),
+    /// Left for the loader or linker.
+    Symbol(Symbol, Reference),
 }
 
 #[derive(Default)]
@@ -41,7 +43,6 @@ pub struct Buffer {
     references: Vec<(Section, u32, Referent)>,
     pool: Vec<u8>,
     pooled: FxHashMap<(Recipe, u8), u32>,
-    addresses: Vec<(u32, Symbol)>,
 }
 
 impl Buffer {
@@ -78,7 +79,7 @@ impl Buffer {
         (!self.references.last().is_some_and(refers)).then_some(start..self.bytes.len())
     }
 
-    /// The offset in the pool of the first `bytes` of a constant, or of a symbol's address.
+    /// The offset in the pool of the first `bytes` of a constant.
     pub fn pooled(&mut self, recipe: Recipe, bytes: u8) -> u32 {
         *self.pooled.entry((recipe, bytes)).or_insert_with(|| {
             let offset = self.pool.len().next_multiple_of(bytes.into());
@@ -86,11 +87,7 @@ impl Buffer {
             let (first, step, lane_bytes) = match recipe {
                 Recipe::Splat { bits, lane_bytes } => (bits, 0, lane_bytes),
                 Recipe::Iota { lane_bytes } => (0, 1, lane_bytes),
-                Recipe::Address(symbol) => {
-                    self.addresses.push((offset as u32, symbol));
-                    (0, 0, bytes)
-                }
-                Recipe::Local(_) => unreachable!("an address in the frame is not constant"),
+                Recipe::Local(_) | Recipe::Address(_) => unreachable!("an address is not pooled"),
             };
             for lane in 0..u64::from(bytes / lane_bytes) {
                 self.pool.extend(&(first + lane * step).to_le_bytes()[..lane_bytes.into()]);
@@ -104,31 +101,34 @@ impl Buffer {
     pub fn finish(mut self, func: &Function, code: &mut MachineCode, patch: fn(&mut [u8], i64)) {
         std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
         let [entry, hot, cold] = self.sections.each_ref().map(Vec::len);
-        let hot_start = (code.text.len() + entry).next_multiple_of(ALIGNMENT);
+        let text = code.text();
+        let hot_start = (text.len() + entry).next_multiple_of(ALIGNMENT);
         let starts = [hot_start - entry, hot_start, hot_start + hot];
         let end = hot_start + hot + cold;
         let pool_start = end.next_multiple_of(ALIGNMENT);
-        code.text.reserve(pool_start + self.pool.len() - code.text.len());
-        code.text.resize(starts[0], 0);
-        self.sections.iter().for_each(|section| code.text.extend_from_slice(section));
-        code.text.resize(pool_start, 0);
-        code.text.extend_from_slice(&self.pool);
+        text.reserve(pool_start + self.pool.len() - text.len());
+        text.resize(starts[0], 0);
+        self.sections.iter().for_each(|section| text.extend_from_slice(section));
+        text.resize(pool_start, 0);
+        text.extend_from_slice(&self.pool);
 
         let locate = |(section, offset): (Section, u32)| starts[section as usize] + offset as usize;
         for &(section, offset, referent) in &self.references {
+            let at = locate((section, offset));
             let to = match referent {
                 Referent::Label(label) => {
                     locate(self.labels[label.0 as usize].expect("it is bound"))
                 }
                 Referent::Pool(offset) => pool_start + offset as usize,
+                Referent::Symbol(name, reference) => {
+                    let (segment, symbol) = (Segment::Text, code.symbol(func.text(name)));
+                    code.relocations.push(Relocation { segment, offset: at, symbol, reference });
+                    continue;
+                }
             };
-            let at = locate((section, offset));
-            patch(&mut code.text[at..], to as i64 - at as i64);
+            patch(&mut code.text()[at..], to as i64 - at as i64);
         }
-        code.relocations.extend(self.addresses.iter().map(|&(offset, symbol)| Relocation {
-            offset: pool_start + offset as usize,
-            symbol: func.text(symbol).to_owned(),
-        }));
-        code.functions.insert(func.name.clone(), starts[0]..end);
+        let (offset, size, linkage) = (starts[0], end - starts[0], func.linkage);
+        code.define(&func.name, Definition::Here { segment: Segment::Text, offset, size, linkage });
     }
 }

@@ -9,6 +9,7 @@
 mod alloc;
 mod buffer;
 mod code;
+mod elf;
 mod emit;
 mod executable;
 mod layout;
@@ -23,6 +24,7 @@ use tc_ir::{CpuLevel, Module, Result};
 
 pub use code::MachineCode;
 pub use executable::Executable;
+pub use library::process_symbol;
 pub use x64::host_level;
 
 /// Compiles a module whose functions were legalised for `level`.
@@ -49,6 +51,6 @@ fn compile_with(
     for func in &module.functions {
         x64::compile(func, level, registers, &mut code)?;
     }
-    module.globals.iter().for_each(|global| code.add_global(global));
+    code.add_data(module)?;
     Ok(code)
 }

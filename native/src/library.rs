@@ -1,11 +1,26 @@
 //! The C library functions that loaded code may call.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::CString;
+use std::sync::LazyLock;
 
-unsafe extern "C" {
-    fn memcpy(to: *mut c_void, from: *const c_void, bytes: usize) -> *mut c_void;
-    fn memmove(to: *mut c_void, from: *const c_void, bytes: usize) -> *mut c_void;
-    fn memset(to: *mut c_void, byte: c_int, bytes: usize) -> *mut c_void;
+use libc::{memcpy, memmove, memset};
+
+/// The address of a function or variable in this process, or else in the C math library.
+pub fn process_symbol(name: &str) -> Option<usize> {
+    // SAFETY: the name ends in a zero, and loading the math library has no other effect.
+    static MATH: LazyLock<usize> =
+        LazyLock::new(|| unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW) } as usize);
+    // glibc links these statically into each program that uses them.
+    match name {
+        "atexit" => return Some(libc::atexit as *const () as usize),
+        "pthread_atfork" => return Some(libc::pthread_atfork as *const () as usize),
+        _ => {}
+    }
+    let name = CString::new(name).ok()?;
+    // SAFETY: the handle is the default one or an open library, and the name ends in a zero.
+    let find =
+        |handle| Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as usize).filter(|&at| at != 0);
+    find(libc::RTLD_DEFAULT).or_else(|| find(*MATH as *mut _))
 }
 
 extern "C" fn half_to_float(bits: u16) -> f32 {
@@ -35,6 +50,7 @@ macro_rules! math {
     }};
 }
 
+/// What code may call without declaring it. These give the same bits as the IR's evaluator.
 pub fn address(name: &str) -> Option<usize> {
     let function = match name {
         "memcpy" => memcpy as *const (),

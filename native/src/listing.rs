@@ -133,6 +133,8 @@ pub struct Listing {
     pub uses: Vec<Use>,
     /// The size of the `alloc`s, after which spill slots begin.
     pub local_bytes: u32,
+    /// A call may return a second time, and must then find the spill slots as it left them.
+    pub returns_twice: bool,
 }
 
 impl Listing {

@@ -6,7 +6,7 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, Function, Imm, Loc, Op, Result, Traits, Type, Value};
+use tc_ir::{Code, Diagnostic, Function, Imm, Loc, Op, Result, Symbol, Traits, Type, Value};
 
 use crate::layout::Layout;
 use crate::listing::{
@@ -36,7 +36,7 @@ pub trait Lower<'f> {
     fn condition(&mut self, test: Value) -> Condition;
 
     /// Takes the function's parameters from its caller.
-    fn receive(&mut self, params: &[Value]) -> Vec<Vreg>;
+    fn receive(&mut self) -> Vec<Vreg>;
 
     /// Puts the function's results where its caller looks for them.
     fn deliver(&mut self, results: &[Value]) -> Result<()>;
@@ -97,12 +97,26 @@ impl<'f> Selector<'f> {
         let data = &self.func[alloc];
         let Imm::Element(element) = data.imm else { unreachable!("an alloc has an element") };
         let count = self.func.as_int(data.args[0]).map_or(u64::MAX, |count| count as u64);
-        let bytes = count.saturating_mul(element.bytes().into()).clamp(1, MAX_LOCAL_BYTES + 1);
-        *self.locals.entry(alloc).or_insert_with(|| {
-            let offset = self.local_bytes.next_multiple_of(bytes.next_power_of_two().min(64));
-            self.local_bytes = offset + bytes;
-            offset.min(MAX_LOCAL_BYTES) as u32
+        self.locals.get(&alloc).copied().unwrap_or_else(|| {
+            let offset = self.reserve(count.saturating_mul(element.bytes().into()));
+            self.locals.insert(alloc, offset);
+            offset
         })
+    }
+
+    /// The offset of new room in the frame's locals.
+    pub fn reserve(&mut self, bytes: u64) -> u32 {
+        let bytes = bytes.clamp(1, MAX_LOCAL_BYTES + 1);
+        let offset = self.local_bytes.next_multiple_of(bytes.next_power_of_two().min(64));
+        self.local_bytes = offset + bytes;
+        offset.min(MAX_LOCAL_BYTES) as u32
+    }
+
+    /// Notes a call of `callee`. As in GCC, the name tells whether it may return twice.
+    pub fn note_call(&mut self, callee: Symbol) {
+        let name = self.func.text(callee).trim_start_matches('_');
+        self.listing.returns_twice |=
+            matches!(name, "setjmp" | "sigsetjmp" | "vfork" | "getcontext");
     }
 
     pub fn has_one_use(&self, value: Value) -> bool {
@@ -249,7 +263,7 @@ fn select_block<'f>(target: &mut impl Lower<'f>, layout: &Layout, id: tc_ir::Blo
         }
     }
     if id == tc_ir::Block::ENTRY {
-        let vregs = reversed(target, |target| target.receive(&block.params));
+        let vregs = reversed(target, |target| target.receive());
         for (param, vreg) in block.params.iter().zip(vregs) {
             target.selector().facts[param.index()].vreg = Some(vreg);
         }

@@ -7,6 +7,7 @@ mod device;
 mod interp;
 mod opencl;
 pub mod pipeline;
+pub mod program;
 
 pub use cpu::Cpu;
 pub use device::{Argument, Buffer, Device, Program, check_arguments};

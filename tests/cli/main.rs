@@ -4,6 +4,7 @@ mod arguments;
 mod emit;
 mod inspect;
 mod output;
+mod programs;
 mod refusals;
 mod run;
 mod support;

@@ -316,7 +316,9 @@ impl<'a> Allocator<'a> {
     }
 
     fn release_slot(&mut self, vreg: Vreg) {
-        if let Some(slot) = self.states[vreg.index()].slot.take() {
+        if let Some(slot) = self.states[vreg.index()].slot.take()
+            && !self.listing.returns_twice
+        {
             self.slots.give_back(self.listing.class(vreg), slot);
         }
     }

@@ -1,16 +1,18 @@
 //! The code that no IR instruction asks for: moves, constants, jumps, padding and the frame.
 //!
 //! From the top, a frame holds the return address, `rbp`, the saved registers, padding to a cache
-//! line, the spill slots, the `alloc`s and the outgoing arguments.
+//! line, the spill slots, the `alloc`s and the outgoing arguments. `stack_alloc` opens a gap above
+//! the last of these.
 
-use tc_ir::CpuLevel;
+use tc_ir::{CpuLevel, Symbol};
 
 use super::encode::{Form, Memory, Operand, WriteMask, encode};
-use super::inst::{Inst, NOT_EQUAL, Selection};
+use super::inst::{ABOVE, Inst, NOT_EQUAL, Selection};
 use super::table::Opcode::*;
-use super::{R11, RBP, RSP};
+use super::{GENERAL_ARGUMENTS, LOCALS, R11, RAX, RBP, RSP, VECTOR_ARGUMENTS, vector_register};
 use crate::alloc::{Allocator, Move, Place};
 use crate::buffer::{ALIGNMENT, Buffer, Label, Referent, Section};
+use crate::code::Reference;
 use crate::emit::Assembler as _;
 use crate::listing::{Condition, Listing, Recipe, Use};
 use crate::registers::{Bank, Class, Reg, RegSet};
@@ -60,13 +62,18 @@ impl<'a> Assembler<'a> {
         self.put(form, &[Operand::Reg(reg); 3][..form.opcode.row().operands.len()]);
     }
 
-    /// The distance from the stack pointer to the locals.
+    /// What holds the stack pointer as the prologue left it.
+    pub fn locals_base(&self) -> Reg {
+        if self.selection.has_dynamic_stack { LOCALS } else { RSP }
+    }
+
+    /// The distance from there to the locals.
     pub fn locals_start(&self) -> u32 {
         self.selection.outgoing_bytes.next_multiple_of(ALIGNMENT as u32)
     }
 
     pub fn local(&self, offset: u32) -> Operand {
-        Operand::at(RSP, (self.locals_start() + offset) as i32)
+        Operand::at(self.locals_base(), (self.locals_start() + offset) as i32)
     }
 
     pub fn pooled(&mut self, recipe: Recipe, bytes: u8, broadcast: bool) -> Operand {
@@ -87,6 +94,11 @@ impl<'a> Assembler<'a> {
                 };
                 return self.put_on(form.with(bits as i64), reg);
             }
+            (_, Recipe::Address(symbol)) => {
+                // mov reg, [rip + distance]
+                let opcode = [0x48 | reg.0 >> 3 << 2, 0x8B, (reg.0 & 7) << 3 | 5];
+                return self.put_with_symbol(&opcode, symbol, Reference::Cell);
+            }
             (Bank::General, _) => (Mov.sized(8), 8),
             (Bank::Mask, Recipe::Splat { bits: 0, .. }) => return self.put_on(Kxor.sized(32), reg),
             (Bank::Mask, Recipe::Splat { bits: 0xFFFF, .. }) => {
@@ -106,6 +118,12 @@ impl<'a> Assembler<'a> {
         self.put(form, &[Operand::Reg(reg), constant]);
     }
 
+    fn put_with_symbol(&mut self, opcode: &[u8], symbol: Symbol, reference: Reference) {
+        self.buffer.bytes.extend_from_slice(opcode);
+        self.buffer.refer(Referent::Symbol(symbol, reference));
+        self.buffer.bytes.extend([0; 4]);
+    }
+
     fn leave_avx(&mut self) {
         if self.has_wide_vectors {
             self.put(Vzeroupper.sized(16), &[]);
@@ -113,9 +131,12 @@ impl<'a> Assembler<'a> {
     }
 
     /// Writes the epilogue here, and then the prologue in its own section.
-    pub fn frame(&mut self, local_bytes: u32, saved: RegSet) {
+    pub fn frame(&mut self, local_bytes: u32, mut saved: RegSet) {
         let bytes = self.locals_start() + local_bytes.next_multiple_of(ALIGNMENT as u32);
-        let moves_stack = bytes > 0 || self.selection.calls;
+        let moves_stack = bytes > 0 || self.selection.calls || self.selection.has_dynamic_stack;
+        if self.selection.has_dynamic_stack {
+            saved.insert(LOCALS);
+        }
         let saved: Vec<Reg> = saved.iter().collect();
         if !self.selection.returns_wide_vector {
             self.leave_avx();
@@ -134,6 +155,38 @@ impl<'a> Assembler<'a> {
             self.put_on(AndImm.sized(8).with(-(ALIGNMENT as i64)), RSP);
             self.grow_stack(bytes);
         }
+        if self.selection.has_dynamic_stack {
+            self.put(Mov.sized(8), &[Operand::Reg(LOCALS), Operand::Reg(RSP)]);
+        }
+        if let Some(offset) = self.selection.saved_arguments {
+            self.save_arguments(offset);
+        }
+    }
+
+    fn save_arguments(&mut self, mut offset: u32) {
+        let general = GENERAL_ARGUMENTS.map(|reg| (Store.sized(8), reg));
+        let vectors = (0..VECTOR_ARGUMENTS).map(|n| (MovupsTo.sized(16), vector_register(n)));
+        for (store, reg) in general.into_iter().chain(vectors) {
+            self.put(store, &[self.local(offset), Operand::Reg(reg)]);
+            offset += u32::from(store.size);
+        }
+    }
+
+    fn grow_stack_by_rax(&mut self) {
+        let [rax, r11, rsp] = [RAX, R11, RSP].map(Operand::Reg);
+        let probe = [rax, Operand::at(RSP, 0)];
+        self.put(Mov.sized(8), &[r11, rsp]);
+        self.put(Sub.sized(8), &[r11, r11, rax]);
+        self.put_on(AndImm.sized(8).with(-(ALIGNMENT as i64)), R11);
+        let again = self.buffer.label();
+        self.buffer.bind(again);
+        self.put(Mov.sized(8), &probe);
+        self.put_on(SubImm.sized(8).with(PROBE_BYTES), RSP);
+        self.put(Cmp.sized(8), &[rsp, r11]);
+        self.jump(Some(ABOVE), again);
+        self.put(Mov.sized(8), &[rsp, r11]);
+        self.put(Mov.sized(8), &probe);
+        self.put(Lea.sized(8), &[rax, Operand::at(RSP, self.locals_start() as i32)]);
     }
 
     fn grow_stack(&mut self, bytes: u32) {
@@ -181,6 +234,14 @@ impl crate::emit::Assembler for Assembler<'_> {
             Inst::Operation(operation) => return self.operation(&operation, uses, allocator),
             Inst::Pinned(form, reg) => self.put_on(form, reg),
             Inst::LeaveAvx => self.leave_avx(),
+            Inst::Call(callee) => self.put_with_symbol(&[0xE8], callee, Reference::Call),
+            Inst::CopyBytes => self.buffer.bytes.extend([0xF3, 0xA4]),
+            Inst::GrowStack => self.grow_stack_by_rax(),
+            Inst::ShrinkStack => {
+                let top = Operand::at(RAX, -(self.locals_start() as i32));
+                self.put(Lea.sized(8), &[Operand::Reg(RSP), top]);
+            }
+            Inst::Trap => self.buffer.bytes.extend([0x0F, 0x0B]),
         }
         allocator.finish(None);
     }

@@ -1,5 +1,7 @@
 //! Selected instructions, before they have registers.
 
+use tc_ir::Symbol;
+
 use super::encode::Form;
 use crate::listing::Condition;
 use crate::registers::Reg;
@@ -63,6 +65,14 @@ pub enum Inst {
     Pinned(Form, Reg),
     /// Clears the vectors' upper halves for code that may use legacy SSE, if any are in use.
     LeaveAvx,
+    Call(Symbol),
+    /// `rep movsb`.
+    CopyBytes,
+    /// Allocates `rax` bytes, and leaves their address there.
+    GrowStack,
+    /// Frees what lies below the address in `rax`.
+    ShrinkStack,
+    Trap,
 }
 
 /// What selection leaves for the assembler besides the listing.
@@ -72,4 +82,7 @@ pub struct Selection {
     pub outgoing_bytes: u32,
     pub calls: bool,
     pub returns_wide_vector: bool,
+    pub has_dynamic_stack: bool,
+    /// Where among the locals the prologue saves the argument registers, for a `va_list`.
+    pub saved_arguments: Option<u32>,
 }

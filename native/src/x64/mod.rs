@@ -13,6 +13,7 @@ mod encode;
 #[cfg(test)]
 mod encoding_tests;
 mod inst;
+pub mod link;
 mod operands;
 mod row;
 mod select;
@@ -24,7 +25,7 @@ use crate::MachineCode;
 use crate::alloc::Allocator;
 use crate::layout::Layout;
 use crate::liveness::Liveness;
-use crate::registers::{Reg, RegSet, Registers};
+use crate::registers::{Bank, Reg, RegSet, Registers};
 use assembler::Assembler;
 
 // General registers have their own numbers; masks start at 16, and vectors at 32.
@@ -40,6 +41,12 @@ const R8: Reg = Reg(8);
 const R9: Reg = Reg(9);
 const R10: Reg = Reg(10);
 const R11: Reg = Reg(11);
+
+const GENERAL_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
+const VECTOR_ARGUMENTS: u8 = 8;
+
+/// Points to the locals of a function whose stack pointer moves as it runs.
+const LOCALS: Reg = RBX;
 
 const PRESERVED: RegSet = RegSet::of(&[RBX, Reg(12), Reg(13), Reg(14), Reg(15)]);
 
@@ -88,11 +95,14 @@ pub fn host_level() -> Option<CpuLevel> {
 pub fn compile(
     func: &Function,
     level: CpuLevel,
-    registers: Registers,
+    mut registers: Registers,
     code: &mut MachineCode,
 ) -> Result<()> {
     let layout = Layout::new(func);
     let (mut listing, selection) = select::select(func, &layout, level)?;
+    if selection.has_dynamic_stack {
+        registers.banks[Bank::General as usize].remove(LOCALS);
+    }
     let liveness = Liveness::new(&mut listing, &layout);
     let mut allocator = Allocator::new(&listing, &layout, &liveness, registers);
     let mut assembler = Assembler::new(&listing, &selection, level);

@@ -112,7 +112,7 @@ impl Assembler<'_> {
         let Addressing { base, scale, displacement, broadcast } = addressing;
         let (base, offset) = match base {
             Base::Register => (next_register(), 0),
-            Base::Locals => (RSP, self.locals_start() as i32),
+            Base::Locals => (self.locals_base(), self.locals_start() as i32),
             // Above the saved frame pointer and the return address.
             Base::Incoming => (RBP, 16),
             Base::Outgoing => (RSP, 0),

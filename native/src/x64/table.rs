@@ -1,4 +1,5 @@
-//! Every x86-64 instruction that tc emits, apart from jumps and padding.
+//! Every x86-64 instruction that tc emits, apart from jumps, padding and a few fixed sequences
+//! in `assembler` and `link`.
 //!
 //! A row gives the name, the mnemonic, the operands' fields and banks, the sizes that exist, the
 //! encoding as in Intel's manual, the size of a memory operand, the flags, and the IR operations

@@ -5,6 +5,7 @@
 mod calls;
 mod extremes;
 mod kernels;
+mod loading;
 mod loops;
 mod memory;
 mod operations;

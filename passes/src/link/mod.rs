@@ -43,6 +43,7 @@ pub fn link(
         let mut func = inliner.run(kernel)?;
         finish_stage(INLINE, &func, compilation);
         func = remove_references(func, &mut inliner, compilation)?;
+        refusals::check_for_program_operations(&func)?;
         markers::settle(&mut func, compilation);
         let globals = inliner.into_tables(&func);
         Ok(Module::new(vec![func], globals))

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Code, Diagnostic, Function, Op, Traits, Type, Value};
+use tc_ir::{Code, Diagnostic, Function, Op, Result, Traits, Type, Value};
 
 use super::webs::{Web, Webs};
 use super::{arrays, objects};
@@ -18,6 +18,20 @@ fn is_leftover(op: Op) -> bool {
 
 pub fn is_refused(func: &Function, cfg: &Cfg) -> bool {
     insts(func, cfg).any(|inst| is_leftover(func[inst].op))
+}
+
+/// Refuses the operations that only whole programs have.
+pub fn check_for_program_operations(func: &Function) -> Result<()> {
+    let is_for_programs = |inst: &Value| (Op::VolatileLoad..=Op::Trap).contains(&func[*inst].op);
+    // Nearly always there is none, which is quicker to see without the graph.
+    if !func.values.keys().any(|value| is_for_programs(&value)) {
+        return Ok(());
+    }
+    insts(func, &Cfg::new(func)).find(is_for_programs).map_or(Ok(()), |inst| {
+        let message = format!("a kernel cannot use `{}`", func[inst].op.name());
+        let error = Diagnostic::new(Code::UnsupportedOnTarget, message);
+        Err(error.with_hint("only a whole program can").at(func, func[inst].loc))
+    })
 }
 
 /// The first cause, for a function in which nothing more can be replaced.

@@ -25,16 +25,7 @@ impl Cpu {
     /// By default, the best level that the processor has, and a thread for each core that this
     /// process may use.
     pub fn new(level: Option<CpuLevel>, threads: Option<usize>) -> Result<Cpu> {
-        let unsupported = |message: String| Diagnostic::new(Code::UnsupportedOnTarget, message);
-        let best = tc_native::host_level().ok_or_else(|| {
-            unsupported("the cpu device needs an x86-64 processor".into())
-                .with_hint("use --device interp")
-        })?;
-        let level = level.unwrap_or(best);
-        if level > best {
-            let error = unsupported(format!("this processor lacks {}", level.name()));
-            return Err(error.with_hint(format!("its best level is {}", best.name())));
-        }
+        let level = usable_level(level)?;
         let threads = threads.unwrap_or_else(cores);
         let no_threads = |why: String| {
             Diagnostic::new(Code::OutOfResources, format!("cannot start {threads} threads: {why}"))
@@ -51,6 +42,21 @@ impl Cpu {
     pub fn describe() -> Option<String> {
         Some(format!("x86-64 with {}, {} threads", tc_native::host_level()?.name(), cores()))
     }
+}
+
+/// `level` if this processor has it, or by default its best.
+pub(crate) fn usable_level(level: Option<CpuLevel>) -> Result<CpuLevel> {
+    let unsupported = |message: String| Diagnostic::new(Code::UnsupportedOnTarget, message);
+    let best = tc_native::host_level().ok_or_else(|| {
+        unsupported("the cpu device needs an x86-64 processor".into())
+            .with_hint("use --device interp")
+    })?;
+    let level = level.unwrap_or(best);
+    if level > best {
+        let error = unsupported(format!("this processor lacks {}", level.name()));
+        return Err(error.with_hint(format!("its best level is {}", best.name())));
+    }
+    Ok(level)
 }
 
 fn cores() -> usize {

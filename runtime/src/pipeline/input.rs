@@ -72,6 +72,19 @@ impl Input {
         if let Source::Ir(module) = &self.code { Some(module) } else { None }
     }
 
+    /// Whether this is a file without kernels.
+    pub fn is_program(&self) -> bool {
+        !matches!(self.code, Source::Class(_)) && self.kernels().is_ok_and(|all| all.is_empty())
+    }
+
+    /// All the functions and data of a program, not yet optimised.
+    pub fn into_program(self, _: &mut Compilation) -> Result<Module> {
+        match self.code {
+            Source::Class(_) => unreachable!("a class is no program"),
+            Source::Ir(module) => Ok(module),
+        }
+    }
+
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
         let module = match &self.code {
             Source::Class(classes) => {

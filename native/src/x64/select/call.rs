@@ -4,31 +4,52 @@
 //! that it ignores. System V differs in one case: a second result of another bank than the first
 //! is in register 0. A function puts that one in both.
 
-use tc_ir::{Loc, Op, Result, Type, Value, ValueData};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tc_ir::{Block, Function, Loc, Op, Result, Type, Value, ValueData};
 
-use super::{Address, GENERAL, Input, Select};
-use crate::listing::{Recipe, Vreg};
+use super::{Address, Input, Select};
+use crate::listing::Vreg;
 use crate::registers::{Bank, Reg, RegSet};
 use crate::select::class_of;
 use crate::x64::inst::{Base, Inst};
 use crate::x64::table::Opcode;
 use crate::x64::*;
 
-const GENERAL_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-const VECTOR_ARGUMENTS: u8 = 8;
 const GENERAL_RESULTS: [Reg; 7] = [RAX, RDX, RCX, RSI, RDI, R8, R10];
 
-enum Passed {
+/// Keeps the arguments of a call within a 32-bit displacement, together with the locals.
+const MAX_STACK_ARGUMENT_BYTES: u32 = 1 << 28;
+
+pub enum Passed {
     In(Reg),
     OnStack(u32),
+    /// A pointer stands for a struct, which itself is on the stack.
+    Copied(u32),
+}
+
+/// The operands of `by_value` and `by_value_param`.
+#[derive(Clone, Copy)]
+pub struct ByValue {
+    pub pointer: Value,
+    pub bytes: u32,
+    align: u32,
+}
+
+impl ByValue {
+    fn of(func: &Function, inst: Value, op: Op) -> Option<Self> {
+        let args = (func[inst].op == op).then(|| &func[inst].args)?;
+        let (bytes, align) = (func.as_bits(args[1])? as u32, func.as_bits(args[2])? as u32);
+        Some(ByValue { pointer: args[0], bytes, align })
+    }
 }
 
 /// Hands out the places of arguments, in order.
 #[derive(Default)]
-struct Convention {
-    general: usize,
-    vectors: u8,
-    stack_bytes: u32,
+pub struct Convention {
+    pub general: usize,
+    pub vectors: u8,
+    pub stack_bytes: u32,
 }
 
 impl Convention {
@@ -45,36 +66,55 @@ impl Convention {
             }
             _ => {
                 let bytes = if ty.is_vector() { class.bytes.into() } else { 8 };
-                let offset = self.stack_bytes.next_multiple_of(bytes);
-                self.stack_bytes = offset + bytes;
-                Passed::OnStack(offset)
+                Passed::OnStack(self.push(bytes, bytes))
             }
         }
+    }
+
+    fn push(&mut self, bytes: u32, align: u32) -> u32 {
+        let offset = self.stack_bytes.next_multiple_of(align).min(MAX_STACK_ARGUMENT_BYTES);
+        self.stack_bytes = offset + bytes.next_multiple_of(8);
+        offset
     }
 }
 
 impl Select<'_> {
-    pub(super) fn parameters(&mut self, params: &[Value]) -> Vec<Vreg> {
+    /// Where each parameter is, and where any further argument would be.
+    pub(super) fn place_parameters(&self) -> (Vec<Passed>, Convention) {
+        let markers = self.func[Block::ENTRY].insts.iter();
+        let markers = markers.filter_map(|&inst| ByValue::of(self.func, inst, Op::ByValueParam));
+        let structs: FxHashMap<_, _> = markers.map(|marker| (marker.pointer, marker)).collect();
         let mut convention = Convention::default();
-        let types = || params.iter().map(|&param| self.func.ty(param));
-        let mut places: Vec<_> =
-            types().map(|ty| (ty, convention.next(self, ty))).enumerate().collect();
+        let places = self.func.params().iter().map(|param| match structs.get(param) {
+            Some(copy) => Passed::Copied(convention.push(copy.bytes, copy.align)),
+            None => convention.next(self, self.func.ty(*param)),
+        });
+        (places.collect(), convention)
+    }
+
+    pub(super) fn parameters(&mut self) -> Vec<Vreg> {
+        let params = self.func.params();
+        let mut places: Vec<_> = self.place_parameters().0.into_iter().enumerate().collect();
         // Loading those on the stack takes registers, so the others must be claimed first.
-        places.sort_by_key(|(_, (_, place))| matches!(place, Passed::OnStack(_)));
+        places.sort_by_key(|(_, place)| !matches!(place, Passed::In(_)));
         let mut vregs = vec![Vreg::from_u32(0); params.len()];
-        for (number, (ty, place)) in places {
+        for (number, place) in places {
+            let ty = self.func.ty(params[number]);
             vregs[number] = match place {
                 Passed::In(reg) => self.arrival(ty, reg),
                 Passed::OnStack(offset) => {
                     let address = Address::new(Base::Incoming, offset as i32);
                     self.compute(self.moves(ty)[0], &[Input::Memory(address)])
                 }
+                Passed::Copied(offset) => {
+                    self.address_of(Address::new(Base::Incoming, offset as i32))
+                }
             };
         }
         vregs
     }
 
-    fn arrival(&mut self, ty: Type, reg: Reg) -> Vreg {
+    pub(super) fn arrival(&mut self, ty: Type, reg: Reg) -> Vreg {
         let vreg = self.selector.temporary(self.class_of(ty));
         self.selector.arrive(vreg, reg);
         vreg
@@ -138,23 +178,35 @@ impl Select<'_> {
     pub(super) fn call(&mut self, inst: Value) -> Result<Option<Vreg>> {
         let data = &self.func[inst];
         let (callee, args) = match data.op {
-            Op::Call => {
-                (self.selector.recipe(GENERAL, Recipe::Address(data.symbol())), &data.args[..])
-            }
-            _ => (self.value(data.args[0]), &data.args[1..]),
+            Op::Call => (data, &data.args[..]),
+            _ => (&self.func[data.args[0]], &data.args[1..]),
         };
-        let (mut convention, mut pins) = (Convention::default(), vec![(callee, R11)]);
-        let mut passes_wide_vector = false;
+        let mut pins = SmallVec::<[(Vreg, Reg); 8]>::new();
+        let transfer = if data.op == Op::Call || callee.op == Op::GlobalAddr {
+            self.selector.note_call(callee.symbol());
+            Inst::Call(callee.symbol())
+        } else {
+            pins.push((self.value(data.args[0]), R11));
+            Inst::Pinned(Opcode::Call.sized(8), R11)
+        };
+        let (mut convention, mut passes_wide_vector) = (Convention::default(), false);
         for &arg in args {
+            if let Some(copy) = ByValue::of(self.func, arg, Op::ByValue) {
+                self.copy_argument(copy, convention.push(copy.bytes, copy.align));
+                continue;
+            }
             passes_wide_vector |= class_of(self, arg)?.bytes > 16;
             let (vreg, ty) = self.widened(arg);
             match convention.next(self, ty) {
                 Passed::In(reg) => pins.push((vreg, reg)),
-                Passed::OnStack(offset) => {
+                Passed::OnStack(offset) | Passed::Copied(offset) => {
                     let address = Address::new(Base::Outgoing, offset as i32);
                     self.perform(self.moves(ty)[1], &[Input::Memory(address), vreg.into()]);
                 }
             }
+        }
+        if convention.stack_bytes > MAX_STACK_ARGUMENT_BYTES {
+            return Err(self.selector.refuse("a call with over 256 MiB of arguments", data.loc));
         }
         self.selection.calls = true;
         self.selection.outgoing_bytes = self.selection.outgoing_bytes.max(convention.stack_bytes);
@@ -162,7 +214,9 @@ impl Select<'_> {
         if !passes_wide_vector {
             self.add(Inst::LeaveAvx, None, &[]);
         }
-        self.add(Inst::Pinned(Opcode::Call.sized(8), R11), None, &[]);
+        // A variadic callee wants the number of vector arguments, and no other minds it.
+        self.add(Inst::Pinned(Opcode::MovImm32.sized(4).with(convention.vectors), RAX), None, &[]);
+        self.add(transfer, None, &[]);
         if data.ty != Type::VOID {
             return Ok(Some(self.arrival(data.ty, self.result_register(data.ty, 0)?)));
         }

@@ -19,7 +19,7 @@ impl Address {
         Address { addressing, base: None, index: None }
     }
 
-    fn plus(mut self, offset: i32) -> Address {
+    pub(super) fn plus(mut self, offset: i32) -> Address {
         self.addressing.displacement += offset;
         self
     }
@@ -146,7 +146,7 @@ impl Select<'_> {
 
     /// An access's mask, unless all lanes are on.
     fn mask_of(&self, access: &ValueData) -> Option<Value> {
-        let mask = *access.args.last().filter(|_| !matches!(access.op, Op::Load | Op::Store))?;
+        let mask = *access.args.last().filter(|&&last| self.func.ty(last).is_bool())?;
         (self.func.as_bool(mask) != Some(true)).then_some(mask)
     }
 

@@ -10,6 +10,7 @@ mod convert;
 mod float;
 mod lanes;
 mod memory;
+mod stack;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -116,8 +117,14 @@ impl<'f> Lower<'f> for Select<'f> {
         }
         let result = match data.op {
             Call | CallIndirect => return self.call(inst),
-            Store | MaskedStore | Scatter if self.store(data).is_some() => return Ok(None),
+            Store | VolatileStore | MaskedStore | Scatter if self.store(data).is_some() => {
+                return Ok(None);
+            }
             Load | MaskedLoad | Gather => self.early_broadcast(inst).or_else(|| self.load(data)),
+            VolatileLoad => self.load(data),
+            StackAlloc | StackRelease | VaStart | ByValue | ByValueParam | Trap => {
+                return Ok(self.stack_operation(data));
+            }
             CallResult => Some(self.call_result(data)),
             Alloc | GlobalAddr | PtrAdd => Some(self.pointer(inst)),
             Ieq | Ine | Slt | Sle | Ult | Ule | Feq | Fne | Flt | Fle | AnyLane => {
@@ -140,8 +147,8 @@ impl<'f> Lower<'f> for Select<'f> {
         self.flags(test)
     }
 
-    fn receive(&mut self, params: &[Value]) -> Vec<Vreg> {
-        self.parameters(params)
+    fn receive(&mut self) -> Vec<Vreg> {
+        self.parameters()
     }
 
     fn deliver(&mut self, results: &[Value]) -> Result<()> {

@@ -1,0 +1,37 @@
+//! The only externals that the interpreter can call: `memcpy`, `memmove` and `memset`.
+
+use tc_ir::{Code, Result};
+
+use crate::item::{Item, Machine};
+use crate::memory::{Pointer, Violation};
+use crate::shadow::Access;
+
+impl Machine<'_> {
+    /// Runs the external `name` on the arguments in transit, and leaves its result there.
+    pub fn call_external(&mut self, item: &Item, step: usize, name: &str) -> Result<()> {
+        let ("memcpy" | "memmove" | "memset", &[to, from, count]) = (name, &self.transit[..])
+        else {
+            let what = format!("the interpreter cannot call `{name}`, which is outside the module");
+            return Err(self.error(item, step, Code::UnsupportedOnTarget, &what));
+        };
+        let read = Access {
+            phase: self.memory.clock.phase,
+            item: self.actor(item.number),
+            step: step as u32,
+            writes: false,
+            is_atomic: false,
+            repeats: false,
+        };
+        let mut copy = |offset: u64| -> Result<(), Violation> {
+            let at = |pointer: u64| Pointer(pointer).add(offset as i64);
+            let byte = if name == "memset" { from } else { self.memory.load(at(from), 1, read)? };
+            self.memory.store(at(to), 1, byte, Access { writes: true, ..read })
+        };
+        let copied = (0..count).try_for_each(|n| copy(if to > from { count - 1 - n } else { n }));
+        self.transit.truncate(1);
+        copied.map_err(|_| {
+            let what = format!("`{name}` of {count} bytes reaches memory that it may not use");
+            self.error(item, step, Code::InvalidAccess, &what)
+        })
+    }
+}

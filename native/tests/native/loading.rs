@@ -1,0 +1,110 @@
+//! What a loaded module owns, and what it shares.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use tc_ir::Code;
+use tc_native::MachineCode;
+
+use crate::*;
+
+fn compiled(text: &str) -> MachineCode {
+    tc_native::compile(&legalized(&parse(text), CpuLevel::Generic), CpuLevel::Generic).unwrap()
+}
+
+/// Calls a function from nothing to an `i32`.
+fn call(executable: &Executable, name: &str) -> i32 {
+    let address = executable.address(name).unwrap();
+    // SAFETY: the functions of these tests have this type, and touch only their own globals.
+    unsafe { std::mem::transmute::<*const u8, extern "C" fn() -> i32>(address)() }
+}
+
+fn counter(start: i32) -> String {
+    format!(
+        "global count: global i32 = [{start}]
+        func next() -> i32 {{
+        b0:
+          %count = global_addr.ptr @count
+          %old = load.i32 %count, 0
+          %new = iadd.i32 %old, 1
+          store %count, 0, %new
+          return %new
+        }}"
+    )
+}
+
+#[test]
+fn threads_compile_load_and_run_at_once() {
+    std::thread::scope(|scope| {
+        for thread in 0..8 {
+            scope.spawn(move || {
+                for start in (0..50).map(|round| 1000 * thread + round) {
+                    let executable = compiled(&counter(start)).load().unwrap();
+                    assert_eq!([(); 2].map(|()| call(&executable, "next")), [start + 1, start + 2]);
+                }
+            });
+        }
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn dropping_frees_code_and_data() {
+    // Another thread may be given the same addresses, but will not put these bytes there.
+    const MARK: i32 = 0x5EED_F00D;
+    let text = format!("{}\nfunc mark() -> i32 {{\nb0:\nreturn {MARK}\n}}", counter(MARK));
+    let executable = compiled(&text).load().unwrap();
+    let places = ["mark", "count"].map(|name| executable.address(name).unwrap() as u64);
+    let memory = File::open("/proc/self/mem").unwrap();
+    let is_marked = |place| {
+        let mut bytes = [0; 12];
+        memory.read_exact_at(&mut bytes, place).is_ok()
+            && bytes.windows(4).any(|word| word == MARK.to_le_bytes())
+    };
+    assert_eq!(places.map(is_marked), [true; 2]);
+    drop(executable);
+    assert_eq!(places.map(is_marked), [false; 2]);
+}
+
+#[test]
+fn a_swapped_function_serves_direct_calls_and_old_pointers() {
+    extern "C" fn ten() -> i32 {
+        10
+    }
+    let code = compiled(
+        "global table: constant i64 = [0] pointers [0: one]
+        func one() -> i32 {
+        b0:
+          return 1
+        }
+        func sum() -> i32 {
+        b0:
+          %table = global_addr.ptr @table
+          %pointer = load.ptr %table, 0
+          %a = call_indirect.i32 %pointer
+          %b = call.i32 @one
+          %sum = iadd.i32 %a, %b
+          return %sum
+        }",
+    );
+    let executable = code.load_swappable().unwrap();
+    assert_eq!(call(&executable, "sum"), 2);
+    assert_eq!(
+        ["one", "sum", "table"].map(|name| executable.calls(name)),
+        [Some(2), Some(1), None]
+    );
+    // SAFETY: `ten` has the type of `one`, and is always there.
+    let swap = |executable: &Executable| unsafe { executable.redirect("one", ten as *const u8) };
+    assert!(swap(&executable));
+    assert_eq!(call(&executable, "sum"), 20);
+    assert!(!swap(&code.load().unwrap()));
+}
+
+#[test]
+fn globals_past_a_limit_are_refused() {
+    for global in ["[] zeros 18446744073709551615", "[] zeros 2000000000", "[1] align 8192"] {
+        let module = parse(&format!("global g: global i8 = {global}"));
+        let error = tc_native::compile(&module, CpuLevel::Generic).err().unwrap();
+        assert_eq!(error.code, Code::DataTooLarge);
+    }
+}

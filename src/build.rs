@@ -1,0 +1,56 @@
+//! `tc build`: the functions and data of a file, as an object for a C linker.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Result};
+use tc_runtime::program;
+
+use crate::devices::Level;
+use crate::options::{CompileArgs, InputArgs};
+use crate::output::{self, Staged};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    /// An ELF object for x86-64 Linux
+    #[value(name = "x86-64")]
+    X86_64,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The machine to compile for
+    #[arg(long)]
+    target: Target,
+    #[command(flatten)]
+    input: InputArgs,
+    /// The object file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The instructions that the code may use
+    #[arg(long, value_name = "LEVEL", default_value = "generic")]
+    cpu: Level,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+impl Build {
+    pub fn execute(self) -> Result<()> {
+        output::protect_inputs(&self.output, &self.input.files())?;
+        let object = self.compile.with_compilation(true, |compilation| self.object(compilation))?;
+        Staged::write(&self.output, |writer| writer.write_all(&object))?.commit()
+    }
+
+    fn object(&self, compilation: &mut Compilation) -> Result<Vec<u8>> {
+        let Target::X86_64 = self.target;
+        let input = self.input.read(compilation)?;
+        if !input.is_program() {
+            let message = "this input has kernels, which tc cannot put in an object file";
+            return Err(Diagnostic::new(Code::KernelInObject, message));
+        }
+        crate::program::refuse_options(&[("--const", !self.compile.constants.is_empty())])?;
+        let level = self.cpu.named().or_else(program::host_level).unwrap_or(CpuLevel::Generic);
+        let code = program::compile(input.into_program(compilation)?, level, compilation)?;
+        compilation.timed("object", |_| code.to_elf())
+    }
+}

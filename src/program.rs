@@ -1,0 +1,60 @@
+//! `tc run` on a file without kernels.
+
+use std::ffi::{CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+
+use tc_ir::{Code, Compilation, Diagnostic, Module, Result};
+use tc_runtime::pipeline::{DeviceName, Input};
+use tc_runtime::program::{self, Process};
+
+use crate::devices::DeviceArgs;
+
+/// A program on its device, ready to start.
+pub enum Program {
+    Loaded(Process),
+    Interpreted { module: Module, entry: String },
+}
+
+impl Program {
+    pub fn new(
+        input: Input,
+        entry: &str,
+        device: &DeviceArgs,
+        compilation: &mut Compilation,
+    ) -> Result<Self> {
+        let module = input.into_program(compilation)?;
+        match device.named() {
+            None | Some(DeviceName::Cpu) => {
+                Process::new(module, entry, device.cpu_settings().level, compilation)
+                    .map(Self::Loaded)
+            }
+            Some(DeviceName::Interp) => Ok(Self::Interpreted { module, entry: entry.to_owned() }),
+            Some(other) => {
+                let message = format!("a file without kernels cannot run on {other}");
+                Err(Diagnostic::new(Code::KernelOption, message).with_hint("use --device cpu"))
+            }
+        }
+    }
+
+    /// Ends the process with the program's exit status, and so returns only an error.
+    pub fn run<'a>(self, arguments: impl Iterator<Item = &'a OsStr>) -> Result<()> {
+        let to_c = |text: &OsStr| CString::new(text.as_bytes()).expect("it came from argv");
+        let arguments: Vec<CString> = arguments.map(to_c).collect();
+        match self {
+            // SAFETY: the user asked to run this program, and tc has nothing left to do.
+            Self::Loaded(process) => unsafe { process.run(arguments) },
+            Self::Interpreted { module, entry } => {
+                std::process::exit(program::interpret(module, &entry, &arguments)?.into())
+            }
+        }
+    }
+}
+
+/// Each option comes with whether it was given.
+pub fn refuse_options(options: &[(&str, bool)]) -> Result<()> {
+    let Some((option, _)) = options.iter().find(|(_, is_given)| *is_given) else { return Ok(()) };
+    Err(Diagnostic::new(
+        Code::KernelOption,
+        format!("{option} is for kernels, and this input has none"),
+    ))
+}

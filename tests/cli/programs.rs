@@ -1,0 +1,118 @@
+//! Files without kernels: `tc run` and `tc build`.
+
+use std::process::Command;
+
+use tc_ir::Code;
+
+use crate::support::*;
+
+const HELLO: &str = "1\n2\nworld 2 3.0 0\nbye\n1\n2\n";
+
+/// A sandbox with a link to `tests/programs`.
+fn with_programs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(in_repository("tests/programs"), sandbox.path("programs")).unwrap();
+    sandbox
+}
+
+fn shell(sandbox: &Sandbox, line: &str) -> Finished {
+    Command::new("sh").args(["-c", line]).current_dir(sandbox.path(".")).output().unwrap().into()
+}
+
+#[track_caller]
+fn assert_gives(finished: Finished, status: i32, stdout: &str) {
+    let Finished { status: found, stdout: printed, stderr } = finished;
+    assert_eq!((found, printed.as_str(), stderr.as_str()), (Some(status), stdout, ""));
+}
+
+#[test]
+fn a_program_runs_as_c_does() {
+    let sandbox = with_programs();
+    assert_gives(sandbox.tc("run programs/hello.tcir -- world --json"), 43, HELLO);
+    assert_gives(sandbox.tc("run programs/hello.tcir -O0 --cpu generic -- world"), 42, HELLO);
+    assert_gives(sandbox.tc("run programs/hello.tcir --entrypoint leave"), 0, "1\n2\nbye\n1\n2\n");
+}
+
+#[test]
+fn an_object_links_in_every_way() {
+    let sandbox = with_programs();
+    sandbox.succeeds("build programs/hello.tcir --target x86-64 -o hello.o");
+    for link in ["-pie hello.o", "-no-pie hello.o", "-static hello.o"] {
+        assert_gives(shell(&sandbox, &format!("cc {link} -lm && ./a.out world")), 42, HELLO);
+    }
+    assert_gives(shell(&sandbox, "cc -shared -Wl,-z,text hello.o"), 0, "");
+    let symbols = shell(&sandbox, "nm hello.o").stdout;
+    assert_contains(&symbols, &["T main", "t say", "W second", "B calls", "w defined_nowhere"]);
+}
+
+#[test]
+fn c_and_tc_call_each_other() {
+    let sandbox = with_programs();
+    for options in ["", "-O0", "--cpu native"] {
+        sandbox.succeeds(&format!("build programs/abi.tcir --target x86-64 -o abi.o {options}"));
+        assert_gives(shell(&sandbox, "cc -O2 programs/abi.c abi.o && ./a.out"), 0, "");
+    }
+}
+
+#[test]
+fn the_interpreter_runs_what_needs_no_library() {
+    let sandbox = with_programs();
+    sandbox.write(
+        "shift.tcir",
+        "extern memmove
+        constructor shift
+        global bytes: global i8 = [1, 2, 3] zeros 1
+        global last: constant i64 = [0] pointers [0: bytes +3]
+        func shift() {
+        b0:
+          %from = global_addr.ptr @bytes
+          %to = ptr_add.ptr %from, 1
+          call @memmove, %to, %from, i64 3
+          return
+        }
+        func main(%argc: i32, %argv: ptr) -> i8 {
+        b0:
+          %last = global_addr.ptr @last
+          %pointer = load.ptr %last, 0
+          %three = volatile_load.i8 %pointer, 0
+          %text = load.ptr %argv, 1
+          %letter = load.i8 %text, 1
+          %sum = iadd.i8 %three, %letter
+          return %sum
+        }",
+    );
+    for device in ["cpu", "interp"] {
+        assert_gives(sandbox.tc(&format!("run shift.tcir --device {device} -- ab")), 101, "");
+    }
+    let message =
+        sandbox.refuses("run programs/hello.tcir --device interp", Code::UnsupportedOnTarget);
+    assert_contains(&message, &["`puts`"]);
+}
+
+#[test]
+fn a_trap_ends_the_process() {
+    let sandbox = Sandbox::new();
+    sandbox.write("trap.tcir", "func main() {\nb0:\ntrap\nunreachable\n}");
+    assert_eq!(sandbox.tc("run trap.tcir").status, None);
+}
+
+#[test]
+fn what_cannot_run_or_be_built_is_refused() {
+    let sandbox = with_programs();
+    sandbox.write("square.tcir", SQUARE_IR);
+    sandbox.write("trap.tcir", "kernel k() {\nb0:\ntrap\nreturn\n}");
+    for (line, code, culprit) in [
+        ("run programs/abi.tcir", Code::BadEntryPoint, "`main`"),
+        ("run programs/abi.tcir --entrypoint twice", Code::BadEntryPoint, "f64"),
+        ("run programs/hello.tcir --repeat 2", Code::KernelOption, "--repeat"),
+        ("run programs/hello.tcir --device opencl", Code::KernelOption, "opencl"),
+        ("run square.tcir --entrypoint square", Code::KernelOption, "--entrypoint"),
+        ("run trap.tcir", Code::UnsupportedOnTarget, "`trap`"),
+        ("build square.tcir --target x86-64 -o square.o", Code::KernelInObject, "kernels"),
+        ("build square.tcir --target x86-64 -o square.tcir", Code::OutputIsInput, "square.tcir"),
+    ] {
+        assert_contains(&sandbox.refuses(line, code), &[culprit]);
+    }
+    sandbox.write("gone.tcir", "extern gone\nfunc main() {\nb0:\ncall @gone\nreturn\n}");
+    assert_contains(&sandbox.refuses("run gone.tcir", Code::UndefinedSymbol), &["`gone`"]);
+}
