@@ -23,7 +23,9 @@ pub fn what_the_target_lacks(
         let involves =
             |scalar| data.args.iter().chain([&inst]).any(|&v| func.ty(v).scalar == scalar);
         let moves_bits = !data.op.is_pure() || matches!(data.op, Op::Select | Op::Bitcast);
-        let refusal = if !is_printable(plan, func, inst) {
+        let refusal = if !is_printable(plan, func, inst)
+            || data.op.is_atomic() && data.ty.bytes() > Dialect::of(target.language).widest_atomic
+        {
             let message = format!("`{}` of {} has no form in {language}", data.op.name(), data.ty);
             Diagnostic::new(Code::UnsupportedOnTarget, message)
         } else if !target.has_f64 && involves(Scalar::F64) {
@@ -66,7 +68,8 @@ fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
                         && global.pointers.is_empty()
                 })
             }
-            Op::Barrier | Op::AtomicLoad | Op::AtomicCas => true,
+            Op::Barrier | Op::Fence => true,
+            op if op.is_atomic() => true,
             op => op.has(Traits::PURE),
         }
 }

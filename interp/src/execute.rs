@@ -46,7 +46,15 @@ impl<'a> Machine<'a> {
             | Op::MaskedStore
             | Op::Scatter
             | Op::AtomicLoad
-            | Op::AtomicCas => {
+            | Op::AtomicCas
+            | Op::AtomicSwap
+            | Op::AtomicAdd
+            | Op::AtomicAnd
+            | Op::AtomicOr
+            | Op::AtomicXor
+            | Op::AtomicSmin
+            | Op::AtomicSmax
+            | Op::AtomicFadd => {
                 let accessed = self.access(registers, self.actor(item.number), step, inst);
                 return accessed.map_err(|(at, why)| self.bad_access(item, step, at, why));
             }
@@ -58,7 +66,7 @@ impl<'a> Machine<'a> {
             }
             Op::Alloc => return self.alloc(item, base, step, inst),
             // The loop's header counts its iterations, and a returning call fills in its results.
-            Op::Parallel | Op::CallResult => {}
+            Op::Parallel | Op::CallResult | Op::Fence => {}
             _ => return compute(registers, inst).ok_or_else(|| self.unsupported(step)),
         }
         Ok(())
@@ -78,7 +86,7 @@ impl<'a> Machine<'a> {
     ) -> Result<(), (Pointer, Violation)> {
         let (op, [pointer, index, value, replacement]) = (inst.op, inst.args);
         let writes = op.has(Traits::WRITES) && op != Op::VolatileLoad;
-        let is_atomic = matches!(op, Op::AtomicLoad | Op::AtomicCas);
+        let is_atomic = op.is_atomic();
         let access = Access {
             phase: self.memory.clock.phase,
             item,
@@ -113,8 +121,15 @@ impl<'a> Machine<'a> {
                 continue;
             }
             let loaded = self.memory.load(at, size, access).map_err(located)?;
-            if op == Op::AtomicCas && loaded == registers[value] {
-                self.memory.store(at, size, registers[replacement], access).map_err(located)?;
+            let stored = match op {
+                Op::AtomicCas => (loaded == registers[value]).then_some(registers[replacement]),
+                Op::AtomicSwap => Some(registers[value]),
+                _ => op.combines().and_then(|op| {
+                    tc_ir::evaluate(op, ty.scalar, ty.scalar, &[loaded, registers[value]])
+                }),
+            };
+            if let Some(bits) = stored {
+                self.memory.store(at, size, bits, access).map_err(located)?;
             }
             registers[inst.result + lane] = loaded;
         }

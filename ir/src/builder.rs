@@ -109,6 +109,34 @@ impl<'f> Builder<'f> {
         self.block = after;
     }
 
+    /// Atomically replaces `pointer[index]` with what `update` makes of it, by a loop over
+    /// `atomic_cas`, and returns the old element. Building goes on after the loop.
+    pub fn update_atomically(
+        &mut self,
+        [pointer, index]: [Value; 2],
+        ty: Type,
+        update: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
+        let bits = if ty.bytes() == 8 { Type::I64 } else { Type::I32 };
+        let cast = |b: &mut Self, value, to| match ty == bits {
+            true => value,
+            false => b.typed(Op::Bitcast, to, &[value]),
+        };
+        let [attempt, after] = [(); 2].map(|()| self.add_block());
+        let first = self.typed(Op::AtomicLoad, bits, &[pointer, index]);
+        self.jump(attempt, &[first]);
+        self.block = attempt;
+        let expected = self.add_param(attempt, bits);
+        let old = cast(self, expected, ty);
+        let new = update(self, old);
+        let new = cast(self, new, bits);
+        let found = self.typed(Op::AtomicCas, bits, &[pointer, index, expected, new]);
+        let is_done = self.op(Op::Ieq, &[found, expected]);
+        self.branch(is_done, after, Edge::new(attempt, &[found]));
+        self.block = after;
+        old
+    }
+
     pub fn exit(&mut self, exit: Exit) {
         let block = &mut self.func[self.block];
         (block.exit, block.exit_loc) = (exit, self.loc);

@@ -118,6 +118,11 @@ codes! {
         hint "fix them, or turn them off with --cflag"
         "tc ran clang, rustc or javac on the file, which succeeded with the messages shown.";
 
+    UnsupportedInKernel "E1601" "a kernel uses what tc does not provide"
+        hint "docs/c-kernels.md lists what a kernel may use"
+        "The kernel calls a function that is neither defined in its file nor built in, or uses a \
+         feature, such as images, printf or warp shuffles, that tc cannot give on every device.";
+
     // The IR.
     IrSyntax "E2001" "IR text cannot be read"
         hint "see docs/ir.md for the syntax"

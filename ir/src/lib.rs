@@ -33,7 +33,7 @@ pub use diagnostic::{Diagnostic, Frame, Result};
 pub use eval::evaluate;
 pub use fault::CheckSite;
 pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
-pub use library::Library;
+pub use library::{Library, RawKernel};
 pub use module::{
     Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Signature,
 };

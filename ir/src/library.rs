@@ -1,7 +1,10 @@
 //! What passes between a frontend and the linker: code on demand, and refusals that wait to see
 //! whether the code they are about survives.
 
-use crate::{Builder, Code, Diagnostic, Function, Imm, Module, Op, Result, Type, Value, ValueData};
+use crate::{
+    Builder, Code, Diagnostic, Function, Global, Imm, Module, Op, Result, Signature, Type, Value,
+    ValueData,
+};
 
 /// The code that a kernel may call. Names are the symbols of the operations that use them.
 pub trait Library {
@@ -22,6 +25,17 @@ pub trait Library {
     fn initializer(&mut self, field: &str) -> Result<String> {
         Err(no_classes(field))
     }
+}
+
+/// A kernel of the C family before linking. All its pointers have the one type `ptr`.
+pub struct RawKernel {
+    /// Has an entry parameter for each parameter of `signature`.
+    pub function: Function,
+    pub signature: Signature,
+    /// The constant tables and local arrays that it may use, each with the symbol that it uses.
+    pub globals: Vec<(String, Global)>,
+    /// The variables that the launch supplies, each with the position of its parameter.
+    pub passed: Vec<(String, usize)>,
 }
 
 fn no_classes(name: &str) -> Diagnostic {

@@ -132,6 +132,25 @@ impl Op {
         self.has(Traits::PURE)
     }
 
+    #[inline]
+    pub fn is_atomic(self) -> bool {
+        (Op::AtomicLoad..=Op::AtomicFadd).contains(&self)
+    }
+
+    /// What an atomic applies to the element and its operand. A swap just stores the operand.
+    pub fn combines(self) -> Option<Op> {
+        Some(match self {
+            Op::AtomicAdd => Op::Iadd,
+            Op::AtomicAnd => Op::And,
+            Op::AtomicOr => Op::Or,
+            Op::AtomicXor => Op::Xor,
+            Op::AtomicSmin => Op::Smin,
+            Op::AtomicSmax => Op::Smax,
+            Op::AtomicFadd => Op::Fadd,
+            _ => return None,
+        })
+    }
+
     /// Whether the instruction must stay even if nothing uses its result.
     #[inline]
     pub fn has_effect(self) -> bool {
@@ -277,10 +296,23 @@ operations! {
     /// Where indices collide, the highest lane wins.
     Scatter "scatter" (Ptr, Int, Any, Mask) -> Void, WRITES;
 
-    // Atomics, on an `i32` in global or local memory. They order no other access.
+    // Atomics, on an `i32` in global or local memory; the first two also on an `i64`. They order no
+    // other access.
     AtomicLoad "atomic_load" (Ptr, Index) -> Int, READS | PINNED;
     /// Stores the last operand if the element equals the one before it; gives the old element.
     AtomicCas "atomic_cas" (Ptr, Index, Same, Same) -> Int, READS | WRITES;
+    /// Each of these [combines](Op::combines) the element with its operand, and gives the old one.
+    AtomicSwap "atomic_swap" (Ptr, Index, Same) -> Int, READS | WRITES;
+    AtomicAdd "atomic_add" (Ptr, Index, Same) -> Int, READS | WRITES;
+    AtomicAnd "atomic_and" (Ptr, Index, Same) -> Int, READS | WRITES;
+    AtomicOr "atomic_or" (Ptr, Index, Same) -> Int, READS | WRITES;
+    AtomicXor "atomic_xor" (Ptr, Index, Same) -> Int, READS | WRITES;
+    AtomicSmin "atomic_smin" (Ptr, Index, Same) -> Int, READS | WRITES;
+    AtomicSmax "atomic_smax" (Ptr, Index, Same) -> Int, READS | WRITES;
+    /// On an `f32`. A GPU may flush subnormal numbers.
+    AtomicFadd "atomic_fadd" (Ptr, Index, Same) -> Float, READS | WRITES;
+    /// Other work-items see this one's earlier accesses before its later ones.
+    Fence "fence" () -> Void, READS | WRITES;
 
     // Checks end the launch with an error. They guard what follows, so nothing that touches
     // memory may move above one.

@@ -11,6 +11,7 @@ mod math;
 pub mod opt;
 pub mod parallel;
 mod pass;
+mod pointers;
 mod rounds;
 
 pub use legalize::legalize;
@@ -19,3 +20,4 @@ pub use local_memory::size_local_memory;
 pub use math::expand_math;
 pub use opt::optimize;
 pub use pass::{Pass, finish_stage, run_stage};
+pub use pointers::link_raw;

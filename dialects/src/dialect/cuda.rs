@@ -29,6 +29,8 @@ pub static CUDA: Dialect = Dialect {
     launch_sized_local: Some("extern __shared__ __attribute__((aligned(16))) unsigned char"),
 
     barrier: "__syncthreads()",
+    fence: "__threadfence()",
+    widest_atomic: 8,
     work_item,
     work_item_parameter: |_| None,
     masks_shifts: false,
@@ -38,7 +40,10 @@ pub static CUDA: Dialect = Dialect {
 
     is_keyword: |name| {
         reserved::is_cpp_keyword(name)
-            || one_of!(name: atomicCAS blockDim blockIdx dim3 gridDim threadIdx warpSize)
+            || one_of!(name:
+                atomicAdd atomicAnd atomicCAS atomicExch atomicMax atomicMin atomicOr atomicXor
+                blockDim blockIdx dim3 gridDim threadIdx warpSize
+            )
             || name.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(char::is_uppercase))
     },
     is_builtin,
@@ -81,7 +86,15 @@ fn spell(Operation { op, result, operand, strict_fp }: Operation) -> Option<Spel
         (Op::Fconvert, _, F16) => {
             Helper("$T r;\nasm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(r) : \"f\"(a));\nreturn r;")
         }
+        (Op::AtomicCas, _, I64) => Helper("return atomicCAS(($U*)a, ($U)b, ($U)c);"),
         (Op::AtomicCas, ..) => Call("atomicCAS"),
+        (Op::AtomicSwap, ..) => Call("atomicExch"),
+        (Op::AtomicAdd | Op::AtomicFadd, ..) => Call("atomicAdd"),
+        (Op::AtomicAnd, ..) => Call("atomicAnd"),
+        (Op::AtomicOr, ..) => Call("atomicOr"),
+        (Op::AtomicXor, ..) => Call("atomicXor"),
+        (Op::AtomicSmin, ..) => Call("atomicMin"),
+        (Op::AtomicSmax, ..) => Call("atomicMax"),
         _ => return None,
     })
 }
@@ -96,8 +109,8 @@ fn is_builtin(name: &str) -> bool {
     is_math(name)
         || name.strip_suffix('f').is_some_and(is_math)
         || one_of!(name:
-            all any atomicAdd atomicAnd atomicDec atomicExch atomicInc atomicMax atomicMin atomicOr
-            atomicSub atomicXor ballot clock64 llmax llmin ullmax ullmin umax umin vprintf
+            all any atomicDec atomicInc atomicSub ballot clock64 llmax llmin ullmax ullmin umax umin
+            vprintf
         )
         || name.strip_prefix("make_").is_some_and(reserved::everywhere)
 }

@@ -22,6 +22,9 @@ pub static METAL: Dialect = Dialect {
     launch_sized_local: None,
 
     barrier: "threadgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",
+    // This alone needs version 3.2.
+    fence: "atomic_thread_fence(mem_flags::mem_device | mem_flags::mem_threadgroup, memory_order_seq_cst)",
+    widest_atomic: 4,
     work_item: |op| work_item(op).0,
     work_item_parameter: |op| Some(work_item(op).1),
     masks_shifts: false,
@@ -48,6 +51,16 @@ fn work_item(op: Op) -> (&'static str, &'static str) {
     }
 }
 
+macro_rules! atomic {
+    ($name:literal) => {
+        Helper(concat!(
+            "return atomic_",
+            $name,
+            "_explicit(($Satomic_int*)a, b, memory_order_relaxed);"
+        ))
+    };
+}
+
 fn spell(Operation { op, result, operand, .. }: Operation) -> Option<Spelling> {
     use {Scalar::*, Spelling::*};
     Some(match (op, operand, result) {
@@ -62,6 +75,14 @@ fn spell(Operation { op, result, operand, .. }: Operation) -> Option<Spelling> {
             Helper("return atomic_load_explicit(($Satomic_int*)a, memory_order_relaxed);")
         }
         (Op::AtomicCas, ..) => Helper(COMPARE_AND_SWAP),
+        (Op::AtomicSwap, ..) => atomic!("exchange"),
+        (Op::AtomicAdd, ..) => atomic!("fetch_add"),
+        (Op::AtomicAnd, ..) => atomic!("fetch_and"),
+        (Op::AtomicOr, ..) => atomic!("fetch_or"),
+        (Op::AtomicXor, ..) => atomic!("fetch_xor"),
+        (Op::AtomicSmin, ..) => atomic!("fetch_min"),
+        (Op::AtomicSmax, ..) => atomic!("fetch_max"),
+        (Op::AtomicFadd, ..) => Helper(FLOAT_ADD),
         // Metal's library lacks these four.
         (Op::Expm1, ..) => Helper(EXPM1),
         (Op::Log1p, ..) => Helper(LOG1P),
@@ -77,6 +98,12 @@ int old = b;
 while (!atomic_compare_exchange_weak_explicit(($Satomic_int*)a, &old, c,
            memory_order_relaxed, memory_order_relaxed) && old == b) {}
 return old;";
+
+const FLOAT_ADD: &str = "\
+int old = 0;
+while (!atomic_compare_exchange_weak_explicit(($Satomic_int*)a, &old,
+           as_type<int>(as_type<float>(old) + b), memory_order_relaxed, memory_order_relaxed)) {}
+return as_type<float>(old);";
 
 /// Kahan's method, as is the next: the rounding error of `u` cancels.
 const EXPM1: &str = "\

@@ -36,6 +36,9 @@ pub struct Dialect {
     pub launch_sized_local: Option<&'static str>,
 
     pub barrier: &'static str,
+    pub fence: &'static str,
+    /// In bytes.
+    pub widest_atomic: u32,
     /// An unsigned expression. `$x` is the axis as a letter, and `$0` as a number. A cast in
     /// front of it must widen all its arithmetic.
     pub work_item: fn(Op) -> &'static str,

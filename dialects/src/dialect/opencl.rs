@@ -24,6 +24,8 @@ pub static OPENCL: Dialect = Dialect {
     launch_sized_local: None,
 
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    fence: "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    widest_atomic: 8,
     work_item,
     work_item_parameter: |_| None,
     masks_shifts: true,
@@ -63,25 +65,45 @@ fn spell(Operation { op, result, operand, .. }: Operation) -> Option<Spelling> {
         (Op::Bitcast, _, I64) => Call("as_long"),
         (Op::Fconvert, F16, _) => Helper("return vload_half(0, (const half*)&a);"),
         (Op::Fconvert, _, F16) => Helper("$T r;\nvstore_half_rte(a, 0, (half*)&r);\nreturn r;"),
+        (Op::AtomicCas, _, I64) => Helper(WIDE_COMPARE_AND_SWAP),
         (Op::AtomicCas, ..) => Call("atomic_cmpxchg"),
+        (Op::AtomicSwap, ..) => Call("atomic_xchg"),
+        (Op::AtomicAdd | Op::AtomicAnd | Op::AtomicOr | Op::AtomicXor, ..) => Call(op.name()),
+        (Op::AtomicSmin, ..) => Call("atomic_min"),
+        (Op::AtomicSmax, ..) => Call("atomic_max"),
+        (Op::AtomicFadd, ..) => Helper(FLOAT_ADD),
         _ => return None,
     })
 }
 
+const WIDE_COMPARE_AND_SWAP: &str = "\
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+return atom_cmpxchg(a, b, c);";
+
+const FLOAT_ADD: &str = "\
+int expected, found = 0;
+do {
+    expected = found;
+    found = atomic_cmpxchg(($Sint*)a, expected, as_int(as_float(expected) + b));
+} while (found != expected);
+return as_float(found);";
+
 fn is_keyword(name: &str) -> bool {
     one_of!(name:
-        atomic_cmpxchg barrier clz complex constant convert_int_sat generic get_global_id
+        barrier mem_fence clz complex constant convert_int_sat generic get_global_id
         get_global_size get_group_id get_local_id get_local_size global imaginary kernel
         kernel_exec local pipe popcount private quad read_only read_write uniform vec_step
         write_only
-    ) || reserved::starts_with_any(name, &["as_", "cl_", "cles_", "memory_order", "memory_scope"])
+    ) || reserved::starts_with_any(
+        name,
+        &["as_", "atomic_", "cl_", "cles_", "memory_order", "memory_scope"],
+    )
 }
 
 fn is_builtin(name: &str) -> bool {
     let families = [
         "async_work_group_",
         "atom_",
-        "atomic_",
         "convert_",
         "fast_",
         "get_",
@@ -97,7 +119,7 @@ fn is_builtin(name: &str) -> bool {
     one_of!(name:
         abs_diff acospi add_sat all any asinpi atan2pi atanpi bitselect clamp cross ctz degrees
         distance dot fract hadd isequal isgreater isgreaterequal isless islessequal islessgreater
-        isnotequal isordered isunordered length lgamma_r mad mad24 mad_hi mad_sat maxmag mem_fence
+        isnotequal isordered isunordered length lgamma_r mad mad24 mad_hi mad_sat maxmag
         minmag mix mul24 mul_hi normalize pown powr prefetch radians read_mem_fence rhadd rootn
         rotate select shuffle shuffle2 sign smoothstep step sub_sat tanpi upsample
         wait_group_events write_mem_fence

@@ -110,7 +110,7 @@ impl Pointers {
     fn note_access(&mut self, func: &Function, inst: Value) {
         let data = &func[inst];
         let accessed = match data.op {
-            Op::Load | Op::AtomicLoad | Op::AtomicCas => data.ty,
+            op if op == Op::Load || op.is_atomic() => data.ty,
             Op::Store => func.ty(data.args[2]),
             _ => return,
         };

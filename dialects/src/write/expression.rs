@@ -62,11 +62,12 @@ impl Writer<'_, '_> {
             }
             Op::Load => self.load(inst, needed),
             Op::Store => self.store(inst),
-            Op::AtomicLoad | Op::AtomicCas => self.atomic(inst),
+            op if op.is_atomic() => self.atomic(inst),
             Op::PtrAdd => self.offset_pointer(inst, needed),
             Op::GlobalAddr => {
                 self.out.push_str(self.unit.table_name(self.plan, self.func.text(data.symbol())))
             }
+            Op::Fence => self.push(self.dialect.fence),
             Op::Barrier => self.push(self.dialect.barrier),
             op => self.call(op, scalar, self.func.ty(args[0]).scalar, |w| {
                 w.separated(args, ", ", |w, &arg| w.operand(arg, Want::Signed, Level::Any));
@@ -102,6 +103,7 @@ impl Writer<'_, '_> {
             [data.ty, self.func.ty(data.args[0])].iter().any(|ty| ty.scalar == Scalar::F16);
         match data.op {
             Op::Fconvert => !has_half,
+            Op::Bitcast if self.func.ty(data.args[0]).space().is_some() => true,
             Op::Bitcast => has_half || data.ty == self.func.ty(data.args[0]),
             _ => self.kernel.forms.may_trust(self.func, inst, Flags::IN_RANGE),
         }

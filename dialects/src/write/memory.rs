@@ -116,7 +116,7 @@ impl Writer<'_, '_> {
         self.call(data.op, data.ty.scalar, self.func.ty(pointer).scalar, |w| {
             w.pointer_as(
                 pointer,
-                Pointee { element: Element::I32, ..w.pointee(pointer) },
+                Pointee { element: Element::of(data.ty.scalar), ..w.pointee(pointer) },
                 Level::Sum,
             );
             if w.func.as_int(index) != Some(0) {

@@ -30,10 +30,11 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
         }
         Op::Load | Op::MaskedLoad | Op::Gather => check_access(data.op, data.ty, &args),
         Op::Store | Op::MaskedStore | Op::Scatter => check_access(data.op, args[2], &args),
-        Op::AtomicLoad | Op::AtomicCas => {
+        op if op.is_atomic() => {
             let is_shared = matches!(args[0].space(), Some(Space::Global | Space::Local));
+            let is_wide = data.ty == Type::I64 && matches!(op, Op::AtomicLoad | Op::AtomicCas);
             ensure!(
-                is_shared && data.ty == Type::I32,
+                is_shared && (is_wide || matches!(data.ty, Type::I32 | Type::F32)),
                 "an atomic is an i32 in global or local memory"
             );
             Ok(())

@@ -233,6 +233,10 @@ impl crate::emit::Assembler for Assembler<'_> {
         match self.selection.insts[number as usize] {
             Inst::Operation(operation) => return self.operation(&operation, uses, allocator),
             Inst::Pinned(form, reg) => self.put_on(form, reg),
+            Inst::CompareExchange { is_wide } => {
+                self.buffer.bytes.extend([0xF0, 0x40 | u8::from(is_wide) << 3, 0x0F, 0xB1, 0x11]);
+            }
+            Inst::Fence => self.buffer.bytes.extend([0x0F, 0xAE, 0xF0]),
             Inst::LeaveAvx => self.leave_avx(),
             Inst::Call(callee) => self.put_with_symbol(&[0xE8], callee, Reference::Call),
             Inst::CopyBytes => self.buffer.bytes.extend([0xF3, 0xA4]),

@@ -63,6 +63,12 @@ pub enum Inst {
     Operation(Operation),
     /// Works on the registers that the step before pinned; this one is each of its operands.
     Pinned(Form, Reg),
+    /// `lock cmpxchg [rcx], rdx`, or `edx`, on the registers that the step before pinned.
+    CompareExchange {
+        is_wide: bool,
+    },
+    /// `mfence`.
+    Fence,
     /// Clears the vectors' upper halves for code that may use legacy SSE, if any are in use.
     LeaveAvx,
     Call(Symbol),

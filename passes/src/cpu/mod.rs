@@ -6,6 +6,7 @@
 //! work-group ([`group`]). [`abi`] says how the runtime calls the result.
 
 pub mod abi;
+mod atomics;
 mod chunk;
 mod faults;
 mod glue;
@@ -85,6 +86,9 @@ pub fn lower(
 impl Lowering<'_> {
     /// Lowers a kernel that runs once per work-item, and returns a control function that starts it.
     fn launch(&mut self, mut kernel: Function, launch: Launch) -> Result<(Function, Vec<Part>)> {
+        if crate::pointers::narrow_buffer_indices(&mut kernel) {
+            opt::clean_up(&mut kernel, self.compilation);
+        }
         kernel.signature = None;
         run_stage("specialize", &mut kernel, self.compilation, |kernel, _| {
             work_items::fold_sizes(kernel, launch);
@@ -184,6 +188,7 @@ impl Lowering<'_> {
     }
 
     fn finish(&mut self, stage: &'static str, mut func: Function) {
+        atomics::expand(&mut func);
         finish_stage(stage, &func, self.compilation);
         for pass in [opt::SIMPLIFY_CFG, opt::FOLD, opt::LICM, opt::GVN, opt::DCE] {
             pass.run(&mut func, self.compilation);

@@ -5,9 +5,11 @@ use tc_ir::{Op, Scalar, Type, Value, ValueData};
 use super::convert::unpack;
 use super::{Address, GENERAL, Input, Select, Under};
 use crate::listing::{Recipe, Vreg};
+use crate::registers::RegSet;
 use crate::x64::encode::Form;
-use crate::x64::inst::{Addressing, Base};
+use crate::x64::inst::{Addressing, Base, Inst};
 use crate::x64::table::Opcode::*;
+use crate::x64::{RAX, RCX, RDX};
 
 /// Constants are folded into an address only up to this size, so that the few that one address
 /// collects, and a place in the frame, still fit 32 bits.
@@ -180,6 +182,23 @@ impl Select<'_> {
             return Some(self.masked(form, &[address], Under::Zeroing(mask)));
         }
         (!is_packed(ty)).then(|| self.compute(Maskmov.sized(size), &[mask.into(), address]))
+    }
+
+    /// Every aligned load is atomic.
+    pub(super) fn atomic_load(&mut self, data: &ValueData) -> Vreg {
+        let address = Input::Memory(self.address(data, data.ty));
+        self.compute(self.moves(data.ty)[0], &[address])
+    }
+
+    pub(super) fn compare_exchange(&mut self, data: &ValueData) -> Vreg {
+        let address = Input::Memory(self.address(data, data.ty));
+        let address = self.compute(Lea.sized(8), &[address]);
+        let [expected, new] = [2, 3].map(|position| self.value(data.args[position]));
+        self.selector.pin(&[(expected, RAX), (address, RCX), (new, RDX)], RegSet::EMPTY);
+        self.add(Inst::CompareExchange { is_wide: data.ty == Type::I64 }, None, &[]);
+        let old = self.selector.temporary(GENERAL);
+        self.selector.arrive(old, RAX);
+        old
     }
 
     pub(super) fn store(&mut self, data: &ValueData) -> Option<()> {

@@ -125,6 +125,12 @@ impl<'f> Lower<'f> for Select<'f> {
             StackAlloc | StackRelease | VaStart | ByValue | ByValueParam | Trap => {
                 return Ok(self.stack_operation(data));
             }
+            AtomicLoad => Some(self.atomic_load(data)),
+            AtomicCas => Some(self.compare_exchange(data)),
+            Fence => {
+                self.add(Inst::Fence, None, &[]);
+                return Ok(None);
+            }
             CallResult => Some(self.call_result(data)),
             Alloc | GlobalAddr | PtrAdd => Some(self.pointer(inst)),
             Ieq | Ine | Slt | Sle | Ult | Ule | Feq | Fne | Flt | Fle | AnyLane => {

@@ -1,0 +1,108 @@
+//! Computes 64-bit indices in 32 bits.
+//!
+//! The low half of a sum or a product depends only on the low halves of its operands. So where an
+//! index is known to fit, each value on the way to it gets an `i32` twin, and extensions vanish.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use tc_ir::analysis::Cfg;
+use tc_ir::{Block, Builder, Function, Op, Traits, Type, Value, ValueData};
+
+type Twins = SecondaryMap<Value, Option<Value>>;
+
+/// `fits` says which accesses have an index that fits an `i32`. Returns whether any changed.
+pub fn narrow_indices(func: &mut Function, fits: impl Fn(&Function, Value) -> bool) -> bool {
+    let cfg = Cfg::new(func);
+    let insts = cfg.order().iter().flat_map(|&block| &func[block].insts).copied();
+    let is_wide =
+        |inst| super::accessed(func, inst).is_some() && func.ty(func[inst].args[1]) == Type::I64;
+    let accesses: Vec<_> = insts.filter(|&inst| is_wide(inst) && fits(func, inst)).collect();
+    if accesses.is_empty() {
+        return false;
+    }
+    let wanted = sources(func, &cfg, accesses.iter().map(|&it| func[it].args[1]).collect());
+    let mut twins = Twins::new();
+    let mut doubled: SecondaryMap<Block, Vec<usize>> = SecondaryMap::new();
+    for &block in cfg.order() {
+        let insts = std::mem::take(&mut func[block].insts);
+        let b = &mut Builder::new(func, block);
+        for (position, param) in b[block].params.clone().into_iter().enumerate() {
+            if wanted.contains(param) && block == Block::ENTRY {
+                twins[param] = Some(b.resize(param, Type::I32));
+            } else if wanted.contains(param) {
+                twins[param] = Some(b.add_param(block, Type::I32));
+                doubled[block].push(position);
+            }
+        }
+        for inst in insts {
+            b.keep(inst);
+            if wanted.contains(inst) {
+                b.loc = b[inst].loc;
+                twins[inst] = Some(build_twin(b, &twins, inst));
+            }
+        }
+    }
+    for &block in cfg.order() {
+        let mut exit = std::mem::take(&mut func[block].exit);
+        for edge in exit.edges_mut() {
+            for &position in &doubled[edge.target] {
+                edge.args.push(twin(func, &twins, edge.args[position]));
+            }
+        }
+        func[block].exit = exit;
+    }
+    for access in accesses {
+        func[access].args[1] = twin(func, &twins, func[access].args[1]);
+    }
+    true
+}
+
+/// The operands from whose low halves that of `value` follows, if it does.
+fn narrow_operands(func: &Function, value: Value) -> Option<&[Value]> {
+    let ValueData { op, args, .. } = &func[value];
+    match op {
+        Op::Iadd | Op::Isub | Op::Imul | Op::And | Op::Or | Op::Xor => Some(args),
+        Op::Shl if func.as_bits(args[1]).is_some_and(|count| count < 32) => Some(args),
+        Op::Select => Some(&args[1..]),
+        _ if op.is_pure() && op.has(Traits::WORK_ITEM) => Some(&[]),
+        _ => None,
+    }
+}
+
+/// The values in `work`, and all that need a twin for them to have one.
+fn sources(func: &Function, cfg: &Cfg, mut work: Vec<Value>) -> EntitySet<Value> {
+    let mut homes = SecondaryMap::new();
+    for &block in &cfg.order()[1..] {
+        (0..).zip(&func[block].params).for_each(|(at, &param)| homes[param] = Some((block, at)));
+    }
+    let mut wanted = EntitySet::with_capacity(func.values.len());
+    while let Some(value) = work.pop() {
+        if wanted.insert(value) {
+            work.extend(narrow_operands(func, value).unwrap_or_default());
+            if let Some((block, position)) = homes[value] {
+                let edges = cfg.preds(block).iter().map(|pred| pred.of(func));
+                work.extend(edges.map(|edge| -> Value { edge.args[..][position] }));
+            }
+        }
+    }
+    wanted
+}
+
+fn twin(func: &mut Function, twins: &Twins, value: Value) -> Value {
+    match func.as_bits(value) {
+        Some(bits) => func.constant(Type::I32, bits),
+        None => twins[value].expect("a definition comes before its uses"),
+    }
+}
+
+fn build_twin(b: &mut Builder, twins: &Twins, inst: Value) -> Value {
+    let ValueData { op, mut args, imm, .. } = b[inst].clone();
+    match narrow_operands(b, inst).map(<[Value]>::len) {
+        Some(count) => {
+            args.iter_mut().rev().take(count).for_each(|arg| *arg = twin(b, twins, *arg));
+            b.push(ValueData::new(op, Type::I32, &args).with_imm(imm))
+        }
+        None if !matches!(op, Op::Sext | Op::Zext) => b.resize(inst, Type::I32),
+        None if b.ty(args[0]) == Type::I32 => args[0],
+        None => b.typed(op, Type::I32, &args),
+    }
+}
