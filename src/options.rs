@@ -1,5 +1,6 @@
 //! The arguments that several subcommands share: what to compile, and how.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -7,7 +8,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use tc_ir::{Compilation, Module, Options, Result};
 use tc_passes::cpu::VECTORIZE;
 use tc_passes::opt;
-use tc_runtime::pipeline::{Constant, Input, Kernel};
+use tc_runtime::pipeline::{Constant, Input, Kernel, SourceFlags};
 
 use crate::{console, constants};
 
@@ -16,16 +17,29 @@ pub struct InputArgs {
     /// A class path, as `java` takes it: folders, jars and `dir/*`, joined by `:`
     #[arg(long = "cp", visible_alias = "class-path", value_name = "PATH")]
     class_path: Option<String>,
-    /// With --cp, a class such as com.example.Kernels; otherwise a .class or .tcir file
+    /// With --cp, a class such as com.example.Kernels; otherwise a .class, .ll, .bc, .tcir or source file
     #[arg(value_name = "CLASS|FILE")]
     pub subject: PathBuf,
+    /// Define a macro for a source file's compiler
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", conflicts_with = "class_path")]
+    defines: Vec<String>,
+    /// Add a folder to that compiler's search path
+    #[arg(short = 'I', value_name = "DIR", conflicts_with = "class_path")]
+    includes: Vec<PathBuf>,
+    /// Give that compiler any other argument
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with = "class_path")]
+    cflag: Vec<OsString>,
 }
 
 impl InputArgs {
     pub fn read(&self, compilation: &mut Compilation) -> Result<Input> {
-        compilation.timed("read", |_| match &self.class_path {
+        compilation.timed("read", |compilation| match &self.class_path {
             Some(class_path) => Input::class(class_path, &self.subject.to_string_lossy()),
-            None => Input::file(&self.subject),
+            None => {
+                let (defines, includes) = (self.defines.clone(), self.includes.clone());
+                let flags = SourceFlags { defines, includes, others: self.cflag.clone() };
+                Input::file(&self.subject, &flags, compilation)
+            }
         })
     }
 

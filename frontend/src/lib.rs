@@ -3,3 +3,4 @@
 //! This crate is internal to tc: its interface may change in any release.
 
 pub mod jvm;
+pub mod llvm;

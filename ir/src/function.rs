@@ -48,6 +48,8 @@ bitflags::bitflags! {
         const NON_NEGATIVE = 1 << 1;
         /// On `float_to_int`: wherever the result matters, it needs no saturation.
         const IN_RANGE = 1 << 2;
+        /// In a function with exact floats: a product and a sum that both have this may fuse.
+        const MAY_FUSE = 1 << 3;
     }
 }
 
@@ -199,6 +201,8 @@ pub struct Function {
     /// Present on a kernel, whose entry parameters it describes.
     pub signature: Option<Signature>,
     pub linkage: Linkage,
+    /// Floats round as written, except where a flag says otherwise.
+    pub exact_floats: bool,
     pub values: PrimaryMap<Value, ValueData>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub(crate) constants: FxHashMap<(Type, u64), Value>,
@@ -213,7 +217,8 @@ impl Function {
 
     /// An empty function in which this one's symbols and places stay valid.
     pub fn derive(&self, name: impl Into<String>) -> Self {
-        Self::with_tables(name.into(), self.tables.clone())
+        let exact_floats = self.exact_floats;
+        Function { exact_floats, ..Self::with_tables(name.into(), self.tables.clone()) }
     }
 
     fn with_tables(name: String, tables: Arc<Tables>) -> Self {
@@ -222,6 +227,7 @@ impl Function {
             results: Vec::new(),
             signature: None,
             linkage: Linkage::Exported,
+            exact_floats: false,
             values: PrimaryMap::with_capacity(64),
             blocks: PrimaryMap::with_capacity(8),
             constants: FxHashMap::default(),

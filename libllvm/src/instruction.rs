@@ -50,6 +50,11 @@ impl<'m> BasicBlock<'m> {
         successors(first, |inst| inst.next())
     }
 
+    pub fn function(self) -> Value<'m> {
+        // SAFETY: the block is alive.
+        unsafe { Value::new(sys::LLVMGetBasicBlockParent(self.0.as_ptr())) }.expect("verified")
+    }
+
     pub fn terminator(self) -> Value<'m> {
         // SAFETY: the block is alive.
         unsafe { Value::new(sys::LLVMGetBasicBlockTerminator(self.0.as_ptr())) }.expect("verified")
@@ -66,6 +71,13 @@ impl<'m> Value<'m> {
                 BasicBlock::new(sys::LLVMGetNextBasicBlock(block.0.as_ptr()))
             })
         }
+    }
+
+    /// The block that a `blockaddress` names.
+    pub fn label(self) -> BasicBlock<'m> {
+        let raw = self.checked(sys::LLVMIsABlockAddress);
+        // SAFETY: this is a block's address.
+        unsafe { BasicBlock::new(sys::LLVMGetBlockAddressBasicBlock(raw)) }.expect("verified")
     }
 
     /// Of an instruction or constant expression, and `Other` for any other value.

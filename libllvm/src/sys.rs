@@ -134,6 +134,7 @@ functions! {
     LLVMIsAGlobalAlias(value: Ref) -> Ref;
     LLVMIsAFunction(value: Ref) -> Ref;
     LLVMIsAInlineAsm(value: Ref) -> Ref;
+    LLVMIsABlockAddress(value: Ref) -> Ref;
     LLVMIsAMDNode(value: Ref) -> Ref;
     LLVMIsUndef(value: Ref) -> Bool;
     LLVMIsNull(value: Ref) -> Bool;
@@ -171,6 +172,8 @@ functions! {
     LLVMGetFirstBasicBlock(function: Ref) -> Ref;
     LLVMGetNextBasicBlock(block: Ref) -> Ref;
     LLVMGetBasicBlockTerminator(block: Ref) -> Ref;
+    LLVMGetBasicBlockParent(block: Ref) -> Ref;
+    LLVMGetBlockAddressBasicBlock(address: Ref) -> Ref;
     LLVMGetFirstInstruction(block: Ref) -> Ref;
     LLVMGetNextInstruction(inst: Ref) -> Ref;
     LLVMGetInstructionParent(inst: Ref) -> Ref;

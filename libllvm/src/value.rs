@@ -30,7 +30,9 @@ pub enum ValueKind {
     Aggregate,
     Expression,
     Assembly,
-    /// Metadata, the address of a block, or an `ifunc`.
+    /// The address of a block.
+    Label,
+    /// Metadata, or an `ifunc`.
     Other,
 }
 
@@ -124,6 +126,7 @@ impl<'m> Value<'m> {
             _ if self.is(sys::LLVMIsAFunction) => ValueKind::Function,
             _ if self.is(sys::LLVMIsAConstantFP) => ValueKind::Number,
             _ if self.is(sys::LLVMIsAGlobalAlias) => ValueKind::Alias,
+            _ if self.is(sys::LLVMIsABlockAddress) => ValueKind::Label,
             _ => ValueKind::Other,
         }
     }
@@ -305,7 +308,7 @@ impl<'m> Value<'m> {
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // SAFETY: the message is ours.
-        f.write_str(unsafe { sys::take_message(sys::LLVMPrintValueToString(self.as_raw())) }.trim())
+        f.pad(unsafe { sys::take_message(sys::LLVMPrintValueToString(self.as_raw())) }.trim())
     }
 }
 

@@ -33,8 +33,9 @@ pub fn parse(text: &str, file: &str) -> Result<Module> {
             global_lines.push(cursor.line);
             module.globals.push(Global { linkage, ..global(&mut cursor)? });
         } else {
+            let exact_floats = cursor.eat_word("exact");
             let (mut func, lines) = function(&mut cursor)?;
-            func.linkage = linkage;
+            (func.linkage, func.exact_floats) = (linkage, exact_floats);
             module.functions.push(func);
             function_lines.push(lines);
         }

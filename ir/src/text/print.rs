@@ -183,6 +183,7 @@ impl<'f> Printer<'f> {
     fn header(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let func = self.func;
         f.write_str(prefix(func.linkage))?;
+        f.write_str(if func.exact_floats { "exact " } else { "" })?;
         if let Some(signature) = &func.signature {
             write!(f, "kernel {}(", Name(&func.name))?;
             list(f, &signature.params, |f, Param { name, kind }| {

@@ -85,7 +85,7 @@ pub fn prune(func: &mut Function) -> Cfg {
 /// pass never marks a `trunc`, so that flag holds everywhere.
 pub fn speculate(func: &mut Function, inst: Value) {
     let data = &mut func[inst];
-    data.flags &= if data.op == Op::Trunc { Flags::NON_NEGATIVE } else { Flags::empty() };
+    data.flags &= if data.op == Op::Trunc { Flags::NON_NEGATIVE } else { Flags::MAY_FUSE };
 }
 
 /// How often each value is read.

@@ -3,7 +3,7 @@
 
 use cranelift_entity::SecondaryMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Args, Builder, Function, Op, Options, Value};
+use tc_ir::{Args, Builder, Flags, Function, Op, Options, Value};
 
 use super::flow::use_counts;
 use super::math::is_power_of_two;
@@ -21,7 +21,9 @@ pub fn fuse_products(func: &mut Function, options: &Options) -> bool {
     for &block in cfg.order() {
         let mut builder = Builder::new(func, block);
         for inst in std::mem::take(&mut builder[block].insts) {
+            let is_allowed = !builder.exact_floats || builder[inst].flags.contains(Flags::MAY_FUSE);
             match builder[inst].op {
+                _ if !is_allowed => {}
                 Op::Fmul if counts[inst] == 1 && !may_be_quotient(&builder, inst) => {
                     products[inst] = Some(block)
                 }

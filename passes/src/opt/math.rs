@@ -10,7 +10,7 @@ use tc_ir::{Args, Function, Op, Options, Scalar, Traits, Type, Value};
 use super::rewrite::{Rewrite, Rewriter, operands, rewrite_function};
 
 pub fn simplify_math(func: &mut Function, options: &Options) -> bool {
-    rewrite_function(func, if options.strict_fp { exact } else { relaxed })
+    rewrite_function(func, if options.strict_fp || func.exact_floats { exact } else { relaxed })
 }
 
 fn exact(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {

@@ -1,12 +1,16 @@
 //! An input, the kernels in it, and their linked IR.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use tc_frontend::jvm::{ClassPath, KernelInfo};
+use tc_frontend::llvm::LlvmModule;
 use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Library, Module, Result, Signature};
+
+use super::source::{self, SourceFlags};
 
 const MAX_IR_BYTES: u64 = 256 << 20;
 
@@ -21,6 +25,7 @@ enum Source {
     /// The class path remembers the classes that it has read.
     Class(RefCell<ClassPath>),
     Ir(Module),
+    Llvm(LlvmModule),
 }
 
 #[derive(Clone, Debug)]
@@ -49,8 +54,8 @@ impl Input {
         Input { name: class.replace('/', "."), code: Source::Class(classes.into()) }
     }
 
-    /// A `.class` or `.tcir` file.
-    pub fn file(path: &Path) -> Result<Self> {
+    /// A file of any kind that tc reads. LLVM may crash on damaged bitcode.
+    pub fn file(path: &Path, flags: &SourceFlags, compilation: &mut Compilation) -> Result<Self> {
         let name = path.display().to_string();
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("class") => ClassPath::of_class_file(path)
@@ -60,11 +65,24 @@ impl Input {
                 tc_ir::verify_module(&module)?;
                 Ok(Input { name, code: Source::Ir(module) })
             }
+            Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
+            Some(extension @ ("c" | "cl" | "cu" | "rs")) => {
+                File::open(path).map_err(|error| unreadable(path, error))?;
+                let bitcode = compilation
+                    .timed("compile source", |c| source::to_bitcode(path, extension, flags, c))?;
+                Self::of_llvm(bitcode, name, compilation)
+            }
             _ => Err(Diagnostic::new(
                 Code::UnknownInputKind,
-                format!("{name} is no .class or .tcir file, and there is no --cp"),
+                format!("{name} is no kind of file that tc reads, and there is no --cp"),
             )),
         }
+    }
+
+    /// LLVM bitcode or text, which messages call `name`.
+    pub fn of_llvm(bytes: Vec<u8>, name: String, compilation: &mut Compilation) -> Result<Self> {
+        compilation.timed("load LLVM", |_| tc_frontend::llvm::load())?;
+        Ok(Input { code: Source::Llvm(LlvmModule::parse(bytes, &name)?), name })
     }
 
     /// All that a `.tcir` file holds, as written.
@@ -78,10 +96,11 @@ impl Input {
     }
 
     /// All the functions and data of a program, not yet optimised.
-    pub fn into_program(self, _: &mut Compilation) -> Result<Module> {
+    pub fn into_program(self, compilation: &mut Compilation) -> Result<Module> {
         match self.code {
             Source::Class(_) => unreachable!("a class is no program"),
             Source::Ir(module) => Ok(module),
+            Source::Llvm(llvm) => compilation.timed("translate", |_| llvm.program()),
         }
     }
 
@@ -91,6 +110,7 @@ impl Input {
                 return classes.borrow_mut().kernels(&self.name).map(named_apart);
             }
             Source::Ir(module) => module,
+            Source::Llvm(_) => return Ok(Vec::new()),
         };
         let kernel = |func: &Function| {
             Some(Kernel { name: func.name.clone(), signature: func.signature.clone()? })
@@ -142,6 +162,7 @@ impl Input {
                 specialise(&mut entry, &kernel.signature, constants);
                 tc_passes::link(entry, classes, compilation)
             }
+            Source::Llvm(_) => unreachable!("it has no kernels"),
             Source::Ir(module) => {
                 let mut entry = { module }.body(&kernel.name)?;
                 specialise(&mut entry, &kernel.signature, constants);
@@ -168,17 +189,24 @@ impl Input {
     }
 }
 
-fn read_ir_text(path: &Path) -> Result<String> {
-    let unreadable = |error| {
-        Diagnostic::new(Code::UnreadableFile, format!("cannot read {}: {error}", path.display()))
-    };
-    let mut file = File::open(path).map_err(unreadable)?.take(MAX_IR_BYTES + 1);
-    let text = std::io::read_to_string(&mut file);
-    if file.limit() == 0 {
+fn unreadable(path: &Path, error: impl Display) -> Diagnostic {
+    Diagnostic::new(Code::UnreadableFile, format!("cannot read {}: {error}", path.display()))
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_IR_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, error))?;
+    if bytes.len() as u64 > MAX_IR_BYTES {
         let message = format!("{} is larger than {} MiB", path.display(), MAX_IR_BYTES >> 20);
         return Err(Diagnostic::new(Code::InputTooLarge, message));
     }
-    text.map_err(unreadable)
+    Ok(bytes)
+}
+
+fn read_ir_text(path: &Path) -> Result<String> {
+    String::from_utf8(read_bytes(path)?).map_err(|error| unreadable(path, error))
 }
 
 /// Gives each overload its descriptor.

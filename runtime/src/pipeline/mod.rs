@@ -3,6 +3,7 @@
 
 mod devices;
 mod input;
+mod source;
 
 use std::collections::HashSet;
 
@@ -10,6 +11,7 @@ use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result};
 
 pub use devices::{CpuSettings, DeviceInfo, DeviceName, devices};
 pub use input::{Constant, Input, Kernel};
+pub use source::SourceFlags;
 
 /// Prints linked kernels as one source, for any GPU of `language`.
 pub fn emit(

@@ -1,0 +1,36 @@
+//! LLVM IR, as clang and rustc emit it at any level of optimisation.
+
+mod program;
+mod translate;
+
+use tc_ir::{Module, Result};
+pub use tc_libllvm::load;
+
+/// A verified `.ll` or `.bc` file.
+pub struct LlvmModule {
+    bytes: Vec<u8>,
+    ir: tc_libllvm::Module,
+}
+
+impl LlvmModule {
+    /// Reads bitcode or text, which messages call `name`. The bytes are trusted: LLVM may crash
+    /// on damaged bitcode.
+    pub fn parse(bytes: Vec<u8>, name: &str) -> Result<Self> {
+        Ok(LlvmModule { ir: tc_libllvm::Module::parse(&bytes, name)?, bytes })
+    }
+
+    /// The file as it was read.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn ir(&self) -> &tc_libllvm::Module {
+        &self.ir
+    }
+
+    /// Translates everything, for the host's C calling convention. What tc's IR cannot express
+    /// is refused with [`Code::UnsupportedLlvm`](tc_ir::Code::UnsupportedLlvm).
+    pub fn program(&self) -> Result<Module> {
+        program::translate(&self.ir)
+    }
+}

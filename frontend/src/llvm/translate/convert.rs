@@ -1,0 +1,149 @@
+//! Conversions between floats and integers of all widths, each rounded once.
+
+use smallvec::smallvec;
+use tc_ir::{Builder, Flags, Op, Result, Type, Value};
+
+use super::float::with;
+use super::integer::{Lane, emit, emit_int, reinterpret, resize_word};
+use super::parts::word_type;
+use super::unsupported;
+
+const TWO_TO_64: f64 = (1u128 << 64) as f64;
+
+pub fn resize_float(b: &mut Builder, x: Value, ty: Type) -> Value {
+    let single = match (b.ty(x), ty) {
+        (from, to) if from == to => return x,
+        (Type::F16, Type::F64) => b.typed(Op::Fconvert, Type::F32, &[x]),
+        (Type::F64, Type::F16) => round_to_odd(b, x),
+        _ => x,
+    };
+    b.typed(Op::Fconvert, ty, &[single])
+}
+
+/// A `float` that rounds to the same `half` as the `double` does.
+fn round_to_odd(b: &mut Builder, double: Value) -> Value {
+    let nearest = b.typed(Op::Fconvert, Type::F32, &[double]);
+    let back = b.typed(Op::Fconvert, Type::F64, &[nearest]);
+    let sizes = [double, back].map(|it| b.op(Op::Fabs, &[it]));
+    let [went_up, is_inexact] = [Op::Flt, Op::Fne].map(|op| {
+        let test = b.op(op, &sizes);
+        resize_word(b, test, Type::I32)
+    });
+    let bits = reinterpret(b, nearest, Type::I32);
+    let truncated = b.op(Op::Isub, &[bits, went_up]);
+    let odd = b.op(Op::Or, &[truncated, is_inexact]);
+    reinterpret(b, odd, Type::F32)
+}
+
+fn check_width(bits: u32) -> Result<()> {
+    match bits {
+        ..=128 => Ok(()),
+        _ => Err(unsupported(format_args!("a conversion between a float and i{bits}"))),
+    }
+}
+
+pub fn to_float(b: &mut Builder, int: &Lane, signed: bool, ty: Type) -> Result<Value> {
+    check_width(int.bits)?;
+    if ty == Type::F16 {
+        // What a float does not hold exactly overflows a half.
+        let single = to_float(b, int, signed, Type::F32)?;
+        return Ok(resize_float(b, single, ty));
+    }
+    Ok(match int.bits + u32::from(!signed) {
+        bits @ ..=64 => {
+            let word = int.resize(b, bits.next_multiple_of(32), signed).word();
+            b.typed(Op::IntToFloat, ty, &[word])
+        }
+        _ if signed => {
+            let (size, negative) = int.magnitude(b);
+            let size = to_float(b, &size, false, ty)?;
+            let negated = b.op(Op::Fneg, &[size]);
+            emit(b, Op::Select, &[negative, negated, size])
+        }
+        65 => word_to_float(b, int.word(), ty),
+        _ => {
+            // The leading 64 bits, the last of them set if any later one is, and then their scale.
+            let int = int.resize(b, 128, false);
+            let zeros = int.count_bits(b, Op::Clz);
+            let leading = int.binary(b, Op::Shl, &zeros).words;
+            let sticky = emit_int(b, Op::Ine, leading[0], 0);
+            let sticky = resize_word(b, sticky, Type::I64);
+            let top = emit(b, Op::Or, &[leading[1], sticky]);
+            let (bias, digits) = if ty == Type::F32 { (127, 23) } else { (1023, 52) };
+            let zeros = zeros.resize(b, ty.scalar.bits(), false);
+            let exponent = Lane::constant(b, zeros.bits, bias + 64).binary(b, Op::Isub, &zeros);
+            let scale = exponent.with(b, Op::Shl, digits).word();
+            let factors = [word_to_float(b, top, ty), reinterpret(b, scale, ty)];
+            b.op(Op::Fmul, &factors)
+        }
+    })
+}
+
+/// An unsigned `i64`. One that looks negative is halved first, keeping its last bit for rounding.
+fn word_to_float(b: &mut Builder, word: Value, ty: Type) -> Value {
+    let is_large = emit_int(b, Op::Slt, word, 0);
+    let halves = [emit_int(b, Op::Ushr, word, 1), emit_int(b, Op::And, word, 1)];
+    let halved = emit(b, Op::Or, &halves);
+    let small = emit(b, Op::Select, &[is_large, halved, word]);
+    let float = b.typed(Op::IntToFloat, ty, &[small]);
+    let doubled = b.op(Op::Fadd, &[float, float]);
+    emit(b, Op::Select, &[is_large, doubled, float])
+}
+
+fn at_least_single(b: &mut Builder, x: Value) -> Value {
+    if b.ty(x) == Type::F16 { resize_float(b, x, Type::F32) } else { x }
+}
+
+/// Rounds towards zero. The result is arbitrary if it does not fit.
+pub fn to_int(b: &mut Builder, x: Value, bits: u32, signed: bool) -> Result<Lane> {
+    check_width(bits)?;
+    let x = at_least_single(b, x);
+    let int = match bits + u32::from(!signed) {
+        needed @ ..=64 => {
+            let word = b.typed(Op::FloatToInt, word_type(needed.max(32)), &[x]);
+            b[word].flags = Flags::IN_RANGE;
+            Lane::of(b, word)
+        }
+        _ if signed => {
+            let (negative, size) = (with(b, Op::Flt, x, 0.0), b.op(Op::Fabs, &[x]));
+            to_int(b, size, 128, false)?.negate_if(b, negative)
+        }
+        65 => Lane { bits, words: smallvec![float_to_word(b, x)] },
+        _ => {
+            let scaled = with(b, Op::Fmul, x, 1.0 / TWO_TO_64);
+            let high = b.op(Op::Floor, &[scaled]);
+            let taken = with(b, Op::Fmul, high, TWO_TO_64);
+            let low = b.op(Op::Fsub, &[x, taken]);
+            // Between -1 and 0, the floor would borrow.
+            let is_zero = with(b, Op::Fle, x, 0.0);
+            let words = smallvec![float_to_word(b, low), float_to_word(b, high)];
+            Lane::constant(b, 128, 0).or_else(b, is_zero, &Lane { bits: 128, words })
+        }
+    };
+    Ok(int.resize(b, bits, false))
+}
+
+/// To an unsigned `i64`.
+fn float_to_word(b: &mut Builder, x: Value) -> Value {
+    let is_small = with(b, Op::Flt, x, TWO_TO_64 / 2.0);
+    let lowered = with(b, Op::Fsub, x, TWO_TO_64);
+    let signed = b.op(Op::Select, &[is_small, x, lowered]);
+    let word = b.typed(Op::FloatToInt, Type::I64, &[signed]);
+    b[word].flags = Flags::IN_RANGE;
+    word
+}
+
+/// Rounds towards zero and clamps; NaN gives 0.
+pub fn to_int_saturating(b: &mut Builder, x: Value, bits: u32, signed: bool) -> Result<Lane> {
+    let x = at_least_single(b, x);
+    if signed && matches!(bits, 32 | 64) {
+        let word = b.typed(Op::FloatToInt, word_type(bits), &[x]);
+        return Ok(Lane::of(b, word));
+    }
+    let (inside, [least, greatest]) = (to_int(b, x, bits, signed)?, Lane::limits(b, bits, signed));
+    let end = 2f64.powi((bits - u32::from(signed)) as i32);
+    let is_low = with(b, Op::Fle, x, if signed { -end } else { 0.0 });
+    let (is_below_end, is_nan) = (with(b, Op::Flt, x, end), b.op(Op::Fne, &[x, x]));
+    let clamped = least.or_else(b, is_low, &inside).or_else(b, is_below_end, &greatest);
+    Ok(Lane::constant(b, bits, 0).or_else(b, is_nan, &clamped))
+}

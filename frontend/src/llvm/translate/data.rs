@@ -1,0 +1,211 @@
+//! The bytes and addresses that a global variable starts out with.
+
+use smallvec::{SmallVec, smallvec};
+use tc_ir::{Global, Pointer, Result, Scalar, Space};
+use tc_libllvm::{self as ll, Opcode, TypeKind, ValueKind};
+
+use super::{Mode, Translator, deeper, linkage, unsupported};
+
+/// Of an initialiser, up to its last byte that is not zero.
+const MAX_BYTES: u64 = 1 << 30;
+
+/// A constant that a linker can work out: a number, added to the address of `base` if there is one.
+pub struct Linkable<'m> {
+    pub base: Option<ll::Value<'m>>,
+    pub number: i64,
+}
+
+impl<'m> Translator<'m> {
+    pub fn global(&mut self, variable: ll::Value<'m>) -> Result<Global> {
+        let name = self.refer_to(variable)?.into_owned();
+        let ty = variable.value_type();
+        let element = match self.element(ty).filter(|_| self.mode == Mode::Kernel) {
+            Some(Scalar::Ptr(_)) => Scalar::I64,
+            element => element.unwrap_or(Scalar::I8),
+        };
+        let space = if variable.is_read_only() { Space::Constant } else { Space::Global };
+        let mut global = Global::new(name, space, element, Vec::new());
+        global.align = variable.alignment().max(self.layout.alignment(ty)).max(global.align);
+        global.linkage = linkage(variable);
+        let mut size = self.layout.size(ty);
+        if let Some(targets) = relative_table(variable) {
+            (size, global.align, global.element) = (2 * size, 8, Scalar::I64);
+            for (target, offset) in targets.into_iter().zip((0..).step_by(8)) {
+                self.write_linkable(&mut global, offset, target, 0)?;
+            }
+        } else if let Some(initializer) = variable.initializer() {
+            self.write(&mut global, 0, initializer, 0)?;
+        }
+        global.bytes.resize(global.bytes.len().next_multiple_of(element.bytes() as usize), 0);
+        global.zeros = size.saturating_sub(global.bytes.len() as u64);
+        Ok(global)
+    }
+
+    fn write(
+        &mut self,
+        global: &mut Global,
+        offset: u64,
+        constant: ll::Value<'m>,
+        depth: usize,
+    ) -> Result<()> {
+        let ty = constant.ty();
+        match constant.kind() {
+            ValueKind::Zero => Ok(()),
+            ValueKind::Number => {
+                let bits = self.layout.bits(ty) as u32;
+                let mut words: SmallVec<[u64; 2]> = smallvec![0; bits.div_ceil(64) as usize];
+                constant.number_bits(bits, &mut words);
+                let bytes: SmallVec<[u8; 16]> =
+                    words.iter().flat_map(|word| word.to_le_bytes()).collect();
+                put(global, offset, &bytes[..bits.div_ceil(8) as usize])
+            }
+            ValueKind::Aggregate => {
+                if let Some(bytes) = constant.raw_data() {
+                    return put(global, offset, bytes);
+                }
+                if matches!(ty.kind(), TypeKind::Vector(it, _) if !self.layout.bits(it).is_multiple_of(8))
+                {
+                    return Err(unsupported(format_args!("a global that holds a {ty}")));
+                }
+                (0..).map_while(|index| Some((index, constant.element(index)?))).try_for_each(
+                    |(index, member)| {
+                        let offset = offset.saturating_add(self.layout.offset(ty, index));
+                        self.write(global, offset, member, deeper(depth)?)
+                    },
+                )
+            }
+            _ => self.write_linkable(global, offset, constant, depth),
+        }
+    }
+
+    fn write_linkable(
+        &mut self,
+        global: &mut Global,
+        offset: u64,
+        constant: ll::Value<'m>,
+        depth: usize,
+    ) -> Result<()> {
+        let size = self.layout.bits(constant.ty()).div_ceil(8) as usize;
+        match self.evaluate(constant, depth)? {
+            Linkable { base: None, number } if size <= 8 => {
+                put(global, offset, &number.to_le_bytes()[..size])
+            }
+            Linkable { base: Some(base), number } if size == 8 => {
+                let symbol = self.refer_to(base)?.into_owned();
+                global.pointers.push(Pointer { offset, symbol, addend: number });
+                put(global, offset, &[0; 8])
+            }
+            _ => Err(not_linkable(constant)),
+        }
+    }
+
+    pub fn evaluate(&mut self, constant: ll::Value<'m>, depth: usize) -> Result<Linkable<'m>> {
+        let number = |number| Ok(Linkable { base: None, number });
+        let depth = deeper(depth)?;
+        match constant.kind() {
+            ValueKind::Zero => number(0),
+            ValueKind::Number => number(signed(constant).ok_or_else(|| not_linkable(constant))?),
+            ValueKind::Function | ValueKind::Variable => {
+                Ok(Linkable { base: Some(constant), number: 0 })
+            }
+            ValueKind::Alias => self.evaluate(constant.operand(0), depth),
+            ValueKind::Label => number(self.label(constant.label()) as i64),
+            ValueKind::Expression => {
+                self.evaluate_expression(constant, depth)?.ok_or_else(|| not_linkable(constant))
+            }
+            _ => Err(not_linkable(constant)),
+        }
+    }
+
+    fn evaluate_expression(
+        &mut self,
+        expression: ll::Value<'m>,
+        depth: usize,
+    ) -> Result<Option<Linkable<'m>>> {
+        use Opcode::*;
+        let Linkable { base, number } = self.evaluate(expression.operand(0), depth)?;
+        let is_word = |value: ll::Value<'m>| self.layout.bits(value.ty()) == 64;
+        let keeps_width = is_word(expression) && is_word(expression.operand(0));
+        Ok(match expression.opcode() {
+            PtrToInt | IntToPtr | BitCast | AddrSpaceCast if keeps_width => {
+                Some(Linkable { base, number })
+            }
+            Trunc | PtrToInt if base.is_none() => Some(Linkable { base, number }),
+            GetElementPtr => self
+                .constant_offset(expression)
+                .map(|offset| Linkable { base, number: number.wrapping_add(offset) }),
+            opcode @ (Add | Sub) => {
+                let right = self.evaluate(expression.operand(1), depth)?;
+                let (sum, difference) =
+                    (number.wrapping_add(right.number), number.wrapping_sub(right.number));
+                match (opcode, base, right.base) {
+                    (Add, base, None) | (Add, None, base) => Some(Linkable { base, number: sum }),
+                    (Sub, _, None) => Some(Linkable { base, number: difference }),
+                    (Sub, ..) if base == right.base => {
+                        Some(Linkable { base: None, number: difference })
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        })
+    }
+
+    fn constant_offset(&self, gep: ll::Value<'m>) -> Option<i64> {
+        self.steps(gep).try_fold(0i64, |sum, step| {
+            let count = step.index.map_or(Some(1), signed)?;
+            Some(sum.wrapping_add(count.wrapping_mul(step.bytes)))
+        })
+    }
+
+    /// The address of a block is a small number, on which `indirectbr` switches.
+    pub(super) fn label(&mut self, block: ll::BasicBlock<'m>) -> u64 {
+        if !self.labels.contains_key(&block) {
+            self.labels.extend(block.function().blocks().zip(1..));
+        }
+        self.labels[&block]
+    }
+}
+
+/// The value of an integer constant of at most 64 bits.
+pub fn signed(constant: ll::Value) -> Option<i64> {
+    let word = constant.as_u64()?;
+    let TypeKind::Int(bits) = constant.ty().kind() else { return None };
+    Some((word << (64 - bits)) as i64 >> (64 - bits))
+}
+
+/// The addresses in a table that holds their 32-bit distances from itself, as LLVM makes of a
+/// `switch`. Only `llvm.load.relative` reads it, so it can hold the addresses in their place.
+pub fn relative_table(table: ll::Value<'_>) -> Option<Vec<ll::Value<'_>>> {
+    let operand = |value: ll::Value<'_>, opcode| value.opcode() == opcode;
+    let rows = (table.kind() == ValueKind::Variable).then(|| table.initializer()).flatten()?;
+    let TypeKind::Array(row, count @ 1..) = rows.ty().kind() else { return None };
+    let is_own_use = |user: ll::Value| match user.opcode() {
+        Opcode::Call => user.callee().name().starts_with("llvm.load.relative"),
+        opcode => opcode == Opcode::PtrToInt && user.kind() == ValueKind::Expression,
+    };
+    if row.kind() != TypeKind::Int(32) || table.linkage() != ll::Linkage::Internal {
+        return None;
+    }
+    let targets = (0..count).map(|index| {
+        let row = rows.element(index).filter(|&it| operand(it, Opcode::Trunc))?;
+        let distance = Some(row.operand(0)).filter(|&it| operand(it, Opcode::Sub))?;
+        let origin = Some(distance.operand(1)).filter(|&it| operand(it, Opcode::PtrToInt))?;
+        (origin.operand(0) == table).then(|| distance.operand(0))
+    });
+    targets.collect::<Option<Vec<_>>>().filter(|_| table.users().all(is_own_use))
+}
+
+fn put(global: &mut Global, offset: u64, bytes: &[u8]) -> Result<()> {
+    if offset.saturating_add(bytes.len() as u64) > MAX_BYTES {
+        return Err(unsupported(format_args!("an initialiser of over {} MiB", MAX_BYTES >> 20)));
+    }
+    // Members are written in order.
+    global.bytes.resize(offset as usize, 0);
+    global.bytes.extend_from_slice(bytes);
+    Ok(())
+}
+
+fn not_linkable(constant: ll::Value) -> tc_ir::Diagnostic {
+    unsupported(format_args!("the constant `{constant:.200}`"))
+}

@@ -1,0 +1,241 @@
+//! LLVM's own intrinsics, other than those for floats.
+
+use smallvec::smallvec;
+use tc_ir::{Builder, Op, Result, Type};
+use tc_libllvm as ll;
+
+use super::address::Address;
+use super::body::Body;
+use super::copies::Source;
+use super::data::relative_table;
+use super::integer::{Lane, reinterpret};
+use super::memory::Access;
+use super::{Parts, float, unsupported};
+
+const VA_LIST_BYTES: i64 = 24;
+
+/// `name` without the types at its end, as in `umax.v4i32`.
+fn stem(name: &str) -> &str {
+    let is_type = |rest: &[u8]| matches!(rest, [b'.', b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
+    &name[..(0..name.len()).find(|&at| is_type(&name.as_bytes()[at..])).unwrap_or(name.len())]
+}
+
+/// Hints and markers, whose operands need not be translated.
+pub fn has_no_effect(name: &str) -> bool {
+    matches!(
+        stem(name),
+        "lifetime.start"
+            | "lifetime.end"
+            | "invariant.start"
+            | "invariant.end"
+            | "assume"
+            | "experimental.noalias.scope.decl"
+            | "prefetch"
+            | "donothing"
+            | "sideeffect"
+            | "fake.use"
+            | "var.annotation"
+            | "va_end"
+            | "is.constant"
+            | "x86.sse2.pause"
+    )
+}
+
+impl<'m> Body<'_, 'm> {
+    /// A call of `llvm.` and then `name`.
+    pub fn intrinsic(&mut self, call: ll::Value<'m>, full_name: &str) -> Result<Parts> {
+        let name = stem(full_name);
+        match name {
+            "expect"
+            | "expect.with.probability"
+            | "annotation"
+            | "ptr.annotation"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "threadlocal.address"
+            | "canonicalize" => return self.parts(call.operand(0)),
+            "objectsize" => {
+                let unknown = if call.operand(1).as_u64() == Some(1) { 0 } else { -1 };
+                let bits = self.lane_bits(call.ty());
+                return Ok(Lane::constant(&mut self.b, bits, unknown).words);
+            }
+            "load.relative" => return self.load_relative(call),
+            "stacksave" if !self.is_kernel() => {
+                let nothing = self.b.int(Type::I64, 0);
+                return Ok(smallvec![self.b.typed(Op::StackAlloc, Type::PTR, &[nothing])]);
+            }
+            "memcpy" | "memcpy.inline" => self.memory_intrinsic(call, "memcpy")?,
+            "memset" | "memset.inline" => self.memory_intrinsic(call, "memset")?,
+            "memmove" => self.memory_intrinsic(call, name)?,
+            "trap" | "debugtrap" | "ubsantrap" if self.is_kernel() => {
+                self.fail("the kernel trapped")
+            }
+            "trap" | "debugtrap" | "ubsantrap" => _ = self.b.typed(Op::Trap, Type::VOID, &[]),
+            "stackrestore" | "va_start" if !self.is_kernel() => {
+                let pointer = self.scalar(call.operand(0))?;
+                self.b.op(
+                    if name == "va_start" { Op::VaStart } else { Op::StackRelease },
+                    &[pointer],
+                );
+            }
+            "va_copy" if !self.is_kernel() => {
+                let access = |address| Access { address, align: 8, is_volatile: false };
+                let (to, from) = (self.address(call.operand(0))?, self.address(call.operand(1))?);
+                let length = self.b.int(Type::I64, VA_LIST_BYTES);
+                self.fill(access(to), Source::Memory(access(from), false), length, None);
+            }
+            "masked.load" | "masked.gather" | "masked.store" | "masked.scatter" => {
+                return self.masked_access(call, name);
+            }
+            _ => {
+                let result = match name.strip_prefix("vector.reduce.") {
+                    Some(operation) => self.reduce(call, operation)?,
+                    None => self.integer_intrinsic(call, name)?,
+                };
+                let result =
+                    result.map_or_else(|| self.float_intrinsic(call, name), |it| Ok(Some(it)));
+                return result?.ok_or_else(|| unsupported(format_args!("llvm.{full_name}")));
+            }
+        }
+        Ok(Parts::new())
+    }
+
+    fn each_lane<const N: usize>(
+        &mut self,
+        call: ll::Value<'m>,
+        build: impl Fn(&mut Builder, [&Lane; N]) -> Lane,
+    ) -> Result<Option<Parts>> {
+        self.map_lanes(call, |body, lanes| Ok(build(&mut body.b, lanes))).map(Some)
+    }
+
+    fn integer_intrinsic(&mut self, call: ll::Value<'m>, name: &str) -> Result<Option<Parts>> {
+        let (signed, bits) = (name.starts_with('s'), self.lane_bits(call.ty()));
+        let less = if signed { Op::Slt } else { Op::Ult };
+        let op = match name.get(1..4) {
+            Some("add") => Op::Iadd,
+            Some("sub") => Op::Isub,
+            Some("mul") => Op::Imul,
+            _ => Op::Shl,
+        };
+        match name {
+            "abs" if matches!(bits, 8 | 16 | 32 | 64) => self.each_lane(call, |b, [x]| {
+                let word = b.op(Op::Iabs, &[x.word()]);
+                Lane::of(b, word)
+            }),
+            "abs" => self.each_lane(call, |b, [x]| x.magnitude(b).0),
+            "smin" | "umin" => self.each_lane(call, |b, [x, y]| x.extreme(b, less, false, y)),
+            "smax" | "umax" => self.each_lane(call, |b, [x, y]| x.extreme(b, less, true, y)),
+            "scmp" | "ucmp" => self.each_lane(call, |b, [x, y]| {
+                let [above, below] = [y.compare(b, less, x), x.compare(b, less, y)]
+                    .map(|test| Lane::of(b, test).resize(b, bits, false));
+                above.binary(b, Op::Isub, &below)
+            }),
+            "ctpop" => self.each_lane(call, |b, [x]| x.count_bits(b, Op::Popcount)),
+            "ctlz" => self.each_lane(call, |b, [x]| x.count_bits(b, Op::Clz)),
+            "cttz" => self.each_lane(call, |b, [x]| x.count_bits(b, Op::Ctz)),
+            "bswap" => self.each_lane(call, |b, [x]| x.reverse(b, 8)),
+            "bitreverse" => self.each_lane(call, |b, [x]| x.reverse(b, 1)),
+            "fshl" => self.each_lane(call, |b, [x, y, count]| x.funnel(b, Op::Shl, y, count)),
+            "fshr" => self.each_lane(call, |b, [x, y, count]| x.funnel(b, Op::Ushr, y, count)),
+            "ptrmask" => self.each_lane(call, |b, [pointer, mask]| {
+                let masked = pointer.to_int(b).binary(b, Op::And, mask).word();
+                let masked = reinterpret(b, masked, Type::PTR);
+                Lane::of(b, masked)
+            }),
+            "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" | "sshl.sat" | "ushl.sat" => {
+                self.each_lane(call, |b, [x, y]| x.saturating(b, op, signed, y))
+            }
+            _ if name.ends_with(".with.overflow") && op != Op::Shl => {
+                let mut flags = Parts::new();
+                let mut parts = self.map_lanes(call, |body, [x, y]| {
+                    let (result, overflows) = x.overflowing(&mut body.b, op, signed, y);
+                    flags.push(overflows);
+                    Ok(result)
+                })?;
+                parts.extend(flags);
+                Ok(Some(parts))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Combines the lanes in order. A sum or product of floats has a start value before them.
+    fn reduce(&mut self, call: ll::Value<'m>, operation: &str) -> Result<Option<Parts>> {
+        let mut lanes = Vec::new();
+        for argument in call.arguments() {
+            lanes.extend(self.lanes(argument)?);
+        }
+        let (b, mut result) = (&mut self.b, lanes[0].clone());
+        for lane in &lanes[1..] {
+            let pair = [result.word(), lane.word()];
+            let floats = |b: &mut Builder, op, numbers_win| {
+                let word = float::computed(b, &pair, |b, pair| match numbers_win {
+                    true => float::extreme_number(b, op, pair),
+                    false => b.op(op, pair),
+                });
+                Lane::of(b, word)
+            };
+            result = match operation {
+                "add" => result.binary(b, Op::Iadd, lane),
+                "mul" => result.binary(b, Op::Imul, lane),
+                "and" => result.binary(b, Op::And, lane),
+                "or" => result.binary(b, Op::Or, lane),
+                "xor" => result.binary(b, Op::Xor, lane),
+                "smin" | "smax" => result.extreme(b, Op::Slt, operation == "smax", lane),
+                "umin" | "umax" => result.extreme(b, Op::Ult, operation == "umax", lane),
+                "fadd" => floats(b, Op::Fadd, false),
+                "fmul" => floats(b, Op::Fmul, false),
+                "fmin" | "fminimum" => floats(b, Op::Fmin, operation == "fmin"),
+                "fmax" | "fmaximum" => floats(b, Op::Fmax, operation == "fmax"),
+                _ => return Ok(None),
+            };
+        }
+        Ok(Some(result.words))
+    }
+
+    fn load_relative(&mut self, call: ll::Value<'m>) -> Result<Parts> {
+        let (table, offset) = (call.operand(0), self.lane(call.operand(1))?);
+        if relative_table(table).is_none() {
+            return Err(unsupported("llvm.load.relative of this table"));
+        }
+        let start = self.address(table)?;
+        let address = self.advance(start, &offset, 2);
+        self.load(Access { address, align: 8, is_volatile: false }, call.ty())
+    }
+
+    /// A branch around each lane's access. Before LLVM 22, an alignment comes before the mask.
+    fn masked_access(&mut self, call: ll::Value<'m>, name: &str) -> Result<Parts> {
+        let (loads, last) = (call.ty().kind() != ll::TypeKind::Void, call.arguments().len() - 1);
+        let (pointers, mask, data) = if loads { (0, last - 1, last) } else { (1, last, 0) };
+        let ty = call.operand(data).ty().lanes().0;
+        let (size, align) = (self.unit.layout.size(ty), self.unit.layout.alignment(ty));
+        if self.unit.layout.bits(ty) != 8 * size {
+            return Err(unsupported(format_args!("llvm.{name} of {ty}")));
+        }
+        let (pointers, mask) =
+            (self.parts(call.operand(pointers))?, self.parts(call.operand(mask))?);
+        let mut result = Parts::new();
+        for (number, lane) in self.lanes(call.operand(data))?.iter().enumerate() {
+            let address = match pointers.get(number) {
+                Some(&own) => Address::at(own),
+                None => Address::at(pointers[0]).plus(number as i64 * size as i64),
+            };
+            let access = Access { address, align, is_volatile: false };
+            let [on, after] = [(); 2].map(|()| self.b.add_block());
+            let otherwise = if loads { &lane.words[..] } else { &[] };
+            self.b.branch(mask[number], on, tc_ir::Edge::new(after, otherwise));
+            self.b.block = on;
+            let loaded = match loads {
+                true => self.load(access, ty)?,
+                false => self.store(access, ty, &lane.words).map(|()| Parts::new())?,
+            };
+            self.b.jump(after, &loaded);
+            self.b.block = after;
+            for word in loaded {
+                let ty = self.b.ty(word);
+                result.push(self.b.add_param(after, ty));
+            }
+        }
+        Ok(result)
+    }
+}

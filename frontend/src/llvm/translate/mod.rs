@@ -1,0 +1,200 @@
+//! Translates the functions and variables of an LLVM module, each on demand.
+//!
+//! An LLVM value becomes a list of scalars, its [`Parts`]: one for each lane of a vector and each
+//! member of an aggregate, and one for each 64 bits of a wide integer. Every pointer is a plain
+//! `ptr`; a kernel's address spaces are inferred once it is linked. `undef` and `poison` are zero.
+
+mod address;
+mod atomics;
+mod bits;
+mod body;
+mod calls;
+mod control;
+mod convention;
+mod convert;
+mod copies;
+mod data;
+mod float;
+mod instructions;
+mod integer;
+mod intrinsics;
+mod math;
+mod memory;
+mod names;
+mod parts;
+mod wide;
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Result, Scalar};
+use tc_libllvm::{self as ll, AttributeKind};
+
+pub use parts::{Part, Parts};
+
+/// How deep types and constants may nest.
+const MAX_NESTING: usize = 200;
+
+/// What the symbol of a global without a name starts with. Its number follows.
+const UNNAMED: &str = ".unnamed.";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Calls follow the C convention, and the C library does math and large copies.
+    Program,
+    /// Every call will be inlined, and there is no library.
+    Kernel,
+}
+
+/// A call of a function that has no body.
+#[allow(dead_code)]
+pub struct Call<'a, 'm> {
+    pub name: &'a str,
+    pub inst: ll::Value<'m>,
+    pub args: Vec<Operand<'m>>,
+}
+
+#[allow(dead_code)]
+pub struct Operand<'m> {
+    pub value: ll::Value<'m>,
+    pub parts: Parts,
+}
+
+/// Builds what a call in a kernel stands for and gives its result, or declines.
+pub type Hook<'h, 'm> = dyn FnMut(&mut Builder, &Call<'_, 'm>) -> Result<Option<Parts>> + 'h;
+
+struct Attributes {
+    by_value: AttributeKind,
+    result_pointer: AttributeKind,
+    zero_extend: AttributeKind,
+    sign_extend: AttributeKind,
+    align: AttributeKind,
+}
+
+pub struct Translator<'m> {
+    module: &'m ll::Module,
+    layout: ll::Layout<'m>,
+    mode: Mode,
+    attributes: Attributes,
+    parts: FxHashMap<ll::Type<'m>, Rc<[Part]>>,
+    elements: FxHashMap<ll::Type<'m>, Option<Scalar>>,
+    unnamed: FxHashMap<ll::Value<'m>, usize>,
+    /// The number that stands for each block whose function takes the address of one.
+    labels: FxHashMap<ll::BasicBlock<'m>, u64>,
+    /// The symbols used so far that the module does not define.
+    externals: BTreeSet<String>,
+    calls_setjmp: FxHashSet<ll::Value<'m>>,
+}
+
+impl<'m> Translator<'m> {
+    pub fn new(module: &'m ll::Module, mode: Mode) -> Result<Self> {
+        let layout = module.layout();
+        if !layout.is_little_endian() || layout.pointer_size(0) != 8 {
+            let error = unsupported(format_args!("code for {}", module.triple()));
+            return Err(error.with_hint("compile it for a little-endian 64-bit target"));
+        }
+        let attributes = Attributes {
+            by_value: AttributeKind::named("byval"),
+            result_pointer: AttributeKind::named("sret"),
+            zero_extend: AttributeKind::named("zeroext"),
+            sign_extend: AttributeKind::named("signext"),
+            align: AttributeKind::named("align"),
+        };
+        let unnamed = module.functions().chain(module.variables());
+        let unnamed = unnamed.filter(|global| global.name().is_empty()).zip(0..).collect();
+        let (parts, elements, labels, externals) = Default::default();
+        let calls_setjmp = calls::callers_of_setjmp(module);
+        Ok(Self {
+            calls_setjmp,
+            module,
+            layout,
+            mode,
+            attributes,
+            parts,
+            elements,
+            unnamed,
+            labels,
+            externals,
+        })
+    }
+
+    /// Translates a function that has a body.
+    pub fn function(&mut self, source: ll::Value<'m>, hook: &mut Hook<'_, 'm>) -> Result<Function> {
+        let mut func = Function::new(self.symbol(source));
+        (func.linkage, func.exact_floats) = (linkage(source), true);
+        body::translate(self, source, &mut func, hook)?;
+        Ok(func)
+    }
+
+    /// What tc's IR calls a function or variable.
+    pub fn symbol(&self, global: ll::Value<'m>) -> Cow<'m, str> {
+        match global.name() {
+            name if name.is_empty() => format!("{UNNAMED}{}", self.unnamed[&global]).into(),
+            // This byte asks LLVM not to add the platform's prefix.
+            Cow::Borrowed(name) => name.strip_prefix('\x01').unwrap_or(name).into(),
+            name => name,
+        }
+    }
+
+    /// The inverse of [`symbol`](Self::symbol).
+    #[allow(dead_code)]
+    pub fn lookup(&self, symbol: &str) -> Option<ll::Value<'m>> {
+        let named = |name: &str| self.module.function(name).or_else(|| self.module.variable(name));
+        named(symbol).or_else(|| named(&format!("\x01{symbol}"))).or_else(|| {
+            let number: usize = symbol.strip_prefix(UNNAMED)?.parse().ok()?;
+            self.unnamed.iter().find(|&(_, &it)| it == number).map(|(&global, _)| global)
+        })
+    }
+
+    /// A program links to the original of a copy that is there for inlining.
+    pub fn is_defined(&self, global: ll::Value<'m>) -> bool {
+        !global.is_declaration()
+            && (self.mode == Mode::Kernel || global.linkage() != ll::Linkage::AvailableExternally)
+    }
+
+    pub fn into_externals(self) -> BTreeSet<String> {
+        self.externals
+    }
+
+    /// The symbol of a function or variable that the translation uses.
+    fn refer_to(&mut self, global: ll::Value<'m>) -> Result<Cow<'m, str>> {
+        let symbol = self.symbol(global);
+        if global.kind() == ll::ValueKind::Variable && global.is_thread_local() {
+            return Err(unsupported(format_args!("the thread-local variable {symbol}")));
+        }
+        if !self.is_defined(global) {
+            self.add_external(&symbol);
+        }
+        Ok(symbol)
+    }
+
+    fn add_external(&mut self, symbol: &str) {
+        if !self.externals.contains(symbol) {
+            self.externals.insert(symbol.to_owned());
+        }
+    }
+}
+
+fn linkage(global: ll::Value) -> Linkage {
+    match global.linkage() {
+        ll::Linkage::Internal => Linkage::Internal,
+        ll::Linkage::Weak => Linkage::Weak,
+        _ => Linkage::Exported,
+    }
+}
+
+/// The one refusal for valid input that tc's IR cannot express.
+pub fn unsupported(what: impl Display) -> Diagnostic {
+    Diagnostic::new(Code::UnsupportedLlvm, format!("tc does not translate {what}"))
+}
+
+/// One level further into a type or constant.
+fn deeper(depth: usize) -> Result<usize> {
+    if depth == MAX_NESTING {
+        return Err(unsupported(format_args!("a type or constant nested over {MAX_NESTING} deep")));
+    }
+    Ok(depth + 1)
+}

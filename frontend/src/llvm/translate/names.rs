@@ -1,0 +1,68 @@
+//! The names of source variables, and the places of instructions.
+
+use rustc_hash::FxHashMap;
+use tc_ir::{Function, Loc, Op, Origin, Symbol, Value};
+use tc_libllvm::{self as ll, Opcode};
+
+use super::Mode;
+
+pub struct Names<'m> {
+    function: Option<Symbol>,
+    variables: FxHashMap<ll::Value<'m>, Symbol>,
+    places: FxHashMap<ll::Location<'m>, Loc>,
+}
+
+impl<'m> Names<'m> {
+    /// A program's variables get no names, as nothing prints them.
+    pub fn new(source: ll::Value<'m>, mode: Mode, func: &mut Function) -> Self {
+        let function = source.source_name().map(|name| func.intern(&name));
+        let mut variables = FxHashMap::default();
+        if mode == Mode::Kernel {
+            let insts = || source.blocks().flat_map(ll::BasicBlock::instructions);
+            // clang names these after variables, and all else after operations.
+            let own = insts().filter(|inst| matches!(inst.opcode(), Opcode::Alloca | Opcode::Phi));
+            let own = source.params().chain(own).map(|value| (value, value.name()));
+            for (value, name) in own.chain(insts().flat_map(ll::Value::variables)) {
+                if let Some(stem) = name.split('.').next().filter(|stem| !stem.is_empty()) {
+                    variables.insert(value, func.intern(stem));
+                }
+            }
+        }
+        Names { function, variables, places: FxHashMap::default() }
+    }
+
+    pub fn of(&self, source: ll::Value<'m>) -> Option<Symbol> {
+        self.variables.get(&source).copied()
+    }
+
+    /// Names those of `parts` that have no name after `source`.
+    #[inline]
+    pub fn apply(&self, source: ll::Value<'m>, parts: &[Value], func: &mut Function) {
+        let Some(name) = self.of(source) else { return };
+        for &part in parts {
+            if func[part].op != Op::Const {
+                func[part].name.get_or_insert(name);
+            }
+        }
+    }
+
+    pub fn place(&mut self, inst: ll::Value<'m>, func: &mut Function) -> Loc {
+        let Some(function) = self.function else { return Loc::UNKNOWN };
+        let (mut unseen, mut caller) = (Vec::new(), Loc::UNKNOWN);
+        for location in std::iter::successors(inst.location(), |it| it.inlined_at()) {
+            if let Some(&known) = self.places.get(&location) {
+                caller = known;
+                break;
+            }
+            unseen.push(location);
+        }
+        for location in unseen.into_iter().rev() {
+            let method = if caller == Loc::UNKNOWN { function } else { func.intern("") };
+            let (path, line) = (location.file(), Some(location.line()).filter(|&line| line > 0));
+            let file = func.intern(path.rsplit('/').next().unwrap_or_default());
+            caller = func.add_origin(Origin { file, method, line, bytecode_index: None, caller });
+            self.places.insert(location, caller);
+        }
+        caller
+    }
+}

@@ -1,0 +1,140 @@
+//! Source files, through the user's own compilers.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tc_ir::{Code, Compilation, Diagnostic, Result};
+
+/// The releases whose bitcode tc can read, the most likely first.
+const CLANGS: &[&str] = &["clang-22", "clang-21", "clang-23", "clang"];
+
+/// Without `optnone`, but unoptimised: LLVM's passes may duplicate a barrier.
+const CLANG: &str = "-O1 -Xclang -disable-llvm-passes -g -fno-discard-value-names -emit-llvm -c";
+const C: &str = "-x c -ffp-contract=off -fconvergent-functions";
+const OPENCL: &str = "-x cl --target=spir64 -cl-std=CL1.2 -cl-kernel-arg-info";
+const CUDA: &str = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx80 \
+                    -nocudainc -nocudalib -fno-math-errno -Wno-unknown-cuda-version";
+const RUST: &str = "--edition=2024 --crate-type=lib --crate-name=source --cfg=tc_device \
+                    -Copt-level=0 -Cpanic=abort -Ccodegen-units=1 -Cdebug-assertions=off \
+                    -Cdebuginfo=2 --emit=llvm-bc";
+
+/// What the compiler of a source file is given.
+#[derive(Clone, Debug, Default)]
+pub struct SourceFlags {
+    /// `NAME` or `NAME=VALUE`: macros, and for Rust `--cfg`.
+    pub defines: Vec<String>,
+    /// Folders of headers, of crates, or of Java sources and classes.
+    pub includes: Vec<PathBuf>,
+    /// Passed as they are, after tc's own.
+    pub others: Vec<OsString>,
+}
+
+/// The bitcode of a `.c`, `.cl`, `.cu` or `.rs` file.
+pub fn to_bitcode(
+    path: &Path,
+    extension: &str,
+    flags: &SourceFlags,
+    compilation: &mut Compilation,
+) -> Result<Vec<u8>> {
+    let folder = scratch_folder()?;
+    let output = folder.path().join("source.bc");
+    let (mut args, compiler) = match extension {
+        "rs" => (rustc_args(flags), Compiler::named("RUSTC", &["rustc"])),
+        _ => {
+            let args = clang_args(extension, flags, compilation.options.strict_fp);
+            (args, Compiler::named("CLANG", CLANGS))
+        }
+    };
+    args.extend(["-o".into(), output.clone().into()]);
+    compiler.run(args, path, flags, compilation)?;
+    std::fs::read(output).map_err(|error| {
+        let message = format!("compiling {} gave no bitcode: {error}", path.display());
+        Diagnostic::new(Code::SourceRefused, message)
+    })
+}
+
+fn words(text: &str) -> impl Iterator<Item = OsString> {
+    text.split_whitespace().map(OsString::from)
+}
+
+fn clang_args(extension: &str, flags: &SourceFlags, strict_fp: bool) -> Vec<OsString> {
+    let language = match extension {
+        "cl" => OPENCL,
+        "cu" => CUDA,
+        _ => C,
+    };
+    let mut args: Vec<_> = words(CLANG).chain(words(language)).collect();
+    args.extend(strict_fp.then(|| "-ffp-contract=off".into()));
+    args.extend(flags.defines.iter().flat_map(|define| ["-D".into(), define.into()]));
+    args.extend(flags.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]));
+    args
+}
+
+fn rustc_args(flags: &SourceFlags) -> Vec<OsString> {
+    let mut args: Vec<_> = words(RUST).collect();
+    args.extend(flags.defines.iter().map(|define| match define.split_once('=') {
+        Some((name, value)) => format!("--cfg={name}={value:?}").into(),
+        None => format!("--cfg={define}").into(),
+    }));
+    args.extend(flags.includes.iter().flat_map(|folder| ["-L".into(), folder.into()]));
+    args
+}
+
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|error| {
+        Diagnostic::new(Code::UnwritableOutput, format!("cannot make a temporary folder: {error}"))
+    })
+}
+
+/// The commands to try, in order.
+pub struct Compiler(pub Vec<OsString>);
+
+impl Compiler {
+    /// What the environment `variable` names, or else `usual`.
+    pub fn named(variable: &str, usual: &[&str]) -> Self {
+        Compiler(match std::env::var_os(variable).filter(|name| !name.is_empty()) {
+            Some(name) => vec![name],
+            None => usual.iter().map(OsString::from).collect(),
+        })
+    }
+
+    /// Compiles `path`. What the compiler says becomes the error, or a warning.
+    pub fn run(
+        &self,
+        args: Vec<OsString>,
+        path: &Path,
+        flags: &SourceFlags,
+        compilation: &mut Compilation,
+    ) -> Result<()> {
+        // So that no name reads as an option, or as a file of options.
+        let is_odd = matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+        let source = if is_odd { Path::new(".").join(path) } else { path.to_owned() };
+        for name in &self.0 {
+            let mut command = Command::new(name);
+            command.args(&args).args(&flags.others).arg(&source).stdin(Stdio::null());
+            let (name, path) = (name.display(), path.display());
+            let output = match command.output() {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                other => other.map_err(|error| {
+                    Diagnostic::new(Code::CompilerMissing, format!("cannot run {name}: {error}"))
+                })?,
+            };
+            let said = String::from_utf8_lossy(&output.stderr);
+            let report = |code, what| {
+                Diagnostic::new(code, format!("{name} {what} {path}:\n{}", said.trim_end()))
+            };
+            if !output.status.success() {
+                return Err(report(Code::SourceRefused, "cannot compile"));
+            }
+            if !said.trim().is_empty() {
+                compilation.warnings.push(report(Code::SourceWarning, "warns about"));
+            }
+            return Ok(());
+        }
+        let names = self.0.join(" or ".as_ref());
+        let message = format!("{} needs {}, which was not found", path.display(), names.display());
+        Err(Diagnostic::new(Code::CompilerMissing, message))
+    }
+}
