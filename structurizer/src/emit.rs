@@ -289,7 +289,15 @@ impl<'a> Emitter<'a> {
             && matches!(self.graph[target].end, End::Branch(_))
             && self.layout[target].followers.is_empty()
             && self.layout.headed_by(target).is_none();
-        let chains = is_bare_branch && !matches!(self.shape(target, at), Shape::EarlyExit(_));
+        let chains = is_bare_branch
+            && match self.shape(target, at) {
+                // An early exit from an `else` is not worth a level if little comes after it.
+                Shape::EarlyExit(exit) => {
+                    let [leaving, staying] = [exit, 1 - exit].map(|to| self.arm(target, to, at));
+                    edge == 1 && !leaving.is_cold && staying.size <= 1
+                }
+                Shape::Only(_) | Shape::IfElse => true,
+            };
         chains.then_some((edge, target))
     }
 

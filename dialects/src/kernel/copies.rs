@@ -3,8 +3,8 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tc_ir::Value;
 use tc_ir::analysis::Pred;
+use tc_ir::{Loc, Value};
 
 use super::{Assignment, Kernel, Right, Variable, VariableData};
 
@@ -23,14 +23,14 @@ pub fn in_order(
     variables: &mut PrimaryMap<Variable, VariableData>,
     mut emit: impl FnMut(Assignment),
 ) {
-    let loc = kernel.func[edge.block].exit_loc;
     let mut copies: SmallVec<[_; 4]> = needed(kernel, edge).collect();
     // The order of block parameters means nothing to a reader.
     copies.sort_by_key(|&(target, _)| match variables[target] {
         VariableData::Local { name, .. } => name.map(|name| kernel.func.text(name)),
         _ => None,
     });
-    let mut assign = |target, right| emit(Assignment { target, right, loc });
+    // SSA form forgets where `x = 0` or `x = y` stood, and the edge may be far from there.
+    let mut assign = |target, right| emit(Assignment { target, right, loc: Loc::UNKNOWN });
     if let [(target, arg)] = copies[..] {
         return assign(target, Right::Value(arg));
     }

@@ -73,6 +73,12 @@ impl Forms {
         self.0[value].home.map(|(block, _)| block)
     }
 
+    /// Whether the two instructions are in one block, in this order.
+    pub fn precedes(&self, first: Value, second: Value) -> bool {
+        let homes = self.0[first].home.zip(self.0[second].home);
+        homes.is_some_and(|((block, index), (other, later))| block == other && index < later)
+    }
+
     /// Whether `flag` holds where the value is printed. It is promised only where the result
     /// matters, and a pass may have hoisted the instruction above the test that proved it.
     pub fn may_trust(&self, func: &Function, value: Value, flag: Flags) -> bool {

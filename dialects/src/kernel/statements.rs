@@ -2,7 +2,7 @@
 //! replaced by assignments to variables.
 
 use cranelift_entity::PrimaryMap;
-use tc_ir::{Block, Loc, Value};
+use tc_ir::{Block, Function, Loc, Value};
 use tc_structurizer::{self as tree, Condition, Tree};
 
 use super::{Declarations, Kernel, Variable, VariableData, copies, loops};
@@ -87,6 +87,11 @@ pub fn from_tree(kernel: &Kernel, tree: Tree) -> Program {
     Program { body, variables: converter.variables, declarations }
 }
 
+/// An exit that tests something has the place of its test, and not of the jumps in its arms.
+fn place_of_jump(func: &Function, block: Block) -> Loc {
+    if func[block].exit.edges().len() > 1 { Loc::UNKNOWN } else { func[block].exit_loc }
+}
+
 /// The jumps that the innermost loop has had so far.
 #[derive(Clone, Copy, Default)]
 struct Jumps {
@@ -147,15 +152,15 @@ impl Converter<'_> {
             }
             tree::Statement::Break(block) => {
                 self.jumps.breaks = true;
-                Kind::Break(func[block].exit_loc)
+                Kind::Break(place_of_jump(func, block))
             }
             tree::Statement::Continue(block) => {
                 self.jumps.continues = true;
-                Kind::Continue(func[block].exit_loc)
+                Kind::Continue(place_of_jump(func, block))
             }
             tree::Statement::Return(block) => {
                 self.jumps.returns = true;
-                Kind::Return(func[block].exit_loc)
+                Kind::Return(place_of_jump(func, block))
             }
         };
         out.push(kind.into());

@@ -50,7 +50,29 @@ impl Variables {
                 }
             }
         }
-        Variables { all, of_values }
+        let mut variables = Variables { all, of_values };
+        variables.leave_names_to_parameters(func, cfg, forms);
+        variables
+    }
+
+    /// A value for `x` that was hoisted out of a loop cannot share the variable that the loop
+    /// assigns. It is declared first, so it would take the name and leave `x_1` to the real `x`.
+    fn leave_names_to_parameters(&mut self, func: &Function, cfg: &Cfg, forms: &Forms) {
+        let mut members = SecondaryMap::<Variable, u32>::with_capacity(self.all.len());
+        self.of_values.values().flatten().for_each(|&variable| members[variable] += 1);
+        for edge in cfg.order().iter().flat_map(|&block| func[block].exit.edges()) {
+            let is_earlier = |home: Block| cfg.rank(home) < cfg.rank(edge.target);
+            for (&param, &arg) in func[edge.target].params.iter().zip(&edge.args) {
+                if let (Some(_), Some(source)) = (self.of(param), self.of(arg))
+                    && members[source] == 1
+                    && forms.home(arg).is_some_and(is_earlier)
+                    && let VariableData::Local { name, .. } = &mut self.all[source]
+                    && *name == func[param].name
+                {
+                    *name = None;
+                }
+            }
+        }
     }
 
     pub fn of(&self, value: Value) -> Option<Variable> {

@@ -110,9 +110,9 @@ impl Writer<'_, '_> {
         // The IR has no `>`. A `<` is left alone, unless that would put a bound first.
         let is_bound =
             self.changeability(left).is_none_or(|(rank, is_local)| rank == 0 && !is_local);
-        if self.changeability(left) < self.changeability(right)
-            && (is_bound || !matches!(op, Op::Slt | Op::Ult | Op::Flt))
-        {
+        let reads_better = self.changeability(left) < self.changeability(right)
+            && (is_bound || !matches!(op, Op::Slt | Op::Ult | Op::Flt));
+        if reads_better || self.are_loaded_in_order(right, left) {
             (left, right, symbol) = (right, left, mirrored);
         }
         let want = match op {
@@ -126,6 +126,12 @@ impl Writer<'_, '_> {
                 w.operand(side, if is_implicit { Want::Converted } else { want }, Level::Sum);
             });
         });
+    }
+
+    /// In `a[i] > b[i]`, the order of the loads tells which side the source had first.
+    fn are_loaded_in_order(&self, first: Value, second: Value) -> bool {
+        let is_bare_load = |v: Value| self.func[v].op == Op::Load && self.func[v].name.is_none();
+        is_bare_load(first) && is_bare_load(second) && self.kernel.forms.precedes(first, second)
     }
 
     /// Whether the value is also that of a narrower signed expression.

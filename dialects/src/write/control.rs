@@ -10,7 +10,7 @@ use crate::kernel::{Assignment, Body, Kind, Loop, Right, Statement, Variable, Va
 const MAX_CHOICES: usize = 2;
 
 impl Writer<'_, '_> {
-    /// The variable to assign with `?:`, if the branches do nothing else and share a source line.
+    /// The variable to assign with `?:`, if the branches do nothing else and have no other line.
     pub(super) fn chosen_variable(
         &self,
         clauses: &[(Condition, Body)],
@@ -21,7 +21,8 @@ impl Writer<'_, '_> {
         let line = |loc: Loc| self.func.origin(loc).map(|origin| (origin.file, origin.line));
         let first = line(self.place_of(&clauses[0].0));
         let is_alike = |body: &Body| {
-            only_assignment(body).is_some_and(|it| it.target == target && line(it.loc) == first)
+            only_assignment(body)
+                .is_some_and(|it| it.target == target && [None, first].contains(&line(it.loc)))
         };
         let bodies = clauses.iter().map(|(_, body)| body);
         let is_simple = clauses.len() <= MAX_CHOICES && self.func.ty(like).space().is_none();

@@ -87,6 +87,39 @@ fn branches_that_only_choose_are_an_expression() {
 }
 
 #[test]
+fn a_hoisted_value_leaves_the_name_to_its_variable() {
+    check(
+        "%hi = xor.i32 %a, %b; jump b1(0); b1(%j: i32):; %0 = slt %j, %a; branch %0, b2(%hi), b5
+         b2(%hi.1: i32):; %1 = slt %j, %hi.1; branch %1, b3, b4
+         b3:; %hi.2 = load.i32 %out, %hi.1; jump b2(%hi.2)
+         b4:; store %out, %j, %hi.1; %j.1 = iadd.i32 %j, 1 no_signed_wrap; jump b1(%j.1)
+         b5:; return",
+        "int t1 = a ^ b; for (int j = 0; j < a; j++) { \
+         int hi = t1; while (j < hi) { hi = out[hi]; } out[j] = hi; }",
+    );
+}
+
+#[test]
+fn loads_are_compared_in_the_order_that_they_were_made() {
+    let compared = |test: &str| {
+        format!("%1 = load.i32 %out, %a; %2 = load.i32 %out, %b; %3 = {test}; %0 = zext.i32 %3")
+    };
+    check_value(&compared("slt %1, %2"), "out[a] < out[b]");
+    check_value(&compared("slt %2, %1"), "out[a] > out[b]");
+    check_value(&compared("sle %2, %1"), "out[a] >= out[b]");
+}
+
+#[test]
+fn a_copy_has_no_line_to_keep_it_from_a_choice() {
+    check(
+        r#"%0 = slt %a, %b; branch %0, b1, b2 !0; b1:; %1 = load.i32 %out, %a !0; jump b3(%1) !0
+         b2:; jump b3(0) !1; b3(%v: i32):; store %out, 0, %v; return
+         !0 = "K.java":3 in K.k bytecode 0; !1 = "K.java":4 in K.k bytecode 9"#,
+        "int v = a < b ? out[a] : 0; // K.java:3 out[0] = v;",
+    );
+}
+
+#[test]
 fn an_endless_loop_has_an_effect() {
     check("jump b1; b1:; jump b1", "for (volatile bool forever = true; forever;) { }");
 }

@@ -82,6 +82,14 @@ fn else_if_does_not_nest() {
 }
 
 #[test]
+fn else_if_may_end_in_a_break() {
+    check(
+        "1; ~2 7; 3 4; 6; ~5 7; 6; 1; ",
+        "0 for(t1;6) {2 if t2 {3} else if t4 {5} else {break}} 7",
+    );
+}
+
+#[test]
 fn a_guard_around_the_rest_needs_no_return() {
     check("1 2; 2; ~", "0 if t0 {1}");
 }

@@ -10,7 +10,7 @@ kernel void labelledJumps(
     int n) {
     for (long i = get_global_id(0); i < n; i += get_global_size(0)) {  // Branches.java:160
         int t1 = small[i];                                      // Branches.java:164
-        int sum = 0;                                            // Branches.java:160
+        int sum = 0;
         bool done = false;
         int row;
         for (row = 0; row < t1; row++) {                        // Branches.java:164
@@ -22,19 +22,19 @@ kernel void labelledJumps(
                     int code = ((uint)a[i] >> ((uint)row + column + bit)) & 7;  // Branches.java:168
                     if (code == 1) {                            // Branches.java:169
                         repeat_1 = true;
-                        break;                                  // Branches.java:169
+                        break;
                     }
                     if (code == 2) {                            // Branches.java:171
                         repeat = true;
-                        break;                                  // Branches.java:171
+                        break;
                     }
                     if (code == 5) {                            // Branches.java:173
                         done = true;
-                        break;                                  // Branches.java:173
+                        break;
                     }
                     if (code == 6) {                            // Branches.java:175
                         done_1 = true;
-                        break;                                  // Branches.java:175
+                        break;
                     }
                     sum += (uint)(code + 1);                    // Branches.java:178
                 }

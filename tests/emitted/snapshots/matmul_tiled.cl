@@ -18,7 +18,7 @@ kernel void matmulTiled(
     int row = get_global_id(1);                                 // Suite.java:44
     int t1 = y * 16u;                                           // Suite.java:47
     int t2 = (uint)t1 + x;                                      // Suite.java:47
-    float sum = 0.0f;                                           // Suite.java:46
+    float sum = 0.0f;
     for (int base = 0; base < k; base += 16u) {                 // Suite.java:46
         float t3 = row < m && (int)((uint)base + x) < k ? a[(uint)row * k + x + base] : 0.0f;  // Suite.java:47
         aTile[t2] = t3;                                         // Suite.java:47

@@ -16,9 +16,9 @@ extern "C" __global__ void nbody(
         float x = bodies[t1];                                   // Suite.java:119
         float y = bodies[t1 + 1u];                              // Suite.java:120
         float z = bodies[t1 + 2u];                              // Suite.java:121
-        float ax = 0.0f;                                        // Suite.java:125
-        float ay = 0.0f;                                        // Suite.java:125
-        float az = 0.0f;                                        // Suite.java:125
+        float ax = 0.0f;
+        float ay = 0.0f;
+        float az = 0.0f;
         for (int j = 0; j < n; j++) {                           // Suite.java:125
             int t2 = j * 4u;                                    // Suite.java:126
             float dx = bodies[t2] - x;                          // Suite.java:126
