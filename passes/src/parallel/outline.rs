@@ -183,9 +183,12 @@ impl Outliner<'_> {
         self.copier.reset();
         self.copier.speculates = false;
         for counter in counters {
+            let counted = &nest.loops[nest.loops.len() - 1 - counter.dimension];
+            b.loc = source[counted.test].exit_loc;
             let value = counter.build(&mut b, &mut captures);
             self.copier.bind(counter.param, value);
         }
+        b.loc = nest.loc;
         let blocks = self.iteration_blocks(inner);
         self.copier.declare(&mut b, &blocks);
         let done = b.add_block();
