@@ -166,7 +166,7 @@ codes! {
         "All the local arrays of a kernel exist at once, in a small memory that a work-group \
          shares. Their total size is fixed when the kernel is compiled.";
     NoDoubles "E4002" "the target has no double precision"
-        hint "use float (write 0.5f, not 0.5), or choose another target or device"
+        hint "keep to float: write 0.5f for 0.5, and cast Math's arguments and result to float"
         "Metal has no double, and OpenCL devices need not have it. tc never narrows a double \
          silently. Math.f(x) on floats, cast back to float, needs none unless --strict-fp is given.";
     InexactFloats "E4003" "the target cannot give the JVM's float results"

@@ -97,6 +97,13 @@ impl ClassPath {
         Ok(found)
     }
 
+    /// The name that the class file at the path `name` gives its own class.
+    pub(super) fn declared_name(&mut self, name: &str) -> Option<String> {
+        let file = format!("{name}.class");
+        let bytes = self.roots.iter_mut().find_map(|root| root.read(&file).ok()?)?;
+        Some(parse(bytes, &file).ok()?.name.to_string())
+    }
+
     /// The entries that were looked in and do not exist, and whether that is all of them.
     pub(super) fn absent_roots(&self) -> (Vec<&Path>, bool) {
         let absent = self.roots.iter().filter_map(|root| match root {

@@ -109,5 +109,11 @@ impl Jar {
 }
 
 fn malformed(path: &Path, why: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(Code::MalformedJar, format!("`{}` is not a whole jar: {why}", path.display()))
+    let message = format!("`{}` is not a whole jar: {why}", path.display());
+    let error = Diagnostic::new(Code::MalformedJar, message);
+    if path.extension().is_some_and(|extension| extension == "class") {
+        return error
+            .with_hint("a class path lists folders and jars; give a class file without --cp");
+    }
+    error
 }

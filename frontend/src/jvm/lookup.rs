@@ -72,7 +72,7 @@ impl ClassPath {
         }
     }
 
-    fn no_such_class(&self, name: &str) -> Diagnostic {
+    fn no_such_class(&mut self, name: &str) -> Diagnostic {
         let (absent, all_absent) = self.absent_roots();
         let absent = absent.first().map(|path| format!("`{}` does not exist", path.display()));
         if let Some(absent) = absent.as_ref().filter(|_| all_absent) {
@@ -84,8 +84,18 @@ impl ClassPath {
             let whole = distance(wanted, &class.replace('$', "/"), simple_name(wanted).len());
             let wanted = last_part(wanted);
             let unqualified = || distance(&wanted, &last_part(&class), wanted.len()).map(|d| d + 2);
-            Some((whole.or_else(unqualified)?, source_name(&class)))
+            Some((whole.or_else(unqualified)?, class))
         });
+        let near: Vec<(usize, String)> = near.collect();
+        if let Some((_, path)) = near.iter().min()
+            && let Some(declared) = self.declared_name(path).filter(|declared| declared != path)
+        {
+            return not_found(name).with_hint(format!(
+                "`{path}.class` holds `{}`: give --cp the folder or jar that has `{declared}.class` at its top",
+                source_name(&declared)
+            ));
+        }
+        let near = near.into_iter().map(|(edits, class)| (edits, source_name(&class)));
         match (did_you_mean(near.collect()), absent) {
             (Some(hint), _) => not_found(name).with_hint(hint),
             (None, Some(absent)) => {

@@ -111,3 +111,12 @@ fn a_wrong_name_gets_the_near_ones() {
     let error = ClassPath::new("absent.jar").kernel("A", "f").err().unwrap();
     assert_eq!(error.code, Code::UnreadableFile);
 }
+
+#[test]
+fn a_class_path_inside_the_package_is_explained() {
+    let mut inside = ClassPath::new(&format!("{}/classes/frontend", crate::JAVA));
+    for class in ["Sample", "frontend.Sample"] {
+        let error = inside.kernel(class, "scale").err().unwrap();
+        assert!(error.hint().contains("has `frontend/Sample.class` at its top"), "{error}");
+    }
+}

@@ -54,6 +54,12 @@ impl Dominators {
         self.nodes[block].start.wrapping_sub(above.start) < above.size
     }
 
+    /// The position of a reachable block in [`preorder`](Self::preorder).
+    #[inline]
+    pub fn position(&self, block: Block) -> u32 {
+        self.nodes[block].start
+    }
+
     /// The tree in preorder, with children in reverse post-order.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder

@@ -112,6 +112,15 @@ public final class Refused {
         a[0] = scratch[a[1]];
     }
 
+    @SuppressWarnings("finally")
+    static void swallowing(int[] a) {
+        try {
+            a[0] /= a[1]; // swallowing: TC-E1012
+        } finally {
+            return;
+        }
+    }
+
     static void catching(int[] a) {
         try {
             a[0] /= a[1]; // catching: TC-E1012

@@ -27,6 +27,8 @@ pub struct MethodCode<'a> {
     pub max_locals: usize,
     /// Where each `try` with a `catch` starts, sorted.
     pub tries: Vec<u32>,
+    /// Where each `try` with a `finally` starts, and its handler.
+    pub cleanups: Vec<[u32; 2]>,
     pub parallel: Vec<Scope>,
     /// The bytecode index at which each line starts, sorted.
     lines: Vec<(u16, u16)>,
@@ -59,10 +61,10 @@ impl Class {
         let bytes = reader.take(length as usize)?;
         let mut code = MethodCode { bytes, max_stack, max_locals, ..MethodCode::default() };
         for _ in 0..reader.u16()? {
-            let (start, _end_and_handler, caught) = (reader.u16()?, reader.u32()?, reader.u16()?);
-            // A `finally` catches everything, but throws it again.
-            if caught != 0 {
-                code.tries.push(start.into());
+            let (start, _end, handler) = (reader.u16()?, reader.u16()?, reader.u16()?);
+            match reader.u16()? {
+                0 => code.cleanups.push([start.into(), handler.into()]),
+                _ => code.tries.push(start.into()),
             }
         }
         for _ in 0..reader.u16()? {

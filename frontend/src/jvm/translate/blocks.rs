@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use crate::jvm::class::{Inst, Malformed, Parsed};
 
 pub struct BasicBlock {
@@ -62,4 +64,20 @@ impl Blocks {
             }
         }
     }
+}
+
+/// Whether a path from one of the bytecode indices `starts` leads to a return.
+pub fn reaches_return(insts: &[(u32, Inst)], starts: impl Iterator<Item = u32>) -> bool {
+    let position = |pc: u32| insts.partition_point(|&(at, _)| at < pc);
+    let mut pending: Vec<usize> = starts.map(position).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(at) = pending.pop() {
+        let Some((_, inst)) = insts.get(at).filter(|_| seen.insert(at)) else { continue };
+        if matches!(inst, Inst::Return(_)) {
+            return true;
+        }
+        pending.extend(inst.targets().iter().map(|&pc| position(pc)));
+        pending.extend(inst.falls_through().then_some(at + 1));
+    }
+    false
 }

@@ -45,7 +45,11 @@ impl Translator<'_> {
     /// initialiser is exempt, as it is evaluated only for as long as nothing fails.
     fn refuse_try(&mut self) {
         if self.code.tries.binary_search(&self.pc).is_ok() && self.name != "<clinit>" {
-            self.b.unsupported(Type::VOID, &[], &unsupported_java("`catch`"));
+            self.b.unsupported(
+                Type::VOID,
+                &[],
+                &unsupported_java("`catch`, or a `finally` that swallows exceptions"),
+            );
         }
     }
 

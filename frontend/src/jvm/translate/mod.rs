@@ -34,13 +34,18 @@ pub fn method_name(class: &Class, method: Member) -> String {
 pub fn method(classes: &mut ClassPath, class: &Class, method: Member) -> Result<Function> {
     let name = method_name(class, method);
     let malformed = |error: Malformed| error.of(&name);
-    let Some(code) = class.code(method).map_err(malformed)? else {
+    let Some(mut code) = class.code(method).map_err(malformed)? else {
         return Err(Diagnostic::new(Code::NativeCall, format!("`{name}` has no code")));
     };
     let declared = MethodType::parse(class.descriptor_of(method)).map_err(malformed)?;
     let ty = if method.is_static() { declared } else { declared.with_receiver(&class.name) };
     let insts = class::decode(code.bytes).map_err(malformed)?;
     let blocks = Blocks::new(&insts).map_err(malformed)?;
+    // A `finally` that can return swallows the exception, as a `catch` does.
+    if blocks::reaches_return(&insts, code.cleanups.iter().map(|&[_, handler]| handler)) {
+        code.tries.extend(code.cleanups.iter().map(|&[start, _]| start));
+        code.tries.sort_unstable();
+    }
     let file = class.source_file().map_err(malformed)?;
 
     let mut func = library::declare(name.clone(), &ty);

@@ -2,11 +2,16 @@
 //! of Static Single Assignment Form".
 //!
 //! All blocks are sealed together, at the end, so they may be filled in any order and the search
-//! through predecessors is a worklist rather than a recursion.
+//! through predecessors is a worklist rather than a recursion. The search skips the blocks that
+//! cannot change the variable ([`sources`]), or many variables across many branches would cost their
+//! product.
+
+mod sources;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use self::sources::{Source, Sources};
 use crate::analysis::Cfg;
 use crate::{Block, Function, Op, Symbol, Type, Value, ValueData};
 
@@ -18,6 +23,7 @@ entity_impl!(Variable, "variable");
 pub struct SsaBuilder {
     variables: PrimaryMap<Variable, (Type, Option<Symbol>)>,
     latest: FxHashMap<(Variable, Block), Value>,
+    writes: Vec<(Variable, Block)>,
     /// Stand-ins for a variable's value on entry to a block.
     unresolved: Vec<(Variable, Block, Value)>,
 }
@@ -31,6 +37,7 @@ impl SsaBuilder {
     /// Within one block, reads and writes must come in program order.
     pub fn write(&mut self, variable: Variable, block: Block, value: Value) {
         self.latest.insert((variable, block), value);
+        self.writes.push((variable, block));
     }
 
     pub fn read(&mut self, func: &mut Function, variable: Variable, block: Block) -> Value {
@@ -60,34 +67,29 @@ impl SsaBuilder {
 
     /// Adds the block parameters that the reads need, once all edges are in place.
     /// Leaves no aliases.
-    pub fn finish(self, func: &mut Function, cfg: &Cfg) {
-        self.connect(func, cfg);
-        if !func.remove_trivial_params(cfg) {
-            func.resolve_aliases();
-        }
-    }
-
-    /// Like [`finish`](Self::finish), but keeps parameters that receive only one value, and
-    /// leaves aliases to the caller.
-    pub fn connect(mut self, func: &mut Function, cfg: &Cfg) {
+    pub fn finish(mut self, func: &mut Function, cfg: &Cfg) {
+        let mut sources = Sources::new(cfg, std::mem::take(&mut self.writes));
         while let Some((variable, block, stand_in)) = self.unresolved.pop() {
-            match cfg.preds(block) {
-                [] => {
+            match sources.on_entry(variable, block) {
+                Source::Nowhere => {
                     let zero = func.constant(func.ty(stand_in), 0);
                     func.replace(stand_in, zero);
                 }
-                [only] => {
-                    let value = self.read(func, variable, only.block);
+                Source::EndOf(above) => {
+                    let value = self.read(func, variable, above);
                     func.replace(stand_in, value);
                 }
-                preds => {
+                Source::Edges => {
                     func[block].params.push(stand_in);
-                    for pred in preds {
+                    for pred in cfg.preds(block) {
                         let value = self.read_for(func, variable, pred.block, stand_in);
                         func[pred.block].exit.edges_mut()[pred.edge as usize].args.push(value);
                     }
                 }
             }
+        }
+        if !func.remove_trivial_params(cfg) {
+            func.resolve_aliases();
         }
     }
 }
