@@ -1,88 +1,196 @@
-//! Turns each element of a private array into a variable, if the array is only loaded from and
-//! stored to, at constant indices.
+//! Turns a small private array or struct into variables, if it is only loaded from and stored to,
+//! at constant places.
+//!
+//! The storage is cut wherever an access starts or ends, and each piece becomes a variable. Where
+//! accesses differ in size or type, as in a union or a copy by words, they join or split the bits.
 
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Function, Imm, Op, Options, SsaBuilder, Type, Value, Variable};
+use tc_ir::{Builder, Function, Imm, Op, Options, Space, SsaBuilder, Type, Value, Variable};
 
-use super::memory::is_private_array;
+/// Beyond these the values would be spilled anyway.
+const MAX_BYTES: i64 = 512;
+const MAX_PIECES: usize = 64;
 
-/// Beyond this the values would be spilled anyway.
-const MAX_ELEMENTS: i64 = 64;
+/// An array, and a number of bytes into it.
+type Place = (Value, i64);
+
+struct Array {
+    bytes: i64,
+    /// Where each starts, and its type.
+    accesses: Vec<(i64, Type)>,
+}
+
+struct Piece {
+    start: i64,
+    ty: Type,
+    variable: Variable,
+}
 
 pub fn promote_arrays(func: &mut Function, _: &Options) -> bool {
     let cfg = Cfg::new(func);
-    let mut arrays = promotable_arrays(func, &cfg);
-    if arrays.is_empty() {
+    let (arrays, pointers) = promotable_arrays(func, &cfg);
+    let mut ssa = SsaBuilder::default();
+    let pieces: FxHashMap<Value, Vec<Piece>> = (arrays.into_iter())
+        .filter_map(|(array, found)| Some((array, cut(func, &mut ssa, array, found.accesses)?)))
+        .collect();
+    if pieces.is_empty() {
         return false;
     }
-    let mut ssa = SsaBuilder::default();
+    let promoted = |pointer: &Value| {
+        pointers.get(pointer).and_then(|&(array, offset)| Some((pieces.get(&array)?, offset)))
+    };
     for &block in cfg.order() {
-        let mut insts = std::mem::take(&mut func[block].insts);
-        insts.retain(|&inst| {
-            let Some(elements) = func[inst].args.first().and_then(|it| arrays.get_mut(it)) else {
-                return !arrays.contains_key(&inst);
-            };
-            let (array, index) = (func[inst].args[0], func[inst].args[1]);
-            let index = func.as_bits(index).expect("the index is a constant") as usize;
-            let variable =
-                *elements[index].get_or_insert_with(|| declare(func, &mut ssa, array, index));
-            if func[inst].op == Op::Store {
-                ssa.write(variable, block, func[inst].args[2]);
-            } else {
-                let value = ssa.read(func, variable, block);
-                func.replace(inst, value);
+        let mut b = Builder::new(func, block);
+        for inst in std::mem::take(&mut b[block].insts) {
+            match b[inst].args.first().and_then(promoted) {
+                _ if promoted(&inst).is_some() => {}
+                Some((pieces, offset)) => rewrite(&mut b, &mut ssa, inst, pieces, offset),
+                None => b.keep(inst),
             }
-            false
-        });
-        func[block].insts = insts;
+        }
     }
     ssa.finish(func, &cfg);
     true
 }
 
-/// The arrays that qualify, each with a place for the variable of every element.
-fn promotable_arrays(func: &Function, cfg: &Cfg) -> FxHashMap<Value, Vec<Option<Variable>>> {
-    let mut arrays: FxHashMap<Value, Vec<_>> = FxHashMap::default();
+/// The arrays that qualify, and where each pointer into any small array leads.
+fn promotable_arrays(
+    func: &Function,
+    cfg: &Cfg,
+) -> (FxHashMap<Value, Array>, FxHashMap<Value, Place>) {
+    let (mut arrays, mut pointers) = (FxHashMap::default(), FxHashMap::<Value, Place>::default());
     for &block in cfg.order() {
         for &inst in &func[block].insts {
-            if is_private_array(func, inst)
-                && let Some(count @ 0..=MAX_ELEMENTS) = func.as_int(func[inst].args[0])
-            {
-                arrays.insert(inst, vec![None; count as usize]);
+            if let Some(bytes) = small_array(func, inst) {
+                arrays.insert(inst, Array { bytes, accesses: Vec::new() });
+                pointers.insert(inst, (inst, 0));
             }
             for (position, arg) in func[inst].args.iter().enumerate() {
-                if let Some(elements) = arrays.get(arg)
-                    && !(position == 0 && accesses_element(func, inst, elements.len()))
-                {
-                    arrays.remove(arg);
+                let Some(&(array, offset)) = pointers.get(arg) else { continue };
+                let Some(found) = arrays.get_mut(&array) else { continue };
+                match reach(func, inst, offset).filter(|_| position == 0) {
+                    Some((offset, None)) => _ = pointers.insert(inst, (array, offset)),
+                    Some((start, Some(ty))) if (0..=found.bytes - size(ty)).contains(&start) => {
+                        found.accesses.push((start, ty));
+                    }
+                    _ => _ = arrays.remove(&array),
                 }
             }
         }
-        for escaping in func[block].exit.uses() {
-            arrays.remove(&escaping);
+        for (escaping, _) in func[block].exit.uses().filter_map(|value| pointers.get(&value)) {
+            arrays.remove(escaping);
         }
     }
-    arrays
+    (arrays, pointers)
 }
 
-fn accesses_element(func: &Function, inst: Value, count: usize) -> bool {
+fn small_array(func: &Function, inst: Value) -> Option<i64> {
+    let Imm::Element(element) = func[inst].imm else { return None };
+    let is_private = func[inst].op == Op::Alloc && func.ty(inst).space() != Some(Space::Local);
+    let count = is_private.then(|| func.as_int(func[inst].args[0]))??;
+    count.checked_mul(element.bytes().into()).filter(|bytes| (0..=MAX_BYTES).contains(bytes))
+}
+
+/// Where `inst` leads from a pointer at `offset`, and the scalar that it accesses there, if any.
+fn reach(func: &Function, inst: Value, offset: i64) -> Option<(i64, Option<Type>)> {
     let args = &func[inst].args;
     let ty = match func[inst].op {
-        Op::Load => func.ty(inst),
-        Op::Store => func.ty(args[2]),
-        _ => return false,
+        Op::PtrAdd => None,
+        Op::Load => Some(func.ty(inst)),
+        Op::Store => Some(func.ty(args[2])),
+        _ => return None,
     };
-    ty == element_type(func, args[0]) && func.as_bits(args[1]).is_some_and(|it| it < count as u64)
+    let distance = func.as_int(args[1])?.checked_mul(ty.map_or(1, size))?;
+    Some((offset.checked_add(distance)?, ty)).filter(|_| !ty.is_some_and(Type::is_vector))
 }
 
-fn element_type(func: &Function, array: Value) -> Type {
-    let Imm::Element(element) = func[array].imm else { unreachable!("an alloc has an element") };
-    Type::of(element)
+/// A piece is a float or a pointer if some access sees it as one. Element 2 of `sum` is `sum2`.
+fn cut(
+    func: &mut Function,
+    ssa: &mut SsaBuilder,
+    array: Value,
+    mut accesses: Vec<(i64, Type)>,
+) -> Option<Vec<Piece>> {
+    accesses.sort_unstable();
+    accesses.dedup();
+    let mut ends: Vec<_> = accesses.iter().flat_map(|&(at, ty)| [at, at + size(ty)]).collect();
+    ends.sort_unstable();
+    ends.dedup();
+    let mut pieces = Vec::new();
+    for pair in ends.windows(2) {
+        let (mut start, end) = (pair[0], pair[1]);
+        let before = &accesses[..accesses.partition_point(|&(at, _)| at <= start)];
+        let mut near = before.iter().rev().take_while(|&&(at, _)| at + 8 > pair[0]);
+        if !near.clone().any(|&(at, ty)| at + size(ty) >= end) {
+            continue;
+        }
+        let exact = near.find(|&&(at, ty)| (at, at + size(ty)) == (start, end));
+        while start < end {
+            let ty = exact.map_or(int_of(1 << (end - start).ilog2()), |&(_, ty)| ty);
+            let name = func[array].name.map(|it| format!("{}{}", func.text(it), start / size(ty)));
+            let variable = ssa.declare(ty, name.map(|name| func.intern(&name)));
+            pieces.push(Piece { start, ty, variable });
+            start += size(ty);
+        }
+    }
+    (pieces.len() <= MAX_PIECES).then_some(pieces)
 }
 
-/// Element 2 of `sum` is called `sum2`.
-fn declare(func: &mut Function, ssa: &mut SsaBuilder, array: Value, index: usize) -> Variable {
-    let name = func[array].name.map(|name| func.intern(&format!("{}{index}", func.text(name))));
-    ssa.declare(element_type(func, array), name)
+fn rewrite(b: &mut Builder, ssa: &mut SsaBuilder, inst: Value, all: &[Piece], offset: i64) {
+    let Some((start, Some(ty))) = reach(b, inst, offset) else { unreachable!("it is an access") };
+    let first = all.partition_point(|piece| piece.start < start);
+    let pieces = all[first..].iter().take_while(|piece| piece.start < start + size(ty));
+    let (int, is_whole) = (int_of(size(ty)), size(all[first].ty) == size(ty));
+    let shift = |b: &mut Builder, op, value, piece: &Piece| match piece.start - start {
+        0 => value,
+        bytes => b.op_int(op, value, 8 * bytes),
+    };
+    b.loc = b[inst].loc;
+    if b[inst].op == Op::Store {
+        let stored = b[inst].args[2];
+        let stored = if is_whole { stored } else { convert(b, stored, int) };
+        for piece in pieces {
+            let lowered = shift(b, Op::Ushr, stored, piece);
+            let value = convert(b, lowered, piece.ty);
+            ssa.write(piece.variable, b.block, value);
+        }
+        return;
+    }
+    let mut loaded = None;
+    for piece in pieces {
+        let value = ssa.read(b.func, piece.variable, b.block);
+        let value = if is_whole { value } else { convert(b, value, int) };
+        let raised = shift(b, Op::Shl, value, piece);
+        loaded = Some(loaded.map_or(raised, |lower| b.op(Op::Or, &[lower, raised])));
+    }
+    let loaded = convert(b, loaded.expect("an access has a piece"), ty);
+    b.replace(inst, loaded);
+}
+
+/// The low bits of `value`, or all of them and then zeros, as a `to`.
+fn convert(b: &mut Builder, mut value: Value, to: Type) -> Value {
+    let from = b.ty(value);
+    if from == to {
+        return value;
+    }
+    if let Some(bits) = b.as_bits(value) {
+        return b.constant(to, bits);
+    }
+    let resize = if size(from) < size(to) { Op::Zext } else { Op::Trunc };
+    let steps = [(Op::Bitcast, int_of(size(from))), (resize, int_of(size(to))), (Op::Bitcast, to)];
+    for (op, ty) in steps {
+        if b.ty(value) != ty {
+            value = b.typed(op, ty, &[value]);
+        }
+    }
+    value
+}
+
+fn size(ty: Type) -> i64 {
+    ty.bytes().into()
+}
+
+fn int_of(bytes: i64) -> Type {
+    [Type::I8, Type::I16, Type::I32, Type::I64][bytes.ilog2() as usize]
 }
