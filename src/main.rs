@@ -9,6 +9,7 @@ mod constants;
 mod devices;
 mod emit;
 mod explain;
+mod isolate;
 mod launch;
 mod list;
 mod npy;

@@ -10,7 +10,7 @@ use tc_passes::cpu::VECTORIZE;
 use tc_passes::opt;
 use tc_runtime::pipeline::{Constant, Input, Kernel, SourceFlags};
 
-use crate::{console, constants};
+use crate::{console, constants, isolate};
 
 #[derive(Args)]
 pub struct InputArgs {
@@ -38,7 +38,11 @@ impl InputArgs {
             None => {
                 let (defines, includes) = (self.defines.clone(), self.includes.clone());
                 let flags = SourceFlags { defines, includes, others: self.cflag.clone() };
-                Input::file(&self.subject, &flags, compilation)
+                let mut read = || Input::file(&self.subject, &flags, compilation);
+                match self.subject.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+                    Some("ll" | "bc") => isolate::reading(&self.subject, read),
+                    _ => read(),
+                }
             }
         })
     }

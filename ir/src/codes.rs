@@ -293,7 +293,7 @@ codes! {
         hint "`tc list` shows the kernels there; name one after the class or file"
         "The input has no kernel, has none of the name given, or has several where one is needed.";
     UnknownInputKind "E5210" "the input is of a kind that tc does not read"
-        hint "give --cp PATH CLASS, or a .class, .ll, .bc, .tcir, .c, .cl, .cu or .rs file"
+        hint "give --cp PATH CLASS, or a .class, .ll, .bc, .tcir, .java, .c, .cl, .cu or .rs file"
         "Without --cp, the input is a file whose ending says what it holds. A jar or a folder \
          of classes goes after --cp.";
 

@@ -35,7 +35,7 @@ impl Module {
             sys::LLVMContextSetDiagnosticHandler(module.context, ignore, null_mut());
             let (start, mut message) = (bytes.as_ptr().cast(), null_mut());
             let buffer =
-                sys::LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bytes.len(), c"".as_ptr());
+                sys::LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bytes.len(), c"ir".as_ptr());
             if sys::LLVMParseIRInContext(module.context, buffer, &mut module.raw, &mut message) != 0
             {
                 return Err(parse_error(&sys::take_message(message), bytes, name, llvm));
@@ -123,7 +123,7 @@ impl Drop for Module {
     }
 }
 
-/// `message` is `[:LINE:COLUMN: ]error: REASON`, and then the line at fault.
+/// `message` is `ir:[LINE:COLUMN:] error: REASON`, and then the line at fault.
 fn parse_error(message: &str, bytes: &[u8], name: &str, llvm: &Llvm) -> Diagnostic {
     let first = message.lines().next().unwrap_or_default();
     let (place, reason) = first.split_once("error: ").unwrap_or(("", first));

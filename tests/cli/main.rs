@@ -3,6 +3,7 @@
 mod arguments;
 mod emit;
 mod inspect;
+mod llvm;
 mod output;
 mod programs;
 mod refusals;

@@ -10,6 +10,7 @@ use tc_frontend::jvm::{ClassPath, KernelInfo};
 use tc_frontend::llvm::LlvmModule;
 use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Library, Module, Result, Signature};
 
+use super::java;
 use super::source::{self, SourceFlags};
 
 const MAX_IR_BYTES: u64 = 256 << 20;
@@ -64,6 +65,12 @@ impl Input {
                 let module = tc_ir::parse(&read_ir_text(path)?, &name)?;
                 tc_ir::verify_module(&module)?;
                 Ok(Input { name, code: Source::Ir(module) })
+            }
+            Some("java") => {
+                File::open(path).map_err(|error| unreadable(path, error))?;
+                let (classes, class) =
+                    compilation.timed("compile source", |c| java::compile(path, flags, c))?;
+                Ok(Self::of_class(classes, &class))
             }
             Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
             Some(extension @ ("c" | "cl" | "cu" | "rs")) => {

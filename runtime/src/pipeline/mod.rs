@@ -3,6 +3,7 @@
 
 mod devices;
 mod input;
+mod java;
 mod source;
 
 use std::collections::HashSet;

@@ -1,7 +1,9 @@
-//! Atomic instructions, as loops over `atomic_cas`.
+//! Atomic instructions. What tc's IR has no operation for is a loop over `atomic_cas`.
+//!
+//! On x86-64 that orders all memory as strongly as any instruction can ask.
 
 use smallvec::smallvec;
-use tc_ir::{Builder, Edge, Op, Result, Type, Value};
+use tc_ir::{Builder, Op, Result, Type, Value};
 use tc_libllvm as ll;
 
 use super::address::Address;
@@ -43,18 +45,12 @@ impl Cell {
 
     /// Replaces the value with what `change` makes of it, and gives the old one.
     fn update(&self, b: &mut Builder, change: impl FnOnce(&mut Builder, Value) -> Value) -> Value {
-        let [attempt, done] = [(); 2].map(|()| b.add_block());
-        let (first, word) = (self.load(b), b.add_param(attempt, self.word));
-        b.jump(attempt, &[first]);
-        b.block = attempt;
-        let old = self.extract(b, word);
-        let new = change(b, old);
-        let new = self.insert(b, word, new);
-        let found = b.typed(Op::AtomicCas, self.word, &[self.place[0], self.place[1], word, new]);
-        let succeeded = b.op(Op::Ieq, &[found, word]);
-        b.branch(succeeded, done, Edge::new(attempt, &[found]));
-        b.block = done;
-        old
+        let word = b.update_atomically(self.place, self.word, |b, word| {
+            let old = self.extract(b, word);
+            let new = change(b, old);
+            self.insert(b, word, new)
+        });
+        self.extract(b, word)
     }
 }
 
@@ -95,6 +91,16 @@ impl<'m> Body<'_, 'm> {
         if operation > LAST_OPERATION {
             return Err(unsupported(format_args!("the instruction `{inst:.200}`")));
         }
+        if let Some(op) = own_operation(operation, cell.ty).filter(|_| self.is_kernel()) {
+            let b = &mut self.b;
+            let negates = b.bool(operation == SUBTRACT);
+            let operand = if op == Op::AtomicAdd { operand.negate_if(b, negates) } else { operand };
+            return Ok(smallvec![b.typed(
+                op,
+                cell.ty,
+                &[cell.place[0], cell.place[1], operand.word()]
+            )]);
+        }
         Ok(smallvec![cell.update(&mut self.b, |b, old| {
             let old = Lane::of(b, old);
             updated(b, operation, &old, &operand)
@@ -117,13 +123,25 @@ impl<'m> Body<'_, 'm> {
         };
         Ok(smallvec![reinterpret(b, old, cell.ty), b.op(Op::Ieq, &[old, expected])])
     }
-
-    pub fn fence(&mut self) -> Result<()> {
-        Err(unsupported("fences"))
-    }
 }
 
+const SUBTRACT: u32 = 2;
 const LAST_OPERATION: u32 = 20;
+
+/// The operation that a kernel has for an `LLVMAtomicRMWBinOp`.
+fn own_operation(operation: u32, ty: Type) -> Option<Op> {
+    Some(match (operation, ty) {
+        (0, Type::I32) => Op::AtomicSwap,
+        (1 | SUBTRACT, Type::I32) => Op::AtomicAdd,
+        (3, Type::I32) => Op::AtomicAnd,
+        (5, Type::I32) => Op::AtomicOr,
+        (6, Type::I32) => Op::AtomicXor,
+        (7, Type::I32) => Op::AtomicSmax,
+        (8, Type::I32) => Op::AtomicSmin,
+        (11, Type::F32) => Op::AtomicFadd,
+        _ => return None,
+    })
+}
 
 /// What an `LLVMAtomicRMWBinOp` stores.
 fn updated(b: &mut Builder, operation: u32, old: &Lane, operand: &Lane) -> Value {

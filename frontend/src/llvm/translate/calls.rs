@@ -133,6 +133,9 @@ fn check_c_convention(call: ll::Value, name: &str) -> Result<()> {
     if !SYSTEM_V.contains(&call.calling_convention()) {
         return Err(unsupported(format_args!("the calling convention of {name}")));
     }
+    if spills_wide_argument(call) {
+        return Err(unsupported(format_args!("passing {name} an i128 on the stack")));
+    }
     let is_long_vector = |ty: ll::Type| match ty.kind() {
         TypeKind::Vector(lane, count) => (lane.kind(), count) != (TypeKind::Float, 2),
         _ => false,
@@ -142,4 +145,18 @@ fn check_c_convention(call: ll::Value, name: &str) -> Result<()> {
         Some(ty) => Err(unsupported(format_args!("passing a {ty} to or from {name}"))),
         None => Ok(()),
     }
+}
+
+/// Whether an `i128` finds no two registers. System V then aligns it on the stack, as tc does not.
+fn spills_wide_argument(call: ll::Value) -> bool {
+    const REGISTERS: u32 = 6;
+    let mut used = 0;
+    call.arguments().any(|argument| {
+        let words = match argument.ty().kind() {
+            TypeKind::Int(bits) => bits.div_ceil(64),
+            kind => matches!(kind, TypeKind::Pointer(_)).into(),
+        };
+        used += words;
+        words > 1 && used > REGISTERS
+    })
 }

@@ -18,7 +18,10 @@ impl<'m> Body<'_, 'm> {
                 return self.define_address(inst);
             }
             Opcode::Store => return self.store_instruction(inst),
-            Opcode::Fence => return self.fence(),
+            Opcode::Fence => {
+                self.b.op(Op::Fence, &[]);
+                return Ok(());
+            }
             Opcode::Load => self.load_instruction(inst)?,
             Opcode::AtomicRmw => self.atomic_update(inst)?,
             Opcode::CmpXchg => self.compare_exchange(inst)?,

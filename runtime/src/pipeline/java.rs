@@ -1,0 +1,83 @@
+//! A `.java` file, through the user's `javac`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use tc_frontend::jvm::ClassPath;
+use tc_ir::{Code, Compilation, Diagnostic, Result};
+
+use super::source::{Compiler, SourceFlags, scratch_folder};
+
+macro_rules! stand_ins {
+    ($($name:literal)*) => {
+        [$((
+            concat!("uk/ac/manchester/tornado/api/", $name, ".java"),
+            include_str!(concat!("../../../java/api/uk/ac/manchester/tornado/api/", $name, ".java")),
+        )),*]
+    };
+}
+
+/// The classes that compiling `path` gives, and the name of the file's own.
+pub fn compile(
+    path: &Path,
+    flags: &SourceFlags,
+    compilation: &mut Compilation,
+) -> Result<(ClassPath, String)> {
+    let folder = scratch_folder()?;
+    let [api, output] = ["api", "classes"].map(|name| folder.path().join(name));
+    let failed = |error: &dyn std::fmt::Display| {
+        Diagnostic::new(Code::SourceRefused, format!("cannot compile {}: {error}", path.display()))
+    };
+    if !flags.defines.is_empty() {
+        return Err(failed(&"Java has no macros for -D").with_hint("use --const"));
+    }
+    write_stand_ins(&api).map_err(|error| failed(&error))?;
+    let beside = path.with_file_name(".");
+    let search = std::env::join_paths(flags.includes.iter().chain([&beside, &api]));
+    let search = search.map_err(|error| failed(&error))?;
+    let mut args: Vec<OsString> = ["-g", "-encoding", "UTF-8", "-proc:none"].map(Into::into).into();
+    args.extend(["-cp".into(), search.clone(), "-d".into(), output.clone().into()]);
+    let home = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin/javac").into());
+    Compiler(home.into_iter().chain(["javac".into()]).collect()).run(
+        args,
+        path,
+        flags,
+        compilation,
+    )?;
+
+    let (mut classes, mut own) = (ClassPath::new(search), None);
+    for file in files_in(output).map_err(|error| failed(&error))? {
+        let name = classes.add_class(std::fs::read(&file).map_err(|error| failed(&error))?)?;
+        own = own.or((file.file_stem() == path.file_stem()).then_some(name));
+    }
+    Ok((classes, own.ok_or_else(|| failed(&"it has no class of the file's name"))?))
+}
+
+/// They are dated 1970, so that `javac` prefers any class of the same name that `-I` provides.
+fn write_stand_ins(root: &Path) -> std::io::Result<()> {
+    let sources = stand_ins!("Grid" "KernelContext" "WorkGroup" "math/TornadoMath"
+        "annotations/Parallel" "annotations/Reduce" "types/arrays/ByteArray"
+        "types/arrays/CharArray" "types/arrays/DoubleArray" "types/arrays/FloatArray"
+        "types/arrays/IntArray" "types/arrays/LongArray" "types/arrays/ShortArray");
+    for (name, text) in sources {
+        let path = root.join(name);
+        std::fs::create_dir_all(path.with_file_name(""))?;
+        std::fs::write(&path, text)?;
+        std::fs::File::open(path)?.set_modified(std::time::UNIX_EPOCH)?;
+    }
+    Ok(())
+}
+
+/// The shallowest first.
+fn files_in(root: PathBuf) -> std::io::Result<Vec<PathBuf>> {
+    let (mut paths, mut next) = (vec![root], 0);
+    while let Some(path) = paths.get(next) {
+        if path.is_dir() {
+            let entries = path.read_dir()?.map(|entry| Ok(entry?.path()));
+            paths.extend(entries.collect::<std::io::Result<Vec<_>>>()?);
+        }
+        next += 1;
+    }
+    paths.retain(|path| path.is_file());
+    Ok(paths)
+}
