@@ -114,7 +114,7 @@ fn a_wrong_name_gets_the_near_ones() {
 
 #[test]
 fn a_class_path_inside_the_package_is_explained() {
-    let mut inside = ClassPath::new(&format!("{}/classes/frontend", crate::JAVA));
+    let mut inside = ClassPath::new(format!("{}/classes/frontend", crate::JAVA));
     for class in ["Sample", "frontend.Sample"] {
         let error = inside.kernel(class, "scale").err().unwrap();
         assert!(error.hint().contains("has `frontend/Sample.class` at its top"), "{error}");
