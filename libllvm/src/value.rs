@@ -112,6 +112,12 @@ impl<'m> Value<'m> {
                 () => ValueKind::Other,
             };
         }
+        if self.is(sys::LLVMIsAGlobalVariable) {
+            return ValueKind::Variable;
+        }
+        if self.is(sys::LLVMIsAFunction) {
+            return ValueKind::Function;
+        }
         // SAFETY: this is a constant.
         if unsafe { sys::LLVMIsNull(self.as_raw()) | sys::LLVMIsUndef(self.as_raw()) } != 0 {
             return ValueKind::Zero;
@@ -122,8 +128,6 @@ impl<'m> Value<'m> {
                 ValueKind::Aggregate
             }
             _ if self.is(sys::LLVMIsAConstantInt) => ValueKind::Number,
-            _ if self.is(sys::LLVMIsAGlobalVariable) => ValueKind::Variable,
-            _ if self.is(sys::LLVMIsAFunction) => ValueKind::Function,
             _ if self.is(sys::LLVMIsAConstantFP) => ValueKind::Number,
             _ if self.is(sys::LLVMIsAGlobalAlias) => ValueKind::Alias,
             _ if self.is(sys::LLVMIsABlockAddress) => ValueKind::Label,
@@ -141,9 +145,11 @@ impl<'m> Value<'m> {
     pub fn name(self) -> Cow<'m, str> {
         let mut length = 0;
         // SAFETY: the name is part of the value.
-        String::from_utf8_lossy(unsafe {
+        let bytes = unsafe {
             sys::slice(sys::LLVMGetValueName2(self.as_raw(), &mut length).cast(), length)
-        })
+        };
+        // The strict check is the quicker by far.
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
     }
 
     #[inline]

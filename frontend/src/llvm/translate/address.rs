@@ -4,9 +4,10 @@
 //! access to an array can become `load base, index`, which the printers and the vectoriser want.
 
 use tc_ir::{Flags, Op, Result, Type, Value};
-use tc_libllvm::{self as ll, Opcode, TypeKind, ValueKind};
+use tc_libllvm::{self as ll, Opcode, TypeKind};
 
 use super::body::{Body, Local};
+use super::data::signed;
 use super::integer::{Lane, emit_int};
 use super::{Parts, Translator};
 
@@ -34,6 +35,12 @@ pub struct Step<'m> {
     pub bytes: i64,
     /// The type that it leads to.
     pub ty: ll::Type<'m>,
+}
+
+impl Step<'_> {
+    pub fn constant_bytes(&self) -> Option<i64> {
+        Some(self.index.map_or(Some(1), signed)?.wrapping_mul(self.bytes))
+    }
 }
 
 impl<'m> Translator<'m> {
@@ -70,8 +77,7 @@ impl<'m> Body<'_, 'm> {
         match self.locals.get(&pointer) {
             Some(&Local::Address(address, _)) => Ok(address),
             Some(Local::Parts(parts)) => Ok(Address::at(parts[0])),
-            _ if pointer.opcode() == Opcode::GetElementPtr => {
-                debug_assert!(pointer.kind() == ValueKind::Expression);
+            None if pointer.opcode() == Opcode::GetElementPtr => {
                 self.nested(|body| body.follow(pointer))
             }
             _ => self.scalar(pointer).map(Address::at),
@@ -81,10 +87,12 @@ impl<'m> Body<'_, 'm> {
     fn follow(&mut self, gep: ll::Value<'m>) -> Result<Address> {
         let mut address = self.address(gep.operand(0))?;
         for step in self.unit.steps(gep) {
-            address = match step.index {
-                Some(index) => self.lane(index).map(|it| self.advance(address, &it, step.bytes))?,
-                None => address.plus(step.bytes),
-            };
+            if let Some(bytes) = step.constant_bytes() {
+                address = address.plus(bytes);
+            } else if let Some(index) = step.index {
+                let index = self.lane(index)?;
+                address = self.advance(address, &index, step.bytes);
+            }
         }
         Ok(address)
     }

@@ -8,6 +8,11 @@ use super::{Part, Parts};
 
 /// Lays the bits of `values`, which `from` describes, end to end, and cuts them up as `to` says.
 pub fn regroup(b: &mut Builder, values: &[Value], from: &[Part], to: &[Part]) -> Parts {
+    if let ([only], [same]) = (from, to)
+        && (only.ty, only.bits) == (same.ty, same.bits)
+    {
+        return Parts::from_slice(values);
+    }
     let int_type = |part: &Part| word_type(part.ty.scalar.bits());
     let mut result = Parts::new();
     // The source that is being read, and how many of its bits have been.

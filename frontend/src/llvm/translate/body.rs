@@ -3,20 +3,26 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Builder, Frame, Function, Loc, Op, Result, SsaBuilder, Type, Value, Variable};
+use tc_ir::{
+    Block, Builder, Frame, Function, Imm, Loc, Op, Result, SsaBuilder, Symbol, Type, Value,
+    ValueData, Variable,
+};
 use tc_libllvm::{self as ll, ValueKind};
 
 use super::address::Address;
 use super::control::Graph;
 use super::integer::Lane;
 use super::names::Names;
+use super::parts::word_type;
 use super::{Hook, Mode, Parts, Translator, deeper, unsupported};
 
-/// What an instruction or argument became.
+/// What an LLVM value became.
 pub enum Local {
     Parts(Parts),
     /// A `getelementptr`, with the pointer itself if more than loads and stores use it.
     Address(Address, Option<Value>),
+    /// The address of a global, which is taken afresh at each use.
+    Global(Symbol),
     /// An `alloca` that is only loaded and stored whole: a variable for each part.
     Variables(SmallVec<[Variable; 2]>),
 }
@@ -50,7 +56,7 @@ pub fn translate<'m>(
         source,
         b: Builder::new(func, Block::ENTRY),
         hook,
-        locals: FxHashMap::default(),
+        locals: FxHashMap::with_capacity_and_hasher(64, Default::default()),
         ssa: None,
         result_pointer: None,
         depth: 0,
@@ -105,6 +111,7 @@ impl<'m> Body<'_, 'm> {
             Some(Local::Parts(parts)) => Ok(Parts::from_slice(parts)),
             Some(&Local::Address(_, Some(pointer))) => Ok(smallvec![pointer]),
             Some(&Local::Address(address, None)) => Ok(smallvec![self.pointer(address)]),
+            Some(&Local::Global(symbol)) => Ok(smallvec![self.global_address(symbol)]),
             Some(Local::Variables(_)) => unreachable!("a variable's address is never used"),
             None => self.nested(|body| body.constant(value)),
         }
@@ -112,7 +119,14 @@ impl<'m> Body<'_, 'm> {
 
     /// The only part of a pointer, float or narrow integer.
     pub fn scalar(&mut self, value: ll::Value<'m>) -> Result<Value> {
-        Ok(self.parts(value)?[0])
+        match self.locals.get(&value) {
+            Some(Local::Parts(parts)) => Ok(parts[0]),
+            _ => Ok(self.parts(value)?[0]),
+        }
+    }
+
+    fn global_address(&mut self, symbol: Symbol) -> Value {
+        self.b.push(ValueData::new(Op::GlobalAddr, Type::PTR, &[]).with_imm(Imm::Symbol(symbol)))
     }
 
     /// An operand that is no vector or aggregate.
@@ -167,10 +181,13 @@ impl<'m> Body<'_, 'm> {
     /// An address or an expression is computed afresh at each use, so it dominates that use.
     fn constant(&mut self, constant: ll::Value<'m>) -> Result<Parts> {
         let ty = constant.ty();
-        let types = self.unit.parts(ty)?;
         if let Some(bits) = constant.as_u64() {
-            return Ok(smallvec![self.b.constant(types[0].ty, bits)]);
+            let word = word_type(self.lane_bits(ty));
+            let parts = Parts::from_slice(&[self.b.constant(word, bits)]);
+            self.locals.insert(constant, Local::Parts(Parts::from_slice(&parts)));
+            return Ok(parts);
         }
+        let types = self.unit.parts(ty)?;
         Ok(match constant.kind() {
             _ if types.is_empty() => Parts::new(),
             ValueKind::Zero => self.zeros(ty)?,
@@ -181,7 +198,9 @@ impl<'m> Body<'_, 'm> {
             }
             ValueKind::Function | ValueKind::Variable => {
                 let symbol = self.unit.refer_to(constant)?;
-                smallvec![self.b.named(Op::GlobalAddr, Type::PTR, &[], &symbol)]
+                let symbol = self.b.intern(&symbol);
+                self.locals.insert(constant, Local::Global(symbol));
+                smallvec![self.global_address(symbol)]
             }
             ValueKind::Alias => self.parts(constant.operand(0))?,
             ValueKind::Label => {
@@ -191,7 +210,7 @@ impl<'m> Body<'_, 'm> {
             ValueKind::Aggregate => {
                 let mut parts = Parts::new();
                 for member in (0..).map_while(|index| constant.element(index)) {
-                    parts.extend(self.parts(member)?);
+                    parts.extend_from_slice(&self.parts(member)?);
                 }
                 parts
             }

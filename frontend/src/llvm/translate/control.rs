@@ -116,7 +116,7 @@ impl<'m> Body<'_, 'm> {
     ) -> Result<Edge> {
         let mut args = Args::new();
         for &value in graph.incoming.get(&(from, to)).into_iter().flatten() {
-            args.extend(self.parts(value)?);
+            args.extend_from_slice(&self.parts(value)?);
         }
         Ok(Edge { target: graph.blocks[&to], args })
     }

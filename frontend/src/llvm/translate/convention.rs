@@ -137,7 +137,7 @@ impl<'m> Body<'_, 'm> {
             {
                 values[0] = self.mark_by_value(Op::ByValue, values[0], ty, align);
             }
-            args.extend(values);
+            args.extend_from_slice(&values);
         }
         Ok(args)
     }

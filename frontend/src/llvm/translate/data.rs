@@ -1,5 +1,7 @@
 //! The bytes and addresses that a global variable starts out with.
 
+use std::rc::Rc;
+
 use smallvec::{SmallVec, smallvec};
 use tc_ir::{Global, Pointer, Result, Scalar, Space};
 use tc_libllvm::{self as ll, Opcode, TypeKind, ValueKind};
@@ -49,6 +51,9 @@ impl<'m> Translator<'m> {
         depth: usize,
     ) -> Result<()> {
         let ty = constant.ty();
+        if let (TypeKind::Int(bits), Some(word @ 1..)) = (ty.kind(), constant.as_u64()) {
+            return put(global, offset, &word.to_le_bytes()[..bits.div_ceil(8) as usize]);
+        }
         match constant.kind() {
             ValueKind::Zero => Ok(()),
             ValueKind::Number => {
@@ -67,15 +72,28 @@ impl<'m> Translator<'m> {
                 {
                     return Err(unsupported(format_args!("a global that holds a {ty}")));
                 }
-                (0..).map_while(|index| Some((index, constant.element(index)?))).try_for_each(
-                    |(index, member)| {
-                        let offset = offset.saturating_add(self.layout.offset(ty, index));
-                        self.write(global, offset, member, deeper(depth)?)
-                    },
-                )
+                let (offsets, depth) = (self.offsets(ty), deeper(depth)?);
+                for (index, &start) in (0..).zip(&*offsets) {
+                    let member = constant.element(index).ok_or_else(|| not_linkable(constant))?;
+                    self.write(global, offset.saturating_add(start), member, depth)?;
+                }
+                Ok(())
             }
             _ => self.write_linkable(global, offset, constant, depth),
         }
+    }
+
+    /// Where each member of a struct, array or vector starts.
+    fn offsets(&mut self, ty: ll::Type<'m>) -> Rc<[u64]> {
+        let offsets = self.offsets.entry(ty).or_insert_with(|| {
+            let count = match ty.kind() {
+                TypeKind::Array(_, count) => count,
+                TypeKind::Struct(count) | TypeKind::Vector(_, count) => count.into(),
+                _ => 0,
+            };
+            (0..count).map(|index| self.layout.offset(ty, index)).collect()
+        });
+        offsets.clone()
     }
 
     fn write_linkable(
@@ -152,10 +170,7 @@ impl<'m> Translator<'m> {
     }
 
     fn constant_offset(&self, gep: ll::Value<'m>) -> Option<i64> {
-        self.steps(gep).try_fold(0i64, |sum, step| {
-            let count = step.index.map_or(Some(1), signed)?;
-            Some(sum.wrapping_add(count.wrapping_mul(step.bytes)))
-        })
+        self.steps(gep).try_fold(0i64, |sum, step| Some(sum.wrapping_add(step.constant_bytes()?)))
     }
 
     /// The address of a block is a small number, on which `indirectbr` switches.

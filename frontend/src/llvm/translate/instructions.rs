@@ -2,11 +2,12 @@
 
 use smallvec::smallvec;
 use tc_ir::{Flags, Op, Result, Type, Value};
-use tc_libllvm::{self as ll, Opcode};
+use tc_libllvm::{self as ll, Opcode, TypeKind};
 
 use super::bits::regroup;
 use super::body::Body;
-use super::integer::{Lane, emit, reinterpret};
+use super::integer::{Lane, emit, reinterpret, resize_word};
+use super::parts::word_type;
 use super::{Parts, convert, float, unsupported};
 
 impl<'m> Body<'_, 'm> {
@@ -55,7 +56,23 @@ impl<'m> Body<'_, 'm> {
             FDiv => self.float::<2>(inst, Op::Fdiv),
             FRem => self.float::<2>(inst, Op::Frem),
             FNeg => self.float::<1>(inst, Op::Fneg),
-            ICmp | FCmp => self.comparison(inst, opcode),
+            ICmp => self.compare_integers(inst),
+            FCmp => self.map_lanes(inst, |Body { b, .. }, [left, right]| {
+                let test = float::compare(b, inst.predicate(), left.word(), right.word());
+                Ok(Lane::of(b, test))
+            }),
+            Trunc | ZExt | SExt
+                if !self.is_kernel() && is_plain(inst.ty()) && is_plain(inst.operand(0).ty()) =>
+            {
+                let (word, ty) =
+                    (self.scalar(inst.operand(0))?, word_type(self.lane_bits(inst.ty())));
+                let b = &mut self.b;
+                Ok(smallvec![if opcode == SExt {
+                    b.resize(word, ty)
+                } else {
+                    resize_word(b, word, ty)
+                }])
+            }
             Trunc | ZExt | SExt | PtrToInt | IntToPtr | FpTrunc | FpExt | FpToSi | FpToUi
             | SiToFp | UiToFp => self.conversion(inst, opcode),
             Freeze | AddrSpaceCast | BitCast => {
@@ -73,7 +90,21 @@ impl<'m> Body<'_, 'm> {
         }
     }
 
+    /// The two operands, if they are integers that tc has a type for. Most are, and need no lanes.
+    fn plain_operands(&mut self, inst: ll::Value<'m>) -> Result<Option<[Value; 2]>> {
+        let left = inst.operand(0);
+        match is_plain(left.ty()) {
+            true => Ok(Some([self.scalar(left)?, self.scalar(inst.operand(1))?])),
+            false => Ok(None),
+        }
+    }
+
     fn integer(&mut self, inst: ll::Value<'m>, op: Op) -> Result<Parts> {
+        if !self.is_kernel()
+            && let Some(args) = self.plain_operands(inst)?
+        {
+            return Ok(smallvec![emit(&mut self.b, op, &args)]);
+        }
         // Only the passes for kernels gain from the flag.
         let is_arithmetic = matches!(op, Op::Iadd | Op::Isub | Op::Imul | Op::Shl);
         let cannot_wrap = self.is_kernel() && is_arithmetic && inst.no_signed_wrap();
@@ -106,22 +137,18 @@ impl<'m> Body<'_, 'm> {
         }
     }
 
-    fn comparison(&mut self, inst: ll::Value<'m>, opcode: Opcode) -> Result<Parts> {
+    fn compare_integers(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
         use Op::*;
-        let predicate = inst.predicate();
-        self.map_lanes(inst, |Body { b, .. }, [left, right]| {
-            let test = if opcode == Opcode::FCmp {
-                float::compare(b, predicate, left.word(), right.word())
-            } else {
-                // From 32 on: eq, ne, ugt, uge, ult, ule, sgt, sge, slt, sle.
-                let op =
-                    [Ieq, Ine, Ult, Ule, Ult, Ule, Slt, Sle, Slt, Sle][predicate as usize - 32];
-                let (left, right) = (left.to_int(b), right.to_int(b));
-                match predicate {
-                    34 | 35 | 38 | 39 => right.compare(b, op, &left),
-                    _ => left.compare(b, op, &right),
-                }
-            };
+        // From 32 on: eq, ne, ugt, uge, ult, ule, sgt, sge, slt, sle.
+        let position = inst.predicate() as usize - 32;
+        let op = [Ieq, Ine, Ult, Ule, Ult, Ule, Slt, Sle, Slt, Sle][position];
+        let first = usize::from(matches!(position, 2 | 3 | 6 | 7));
+        if let Some(args) = self.plain_operands(inst)? {
+            return Ok(smallvec![emit(&mut self.b, op, &[args[first], args[1 - first]])]);
+        }
+        self.map_lanes::<2>(inst, |Body { b, .. }, lanes| {
+            let ints = lanes.map(|lane| lane.to_int(b));
+            let test = ints[first].compare(b, op, &ints[1 - first]);
             Ok(Lane::of(b, test))
         })
     }
@@ -200,4 +227,8 @@ impl<'m> Body<'_, 'm> {
         let chosen = inst.mask().flat_map(|source| source.map_or(&zero, |it| &lanes[it].words));
         Ok(chosen.copied().collect())
     }
+}
+
+fn is_plain(ty: ll::Type) -> bool {
+    matches!(ty.kind(), TypeKind::Int(8 | 16 | 32 | 64))
 }

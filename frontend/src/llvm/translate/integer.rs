@@ -4,7 +4,7 @@
 //! take several `i64`s. An operation on a width that fills no whole words extends its operands
 //! until it does, and truncates the result.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use tc_ir::{Builder, Op, Type, Value};
 
 use super::parts::word_type;
@@ -21,14 +21,13 @@ pub struct Lane {
 /// Like [`Builder::op`], but folds what splitting into words leaves to fold.
 pub fn emit(b: &mut Builder, op: Op, args: &[Value]) -> Value {
     use Op::*;
-    let constants: SmallVec<[Option<u64>; 3]> = args.iter().map(|&arg| b.as_bits(arg)).collect();
-    match (op, &constants[..]) {
-        (Select, &[Some(test), ..]) => args[if test != 0 { 1 } else { 2 }],
+    match (op, [b.as_bits(args[0]), b.as_bits(args[1])]) {
+        (Select, [Some(test), _]) => args[if test != 0 { 1 } else { 2 }],
         (Select, _) if args[1] == args[2] => args[1],
         (Iadd | Isub | Or | Xor | Shl | Ushr | Sshr, [_, Some(0)]) => args[0],
         (Imul, [_, Some(1)]) | (Imul | And | Shl | Ushr, [Some(0), _]) => args[0],
         (Iadd | Or | Xor, [Some(0), _]) | (Imul | And, [_, Some(0)]) => args[1],
-        (_, &[Some(left), Some(right)]) => {
+        (_, [Some(left), Some(right)]) => {
             let ty = b.ty(args[0]);
             let result = if op.info().result == tc_ir::Class::Bool { Type::BOOL } else { ty };
             let bits = tc_ir::evaluate(op, result.scalar, ty.scalar, &[left, right]);

@@ -177,7 +177,7 @@ impl<'m> Body<'_, 'm> {
                 self.b.typed(op, piece.ty, &place)
             });
             let loaded: Parts = loaded.collect();
-            values.extend(regroup(&mut self.b, &loaded, &pieces, &[part]));
+            values.extend_from_slice(&regroup(&mut self.b, &loaded, &pieces, &[part]));
         }
         values
     }

@@ -81,6 +81,7 @@ pub struct Translator<'m> {
     attributes: Attributes,
     parts: FxHashMap<ll::Type<'m>, Rc<[Part]>>,
     elements: FxHashMap<ll::Type<'m>, Option<Scalar>>,
+    offsets: FxHashMap<ll::Type<'m>, Rc<[u64]>>,
     unnamed: FxHashMap<ll::Value<'m>, usize>,
     /// The number that stands for each block whose function takes the address of one.
     labels: FxHashMap<ll::BasicBlock<'m>, u64>,
@@ -105,7 +106,7 @@ impl<'m> Translator<'m> {
         };
         let unnamed = module.functions().chain(module.variables());
         let unnamed = unnamed.filter(|global| global.name().is_empty()).zip(0..).collect();
-        let (parts, elements, labels, externals) = Default::default();
+        let (parts, elements, offsets, labels, externals) = Default::default();
         let calls_setjmp = calls::callers_of_setjmp(module);
         Ok(Self {
             calls_setjmp,
@@ -115,6 +116,7 @@ impl<'m> Translator<'m> {
             attributes,
             parts,
             elements,
+            offsets,
             unnamed,
             labels,
             externals,
