@@ -68,18 +68,19 @@ fn parse_one(text: &OsStr, kind: ParamKind, position: usize) -> Result<HostValue
             bytes.map(HostValue::Local).ok_or_else(|| wrong_type("local:BYTES"))
         }
         ParamKind::Array(element) | ParamKind::Pointer(element, _) => {
-            parse_array(text, element, position).map(HostValue::Array)
+            parse_array(text, element, kind != ParamKind::Array(element), position)
+                .map(HostValue::Array)
         }
         ParamKind::Context => unreachable!("a context takes no argument"),
     }
 }
 
-fn parse_array(text: &OsStr, element: Element, position: usize) -> Result<Array> {
+fn parse_array(text: &OsStr, element: Element, is_raw: bool, position: usize) -> Result<Array> {
     let (path, text) = (Path::new(text), text.to_string_lossy());
     match text.split_once(':') {
         Some(("zeros", length)) => Array::zeros(element, vec![parse_length(length)?]),
         Some(("random", length)) => Array::random(element, parse_length(length)?, position as u64),
-        _ if text.ends_with(".npy") || path.exists() => npy::read(path, element),
+        _ if text.ends_with(".npy") || path.exists() => npy::read(path, element, is_raw),
         _ => Err(wrong_type("a .npy file, zeros:N or random:N")),
     }
 }

@@ -17,6 +17,8 @@ pub struct Array {
     pub shape: Vec<u64>,
     /// Little-endian, in row-major order.
     pub bytes: Vec<u8>,
+    /// The type and shape that its file had, if those are records or have the other sign.
+    pub as_filed: Option<(npyz::DType, Vec<u64>)>,
 }
 
 impl Array {
@@ -27,7 +29,7 @@ impl Array {
             Diagnostic::new(Code::ArrayTooLarge, format!("there is no memory for {size} bytes"))
         })?;
         bytes.resize(size, 0);
-        Ok(Array { element, shape, bytes })
+        Ok(Array { element, shape, bytes, as_filed: None })
     }
 
     /// The bytes that an array of this shape takes, if it is within the limit.

@@ -75,7 +75,8 @@ fn parse_triple(text: &str, default: u32) -> Result<[u32; 3], String> {
 fn asks_about_work_items(kernel: &Function) -> bool {
     let cfg = Cfg::new(kernel);
     let mut insts = cfg.order().iter().flat_map(|&block| &kernel[block].insts);
-    insts.any(|&inst| kernel[inst].op.has(Traits::WORK_ITEM))
+    kernel.signature.as_ref().is_some_and(tc_ir::Signature::has_raw_pointers)
+        || insts.any(|&inst| kernel[inst].op.has(Traits::WORK_ITEM))
 }
 
 fn choose_group([x, y, z]: [u32; 3]) -> [u32; 3] {

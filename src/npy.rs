@@ -11,8 +11,8 @@ use crate::array::Array;
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
-/// A plain array's header has two. The header's parser takes exponential time in their depth.
-const MAX_HEADER_BRACKETS: usize = 8;
+/// How deep a header's brackets may nest. Its parser takes exponential time in that.
+const MAX_HEADER_DEPTH: usize = 6;
 
 /// NumPy's type string and name for an element.
 fn numpy_type(element: Element) -> (&'static str, &'static str) {
@@ -32,14 +32,21 @@ fn numpy_type(element: Element) -> (&'static str, &'static str) {
     }
 }
 
-/// Reads an array of `element`, in either byte order and either order of axes.
-pub fn read(path: &Path, element: Element) -> Result<Array> {
+/// Reads an array of `element`, in either byte order and either order of axes. What a raw
+/// pointer leads to may also be records, integers of the other sign, or as bytes, anything.
+pub fn read(path: &Path, element: Element, is_raw: bool) -> Result<Array> {
     let mut file = File::open(path).map_err(|error| {
         Diagnostic::new(Code::UnreadableFile, format!("the file cannot be read: {error}"))
     })?;
     let header = read_header(&mut file).map_err(malformed)?;
-    let endianness = check_type(&header.dtype(), element)?;
-    let size = Array::size(element, header.shape())?;
+    let (dtype, mut shape) = (header.dtype(), header.shape().to_vec());
+    let per_item =
+        elements_per_item(&dtype, element).filter(|_| is_raw && header.order() == Order::C);
+    let endianness =
+        per_item.map_or_else(|| check_type(&dtype, element), |_| Ok(Endianness::Little))?;
+    let as_filed = per_item.map(|_| (dtype, shape.clone()));
+    shape.extend(per_item.filter(|&count| count > 1));
+    let size = Array::size(element, &shape)?;
 
     // Reading no further than the file goes keeps a false shape from costing memory.
     let mut bytes = Vec::new();
@@ -58,13 +65,31 @@ pub fn read(path: &Path, element: Element) -> Result<Array> {
     if header.order() == Order::Fortran {
         bytes = to_row_major(&bytes, &header, element.bytes());
     }
-    Ok(Array { element, shape: header.shape().to_vec(), bytes })
+    Ok(Array { element, shape, bytes, as_filed })
+}
+
+/// How many elements one item of `dtype` is made of, if it is another view of the same bytes.
+fn elements_per_item(dtype: &DType, element: Element) -> Option<u64> {
+    let size =
+        dtype.num_bytes().filter(|&size| size > 0 && size.is_multiple_of(element.bytes()))?;
+    let is_view = match dtype {
+        DType::Plain(plain) => {
+            let is_integer = matches!(plain.type_char(), TypeChar::Int | TypeChar::Uint);
+            let is_twin =
+                element.ty().is_int() && element != Element::Bool && size == element.bytes();
+            is_integer && is_twin || element == Element::U8
+        }
+        _ => true,
+    };
+    (is_view && !dtype.descr().contains("'>")).then_some((size / element.bytes()) as u64)
 }
 
 pub fn write(array: &Array, writer: &mut dyn Write) -> io::Result<()> {
     let type_string = numpy_type(array.element).0.parse().map_err(io::Error::other)?;
-    let options = WriteOptions::new_header_only().dtype(DType::Plain(type_string));
-    options.shape(&array.shape).writer(writer).write_header_only()?.write_all(&array.bytes)
+    let (dtype, shape) =
+        array.as_filed.clone().unwrap_or((DType::Plain(type_string), array.shape.clone()));
+    let options = WriteOptions::new_header_only().dtype(dtype);
+    options.shape(&shape).writer(writer).write_header_only()?.write_all(&array.bytes)
 }
 
 fn malformed(cause: impl ToString) -> Diagnostic {
@@ -94,10 +119,24 @@ fn read_header(file: &mut File) -> io::Result<NpyHeader> {
     }
     header.resize(start + length, 0);
     fill(&mut header[12..])?;
-    if header[start..].iter().filter(|byte| b"([{".contains(byte)).count() > MAX_HEADER_BRACKETS {
+    if is_too_deep(&header[start..]) {
         return Err(io::Error::other("its header describes no plain array of numbers"));
     }
     NpyHeader::from_reader(header.as_slice())
+}
+
+fn is_too_deep(header: &[u8]) -> bool {
+    let (mut depth, mut quote) = (0_usize, None);
+    header.iter().any(|&byte| {
+        match (quote, byte) {
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (None, b'(' | b'[' | b'{') => depth += 1,
+            (None, b')' | b']' | b'}') => depth = depth.saturating_sub(1),
+            _ => quote = quote.filter(|&open| open != byte),
+        }
+        // An escape could hide where a string ends.
+        depth > MAX_HEADER_DEPTH || byte == b'\\'
+    })
 }
 
 fn check_type(dtype: &DType, element: Element) -> Result<Endianness> {

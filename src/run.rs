@@ -214,6 +214,7 @@ impl Job {
     fn download(&self, buffers: &[Box<dyn Buffer>]) -> Result<Vec<(usize, Array)>> {
         let arrays = self.arrays().zip(buffers).map(|((index, before), buffer)| {
             let mut after = Array::zeros(before.element, before.shape.clone())?;
+            after.as_filed.clone_from(&before.as_filed);
             buffer.read(&mut after.bytes).map(|()| (index, after))
         });
         arrays.collect()

@@ -219,6 +219,11 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// Whether it is that of a kernel in the C family, which always runs once per work-item.
+    pub fn has_raw_pointers(&self) -> bool {
+        self.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer(..)))
+    }
+
     /// The parameters that take an argument.
     pub fn arguments(&self) -> impl Iterator<Item = &Param> {
         self.params.iter().filter(|param| param.kind != ParamKind::Context)

@@ -1,6 +1,7 @@
 //! Runs the `tc` command as a user does.
 
 mod arguments;
+mod c_kernels;
 mod emit;
 mod inspect;
 mod llvm;

@@ -1,8 +1,13 @@
 //! LLVM IR, as clang and rustc emit it at any level of optimisation.
 
+mod builtins;
+mod headers;
+mod kernel;
 mod program;
 mod translate;
 
+pub use headers::{CUDA_PRELUDE, headers};
+pub use kernel::Kernels;
 use tc_ir::{Module, Result};
 pub use tc_libllvm::load;
 
@@ -26,6 +31,14 @@ impl LlvmModule {
 
     pub fn ir(&self) -> &tc_libllvm::Module {
         &self.ir
+    }
+
+    pub fn has_kernels(&self) -> bool {
+        self.ir.functions().any(kernel::is_kernel)
+    }
+
+    pub fn kernels(&self) -> Result<Kernels<'_>> {
+        Kernels::new(&self.ir)
     }
 
     /// Translates everything, for the host's C calling convention. What tc's IR cannot express

@@ -22,12 +22,13 @@ pub(crate) use outline::outline_at;
 pub use outline::{Body, Outlined, outline};
 
 /// Whether the kernel runs once for each item of a launch, since it asks about work-items or has
-/// local memory. Every item then runs the whole of a marked loop.
+/// local memory or raw pointers. Every item then runs the whole of a marked loop.
 pub fn runs_per_item(kernel: &Function) -> bool {
     let cfg = Cfg::new(kernel);
-    cfg.order().iter().flat_map(|&block| &kernel[block].insts).any(|&inst| {
-        let data = &kernel[inst];
-        data.op.has(Traits::WORK_ITEM)
-            || data.op == Op::Alloc && data.ty.space() == Some(Space::Local)
-    })
+    kernel.signature.as_ref().is_some_and(tc_ir::Signature::has_raw_pointers)
+        || cfg.order().iter().flat_map(|&block| &kernel[block].insts).any(|&inst| {
+            let data = &kernel[inst];
+            data.op.has(Traits::WORK_ITEM)
+                || data.op == Op::Alloc && data.ty.space() == Some(Space::Local)
+        })
 }

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::Path;
 
 use tc_frontend::jvm::{ClassPath, KernelInfo};
-use tc_frontend::llvm::LlvmModule;
+use tc_frontend::llvm::{Kernels, LlvmModule};
 use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Library, Module, Result, Signature};
 
 use super::java;
@@ -99,7 +99,11 @@ impl Input {
 
     /// Whether this is a file without kernels.
     pub fn is_program(&self) -> bool {
-        !matches!(self.code, Source::Class(_)) && self.kernels().is_ok_and(|all| all.is_empty())
+        match &self.code {
+            Source::Class(_) => false,
+            Source::Ir(module) => module.functions.iter().all(|func| func.signature.is_none()),
+            Source::Llvm(llvm) => !llvm.has_kernels(),
+        }
     }
 
     /// All the functions and data of a program, not yet optimised.
@@ -117,7 +121,11 @@ impl Input {
                 return classes.borrow_mut().kernels(&self.name).map(named_apart);
             }
             Source::Ir(module) => module,
-            Source::Llvm(_) => return Ok(Vec::new()),
+            Source::Llvm(llvm) if !llvm.has_kernels() => return Ok(Vec::new()),
+            Source::Llvm(llvm) => {
+                let mut kernels = llvm.kernels()?;
+                return kernels.names().iter().map(|name| describe(&mut kernels, name)).collect();
+            }
         };
         let kernel = |func: &Function| {
             Some(Kernel { name: func.name.clone(), signature: func.signature.clone()? })
@@ -130,6 +138,12 @@ impl Input {
         if let (Source::Class(classes), Some(name)) = (&self.code, name) {
             let signature = classes.borrow_mut().kernel(&self.name, name)?.signature;
             return Ok(Kernel { name: name.to_owned(), signature: signature.unwrap_or_default() });
+        }
+        if let (Source::Llvm(llvm), Some(name)) = (&self.code, name)
+            && let mut kernels = llvm.kernels()?
+            && kernels.has(name)
+        {
+            return describe(&mut kernels, name);
         }
         let kernels = self.kernels()?;
         let problem = match (name, &kernels[..]) {
@@ -169,7 +183,12 @@ impl Input {
                 specialise(&mut entry, &kernel.signature, constants);
                 tc_passes::link(entry, classes, compilation)
             }
-            Source::Llvm(_) => unreachable!("it has no kernels"),
+            Source::Llvm(llvm) => {
+                let mut kernels = llvm.kernels()?;
+                let mut entry = kernels.kernel(&kernel.name)?;
+                specialise(&mut entry.function, &kernel.signature, constants);
+                tc_passes::link_raw(entry, &mut kernels, compilation)
+            }
             Source::Ir(module) => {
                 let mut entry = { module }.body(&kernel.name)?;
                 specialise(&mut entry, &kernel.signature, constants);
@@ -194,6 +213,10 @@ impl Input {
         tc_passes::optimize(&mut module.functions[0], compilation);
         Ok(module)
     }
+}
+
+fn describe(kernels: &mut Kernels, name: &str) -> Result<Kernel> {
+    Ok(Kernel { name: name.to_owned(), signature: kernels.kernel(name)?.signature })
 }
 
 fn unreadable(path: &Path, error: impl Display) -> Diagnostic {

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use tc_frontend::llvm::{CUDA_PRELUDE, headers};
 use tc_ir::{Code, Compilation, Diagnostic, Result};
 
 /// The releases whose bitcode tc can read, the most likely first.
@@ -43,7 +44,12 @@ pub fn to_bitcode(
     let (mut args, compiler) = match extension {
         "rs" => (rustc_args(flags), Compiler::named("RUSTC", &["rustc"])),
         _ => {
-            let args = clang_args(extension, flags, compilation.options.strict_fp);
+            let mut args = clang_args(extension, flags, compilation.options.strict_fp);
+            write_headers(folder.path())?;
+            args.extend(["-isystem".into(), folder.path().into()]);
+            if extension == "cu" {
+                args.extend(["-include".into(), folder.path().join(CUDA_PRELUDE).into()]);
+            }
             (args, Compiler::named("CLANG", CLANGS))
         }
     };
@@ -53,6 +59,17 @@ pub fn to_bitcode(
         let message = format!("compiling {} gave no bitcode: {error}", path.display());
         Diagnostic::new(Code::SourceRefused, message)
     })
+}
+
+fn write_headers(folder: &Path) -> Result<()> {
+    headers().try_for_each(|(name, text)| std::fs::write(folder.join(name), text)).map_err(
+        |error| {
+            Diagnostic::new(
+                Code::UnwritableOutput,
+                format!("cannot write a temporary file: {error}"),
+            )
+        },
+    )
 }
 
 fn words(text: &str) -> impl Iterator<Item = OsString> {

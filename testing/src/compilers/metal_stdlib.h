@@ -59,6 +59,15 @@ bool atomic_compare_exchange_weak_explicit(Atomic* place, int* expected, int wan
     if (equal) place->value = wanted; else *expected = place->value;
     return equal;
 }
+#define MOCK_ATOMIC(name, result) \
+    template <class Atomic> int atomic_##name##_explicit(Atomic* place, int b, memory_order) { \
+        int a = place->value; \
+        place->value = result; \
+        return a; \
+    }
+MOCK_ATOMIC(exchange, b) MOCK_ATOMIC(fetch_add, (unsigned)a + b)
+MOCK_ATOMIC(fetch_and, a & b) MOCK_ATOMIC(fetch_or, a | b) MOCK_ATOMIC(fetch_xor, a ^ b)
+MOCK_ATOMIC(fetch_min, a < b ? a : b) MOCK_ATOMIC(fetch_max, a > b ? a : b)
 
 }  // namespace metal
 

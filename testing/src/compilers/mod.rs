@@ -1,6 +1,8 @@
 //! Has a real compiler judge emitted source: NVRTC for CUDA, the first OpenCL driver for OpenCL C,
 //! and for Metal, clang with a stand-in for the standard header.
 
+mod driver;
+
 use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -11,6 +13,7 @@ use opencl3::program::Program;
 use tc_ir::GpuLanguage;
 
 use crate::require;
+pub use driver::{DriverArgument, run_on_driver};
 
 pub const LANGUAGES: [GpuLanguage; 3] =
     [GpuLanguage::Cuda, GpuLanguage::OpenCl, GpuLanguage::Metal];
@@ -69,6 +72,8 @@ pub fn for_host(language: GpuLanguage, source: &str) -> String {
     let line = |line: &str| {
         // One copy for the whole group, where a pointer to it would be each item's own.
         let is_array = line.starts_with("    threadgroup ") && !line.contains('*');
+        // Here the word is a macro.
+        let line = line.replace("[[threadgroup(", "[[local_buffer(");
         format!("{}{line}\n", if is_array { "static" } else { "" })
     };
     source.lines().map(line).collect()

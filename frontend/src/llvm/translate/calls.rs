@@ -5,7 +5,7 @@ use tc_ir::{Op, Result, Type, Value};
 use tc_libllvm::{self as ll, AttributeKind, Opcode, Place, TypeKind, ValueKind};
 
 use super::body::Body;
-use super::{Call, Operand, Parts, unsupported};
+use super::{Call, Parts, unsupported};
 
 /// The functions that call `setjmp` or its like.
 pub fn callers_of_setjmp(module: &ll::Module) -> FxHashSet<ll::Value<'_>> {
@@ -71,7 +71,7 @@ impl<'m> Body<'_, 'm> {
         if !self.is_kernel() {
             return Ok(None);
         }
-        let args = call.arguments().map(|value| Ok(Operand { value, parts: self.parts(value)? }));
+        let args = call.arguments().map(|value| self.parts(value));
         let call = Call { name, inst: call, args: args.collect::<Result<_>>()? };
         (self.hook)(&mut self.b, &call)
     }

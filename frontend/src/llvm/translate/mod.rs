@@ -50,17 +50,10 @@ pub enum Mode {
 }
 
 /// A call of a function that has no body.
-#[allow(dead_code)]
 pub struct Call<'a, 'm> {
     pub name: &'a str,
     pub inst: ll::Value<'m>,
-    pub args: Vec<Operand<'m>>,
-}
-
-#[allow(dead_code)]
-pub struct Operand<'m> {
-    pub value: ll::Value<'m>,
-    pub parts: Parts,
+    pub args: Vec<Parts>,
 }
 
 /// Builds what a call in a kernel stands for and gives its result, or declines.
@@ -142,7 +135,6 @@ impl<'m> Translator<'m> {
     }
 
     /// The inverse of [`symbol`](Self::symbol).
-    #[allow(dead_code)]
     pub fn lookup(&self, symbol: &str) -> Option<ll::Value<'m>> {
         let named = |name: &str| self.module.function(name).or_else(|| self.module.variable(name));
         named(symbol).or_else(|| named(&format!("\x01{symbol}"))).or_else(|| {

@@ -1,0 +1,126 @@
+//! The built-in functions of OpenCL C 1.2, which the headers for CUDA and C also lead to.
+//!
+//! A function is known by its name in the source, and takes the sign of its integers from its
+//! mangled name. Most work lane by lane, where a scalar operand stands for every lane. Each module
+//! here is one table, and answers `None` for a name or for types that it does not have.
+
+mod atomics;
+mod convert;
+mod integer;
+mod math;
+mod number;
+mod special;
+mod vectors;
+mod work_items;
+
+use std::cell::RefCell;
+
+use tc_ir::{Builder, Type};
+use tc_libllvm::TypeKind;
+
+use super::translate::{Call, Parts};
+use number::Number;
+
+/// What the headers put before a name that would otherwise be a function's own.
+const HEADER_PREFIX: &str = "__tc_";
+
+type Lanes<'a, 'f> = Vec<Number<'a, 'f>>;
+
+/// The type of a result.
+#[derive(Clone, Copy)]
+struct Wanted {
+    ty: Type,
+    lanes: usize,
+}
+
+impl Wanted {
+    fn of(ty: tc_libllvm::Type) -> Option<Self> {
+        let (lane, lanes) = ty.lanes();
+        Some(match lane.kind() {
+            TypeKind::Void => Wanted { ty: Type::VOID, lanes: 0 },
+            TypeKind::Int(1) => Wanted { ty: Type::BOOL, lanes },
+            kind => Wanted { ty: number_type(kind)?, lanes },
+        })
+    }
+}
+
+/// The type of a number that memory can hold.
+pub fn number_type(kind: TypeKind) -> Option<Type> {
+    Some(match kind {
+        TypeKind::Int(8) => Type::I8,
+        TypeKind::Int(16) => Type::I16,
+        TypeKind::Int(32) => Type::I32,
+        TypeKind::Int(64) => Type::I64,
+        TypeKind::Half => Type::F16,
+        TypeKind::Float => Type::F32,
+        TypeKind::Double => Type::F64,
+        _ => return None,
+    })
+}
+
+/// Builds a call, if it is of a built-in.
+pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
+    let wanted = Wanted::of(call.inst.ty())?;
+    let (name, parameters) = split_name(call.name);
+    let name = name.strip_prefix(HEADER_PREFIX).unwrap_or(name);
+    let builder = RefCell::new(Builder { block: b.block, loc: b.loc, func: b.func });
+    let is_unsigned = starts_unsigned(parameters);
+    let number = |&value: &_| Number { builder: &builder, value, is_unsigned };
+    let args: Vec<Lanes> = call.args.iter().map(|arg| arg.iter().map(number).collect()).collect();
+    let zero = builder.borrow_mut().int(Type::I32, 0);
+    let lanes = args.iter().all(|arg| !arg.is_empty()).then(|| {
+        work_items::build(name, number(&zero), &args, wanted)
+            .or_else(|| atomics::build(name, &args, wanted.ty).map(|old| vec![old]))
+            .or_else(|| vectors::build(name, &args, wanted))
+            .or_else(|| lane_by_lane(name, &args, wanted))
+    });
+    let lanes = lanes.flatten().filter(|it| {
+        it.iter().map(|lane| lane.ty()).eq(std::iter::repeat_n(wanted.ty, wanted.lanes))
+    });
+    let parts = lanes.map(|lanes| lanes.iter().map(|lane| lane.value).collect());
+    b.block = builder.into_inner().block;
+    parts
+}
+
+fn lane_by_lane<'a, 'f>(
+    name: &str,
+    args: &[Lanes<'a, 'f>],
+    wanted: Wanted,
+) -> Option<Lanes<'a, 'f>> {
+    let lane = |lane: usize| {
+        let operands =
+            args.iter().map(|arg| arg.get(if arg.len() == 1 { 0 } else { lane }).copied());
+        let operands: Lanes = operands.collect::<Option<_>>()?;
+        let result = convert::build(name, &operands, wanted.ty)
+            .or_else(|| vectors::choose(name, &operands, wanted.lanes > 1))
+            .or_else(|| integer::build(name, &operands))
+            .or_else(|| math::build(name, &operands, lane))?;
+        // True is 1 as a scalar, and all ones in a vector.
+        Some(match result.ty().is_bool() && wanted.ty.is_int() {
+            true if wanted.lanes > 1 => -result.resize(wanted.ty),
+            true => result.resize(wanted.ty),
+            false => result,
+        })
+    };
+    (0..wanted.lanes.max(1)).map(lane).collect()
+}
+
+/// The name in the source and the mangled parameters, for a function outside any namespace.
+pub fn split_name(symbol: &str) -> (&str, &str) {
+    let split = || {
+        let rest = symbol.strip_prefix("_Z")?.trim_start_matches('L');
+        let (length, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+        rest.split_at_checked(length.parse().ok()?)
+    };
+    split().unwrap_or((symbol, ""))
+}
+
+/// Whether the first mangled parameter is, holds or points to an unsigned integer.
+fn starts_unsigned(parameters: &str) -> bool {
+    let mut letters = parameters.trim_start_matches("Dv").chars();
+    letters.find(char::is_ascii_lowercase).is_some_and(|letter| "htjmy".contains(letter))
+}
+
+fn all_alike(operands: &[Number]) -> bool {
+    operands.iter().all(|operand| operand.ty() == operands[0].ty())
+}

@@ -1,0 +1,127 @@
+// Atomics, conversions and bit operations, in terms of OpenCL's built-ins behind the prefix `__tc_`.
+#pragma once
+#pragma clang system_header
+
+#define __TC_ATOMIC(name, builtin, T)                                                          \
+    __device__ T __tc_atomic_##builtin(T *, T);                                                \
+    __TC_DEVICE T name(T *at, T value) { return __tc_atomic_##builtin(at, value); }
+#define __TC_INTEGER_ATOMICS(T)                                                                \
+    __TC_ATOMIC(atomicAdd, add, T) __TC_ATOMIC(atomicSub, sub, T)                              \
+    __TC_ATOMIC(atomicMin, min, T) __TC_ATOMIC(atomicMax, max, T)                              \
+    __TC_ATOMIC(atomicAnd, and, T) __TC_ATOMIC(atomicOr, or, T)                                \
+    __TC_ATOMIC(atomicXor, xor, T) __TC_ATOMIC(atomicExch, xchg, T)                            \
+    __device__ T __tc_atomic_cmpxchg(T *, T, T);                                               \
+    __TC_DEVICE T atomicCAS(T *at, T old, T value) { return __tc_atomic_cmpxchg(at, old, value); }
+
+__TC_INTEGER_ATOMICS(int)
+__TC_INTEGER_ATOMICS(unsigned)
+__TC_INTEGER_ATOMICS(long long)
+__TC_INTEGER_ATOMICS(unsigned long long)
+__TC_ATOMIC(atomicInc, inc, unsigned)
+__TC_ATOMIC(atomicDec, dec, unsigned)
+__TC_ATOMIC(atomicExch, xchg, float)
+__TC_ATOMIC(atomicAdd, add, float)
+// Older programs define this one themselves, and theirs wins over a template.
+__device__ double __tc_atomic_add(double *, double);
+template <class = void> __TC_DEVICE double atomicAdd(double *at, double value) {
+    return __tc_atomic_add(at, value);
+}
+
+__device__ void __tc_mem_fence();
+__TC_DEVICE void __threadfence() { __tc_mem_fence(); }
+__TC_DEVICE void __threadfence_block() { __tc_mem_fence(); }
+__TC_DEVICE void __threadfence_system() { __tc_mem_fence(); }
+template <class T> __TC_DEVICE T __ldg(const T *at) { return *at; }
+
+__TC_DEVICE int __syncthreads_count(int predicate) {
+    __shared__ int count;
+    if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) count = 0;
+    __syncthreads();
+    if (predicate) atomicAdd(&count, 1);
+    __syncthreads();
+    int result = count;
+    __syncthreads();
+    return result;
+}
+__TC_DEVICE int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+__TC_DEVICE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+
+#define __TC_CONVERSION(name, To, builtin, From)                                               \
+    __device__ To __tc_##builtin(From);                                                        \
+    __TC_DEVICE To name(From x) { return __tc_##builtin(x); }
+#define __TC_ROUNDINGS(name, To, builtin, From)                                                \
+    __TC_CONVERSION(name##_rn, To, builtin##_rte, From)                                        \
+    __TC_CONVERSION(name##_rz, To, builtin##_rtz, From)                                        \
+    __TC_CONVERSION(name##_ru, To, builtin##_rtp, From)                                        \
+    __TC_CONVERSION(name##_rd, To, builtin##_rtn, From)
+#define __TC_TO_AND_FROM(Float, word, builtin, Int)                                            \
+    __TC_ROUNDINGS(__##Float##2##word, Int, builtin, Float)                                    \
+    __TC_ROUNDINGS(__##word##2##Float, Float, convert_##Float, Int)
+#define __TC_CONVERSIONS(Float)                                                                \
+    __TC_TO_AND_FROM(Float, int, convert_int, int)                                             \
+    __TC_TO_AND_FROM(Float, uint, convert_uint, unsigned)                                      \
+    __TC_TO_AND_FROM(Float, ll, convert_long, long long)                                       \
+    __TC_TO_AND_FROM(Float, ull, convert_ulong, unsigned long long)
+__TC_CONVERSIONS(float)
+__TC_CONVERSIONS(double)
+__TC_ROUNDINGS(__double2float, float, convert_float, double)
+
+#define __TC_BITS(name, To, From) __TC_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
+__TC_BITS(__float_as_int, int, float)
+__TC_BITS(__float_as_uint, unsigned, float)
+__TC_BITS(__int_as_float, float, int)
+__TC_BITS(__uint_as_float, float, unsigned)
+__TC_BITS(__double_as_longlong, long long, double)
+__TC_BITS(__longlong_as_double, double, long long)
+__TC_DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+__TC_DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
+__TC_DEVICE double __hiloint2double(unsigned high, unsigned low) {
+    return __longlong_as_double((unsigned long long)high << 32 | low);
+}
+
+#define __TC_OF_INTEGERS(name, builtin, T)                                                     \
+    __device__ T __tc_##builtin(T, T);                                                         \
+    __TC_DEVICE T name(T x, T y) { return __tc_##builtin(x, y); }
+__TC_OF_INTEGERS(__mulhi, mul_hi, int)
+__TC_OF_INTEGERS(__umulhi, mul_hi, unsigned)
+__TC_OF_INTEGERS(__mul64hi, mul_hi, long long)
+__TC_OF_INTEGERS(__umul64hi, mul_hi, unsigned long long)
+__TC_OF_INTEGERS(__hadd, hadd, int)
+__TC_OF_INTEGERS(__uhadd, hadd, unsigned)
+__TC_CONVERSION(__clz, int, clz, int)
+__TC_CONVERSION(__clzll, long long, clz, long long)
+__TC_DEVICE int __mul24(int x, int y) { return (unsigned)(x << 8 >> 8) * (y << 8 >> 8); }
+__TC_DEVICE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+__TC_DEVICE unsigned __sad(int x, int y, unsigned z) { return z + max(x, y) - min(x, y); }
+__TC_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned z) { return z + max(x, y) - min(x, y); }
+__TC_DEVICE int __popc(unsigned x) { return __builtin_popcount(x); }
+__TC_DEVICE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+__TC_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
+__TC_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
+__TC_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
+__TC_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+
+extern "C" {
+__device__ inline void *memcpy(void *to, const void *from, size_t size) {
+    return __builtin_memcpy(to, from, size);
+}
+__device__ inline void *memset(void *to, int byte, size_t size) {
+    return __builtin_memset(to, byte, size);
+}
+[[noreturn]] __device__ void __assert_fail(const char *, const char *, unsigned, const char *);
+}
+
+// These are declared so that a file parses. tc refuses a kernel that calls one.
+extern "C" {
+__device__ int printf(const char *, ...);
+__device__ void *malloc(size_t);
+__device__ void free(void *);
+}
+__device__ long long clock64();
+__device__ void __syncwarp(unsigned mask = ~0u);
+__device__ unsigned __activemask(), __ballot_sync(unsigned, int);
+__device__ int __any_sync(unsigned, int), __all_sync(unsigned, int);
+template <class T> __device__ T __shfl_sync(unsigned, T, int, int width = 32);
+template <class T> __device__ T __shfl_up_sync(unsigned, T, unsigned, int width = 32);
+template <class T> __device__ T __shfl_down_sync(unsigned, T, unsigned, int width = 32);
+template <class T> __device__ T __shfl_xor_sync(unsigned, T, int, int width = 32);

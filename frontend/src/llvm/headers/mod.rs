@@ -1,0 +1,21 @@
+//! The headers that stand in for a CUDA SDK, and the one for kernels in plain C.
+
+/// The header that every CUDA file is compiled after.
+pub const CUDA_PRELUDE: &str = "cuda_runtime.h";
+
+/// Each header's name and text.
+pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let written = [
+        ("tc.h", include_str!("tc.h")),
+        (CUDA_PRELUDE, include_str!("cuda_runtime.h")),
+        ("cuda_fp16.h", include_str!("cuda_fp16.h")),
+        ("cuda_runtime_api.h", include_str!("cuda_runtime_api.h")),
+        ("device_functions.h", include_str!("device_functions.h")),
+        ("math_functions.h", include_str!("math_functions.h")),
+        ("vector_types.h", include_str!("vector_types.h")),
+    ];
+    // The prelude has what kernels use of these.
+    let covered =
+        "cuda.h device_launch_parameters.h driver_types.h math_constants.h vector_functions.h";
+    written.into_iter().chain(covered.split(' ').map(|name| (name, "")))
+}

@@ -1,0 +1,188 @@
+//! A kernel's signature, and the entry function that passes its parameters on to its body.
+
+use tc_ir::{
+    Block, Builder, Code, Diagnostic, Element, Function, Global, Imm, Op, Param, ParamKind,
+    RawKernel, Result, Scalar, Signature, Space, Type, Value, ValueData,
+};
+use tc_libllvm::{self as ll, AttributeKind, Place, TypeKind};
+
+use super::pointee::{self, Declared};
+use super::variables::{self, Storage};
+use crate::llvm::translate::{Part, Translator};
+
+pub struct Entry<'a, 'm> {
+    module: &'m ll::Module,
+    translator: &'a mut Translator<'m>,
+    function: Function,
+    signature: Signature,
+    /// What the body is called with.
+    args: Vec<Value>,
+}
+
+impl<'a, 'm> Entry<'a, 'm> {
+    pub fn build(
+        module: &'m ll::Module,
+        translator: &'a mut Translator<'m>,
+        name: &str,
+        body: ll::Value<'m>,
+    ) -> Result<RawKernel> {
+        let (mut function, signature) = (Function::new(name), Signature::default());
+        function.exact_floats = true;
+        let mut this = Entry { module, translator, function, signature, args: Vec::new() };
+        if body.value_type().result().kind() != TypeKind::Void || body.value_type().is_variadic() {
+            let message =
+                format!("`{name}` must return void and have a fixed number of parameters");
+            return Err(Diagnostic::new(Code::UnsupportedInKernel, message));
+        }
+        let by_value = AttributeKind::named("byval");
+        for ((position, param), declared) in
+            body.params().enumerate().zip(pointee::declarations(body))
+        {
+            let copied = body.attribute(Place::Param(position), by_value).and_then(|it| it.ty);
+            let name = Some(param.name()).filter(|it| !it.is_empty()).or(declared.name.clone());
+            let name = name.map_or_else(|| format!("arg{position}"), String::from);
+            this.parameter(&name, param, copied, &declared)?;
+        }
+        let b = &mut Builder::new(&mut this.function, Block::ENTRY);
+        b.named(Op::Call, Type::VOID, &this.args, &this.translator.symbol(body));
+        b.ret(&[]);
+        this.with_variables(body)
+    }
+
+    fn declare(&mut self, name: &str, kind: ParamKind) -> Value {
+        self.signature.params.push(Param { name: name.to_owned(), kind });
+        let ty = if let ParamKind::Scalar(element) = kind { element.ty() } else { Type::PTR };
+        let param = self.function.add_param(Block::ENTRY, ty);
+        self.function[param].name = Some(self.function.intern(name));
+        param
+    }
+
+    /// A vector or struct comes in a buffer of its own.
+    fn parameter(
+        &mut self,
+        name: &str,
+        param: ll::Value<'m>,
+        copied: Option<ll::Type<'m>>,
+        declared: &Declared,
+    ) -> Result<()> {
+        let ty = copied.unwrap_or(param.ty());
+        if let TypeKind::Pointer(number) = ty.kind() {
+            let element = declared.element.unwrap_or_else(|| pointee::by_use(param));
+            let space = variables::space(self.module, number);
+            let pointer = self.declare(name, ParamKind::Pointer(element, space));
+            self.args.push(pointer);
+            return Ok(());
+        }
+        let parts = self.translator.parts(ty)?;
+        if let ([part], None) = (&parts[..], copied)
+            && part.ty.space().is_none()
+        {
+            let value = self.scalar(name, part.ty, declared.element);
+            self.args.push(value);
+            return Ok(());
+        }
+        if parts.iter().any(|part| part.ty.space().is_some() || part.ty.is_bool()) {
+            self.members(name, &parts, copied);
+            return Ok(());
+        }
+        let element = declared.element.unwrap_or_else(|| pointee::of_type(ty));
+        let buffer = self.declare(name, ParamKind::Pointer(element, Space::Constant));
+        if copied.is_some() {
+            self.args.push(buffer);
+            return Ok(());
+        }
+        let b = &mut Builder::new(&mut self.function, Block::ENTRY);
+        self.args.extend(parts.iter().map(|part| {
+            let [offset, zero] = [part.offset, 0].map(|it| b.constant(Type::I64, it));
+            let address = b.op(Op::PtrAdd, &[buffer, offset]);
+            b.typed(Op::Load, part.ty, &[address, zero])
+        }));
+        Ok(())
+    }
+
+    /// A buffer cannot hold a pointer, so each member of such a struct is a parameter of its own.
+    fn members(&mut self, name: &str, parts: &[Part], copied: Option<ll::Type<'m>>) {
+        let members =
+            parts.iter().enumerate().map(|(number, part)| match format!("{name}_{number}") {
+                name if part.ty.space().is_some() => {
+                    self.declare(&name, ParamKind::Pointer(Element::U8, Space::Global))
+                }
+                name => self.scalar(&name, part.ty, None),
+            });
+        let members: Vec<_> = members.collect();
+        let Some(ty) = copied else { return self.args.extend(members) };
+        let b = &mut Builder::new(&mut self.function, Block::ENTRY);
+        let [size, zero] = [self.module.layout().size(ty), 0].map(|it| b.constant(Type::I64, it));
+        let copy = b
+            .push(ValueData::new(Op::Alloc, Type::PTR, &[size]).with_imm(Imm::Element(Scalar::I8)));
+        for (part, member) in parts.iter().zip(members) {
+            let member =
+                if part.ty.is_bool() { b.typed(Op::Zext, Type::I8, &[member]) } else { member };
+            let offset = b.constant(Type::I64, part.offset);
+            let address = b.op(Op::PtrAdd, &[copy, offset]);
+            b.op(Op::Store, &[address, zero, member]);
+        }
+        self.args.push(copy);
+    }
+
+    fn scalar(&mut self, name: &str, ty: Type, declared: Option<Element>) -> Value {
+        if ty.is_bool() {
+            let byte = self.declare(name, ParamKind::Scalar(Element::Bool));
+            return Builder::new(&mut self.function, Block::ENTRY).op_int(Op::Ine, byte, 0);
+        }
+        let element =
+            declared.filter(|element| element.ty() == ty).unwrap_or(Element::of(ty.scalar));
+        self.declare(name, ParamKind::Scalar(element))
+    }
+
+    /// Adds a parameter for each variable that the launch supplies, and `extern __shared__` last.
+    fn with_variables(mut self, body: ll::Value<'m>) -> Result<RawKernel> {
+        let (mut globals, mut passed) = (Vec::new(), Vec::new());
+        let mut used = variables::used_by(self.module, body);
+        used.sort_by_key(|&(_, storage)| storage == Storage::Shared);
+        for (variable, storage) in used {
+            let symbol = self.translator.symbol(variable).into_owned();
+            let (name, element) =
+                (variables::source_name(&symbol), pointee::of_type(variable.value_type()));
+            let has_shared = self
+                .signature
+                .params
+                .last()
+                .is_some_and(|it| matches!(it.kind, ParamKind::Shared(_)));
+            match storage {
+                Storage::Passed(space) => {
+                    _ = self.declare(name, ParamKind::Pointer(element, space))
+                }
+                // All such arrays start at one address.
+                Storage::Shared if has_shared => {}
+                Storage::Shared => {
+                    _ = self.declare(name, ParamKind::Shared(pointee::by_use(variable)))
+                }
+                Storage::Own(space) => {
+                    let Some(contents) = self.contents(variable)? else { continue };
+                    let name =
+                        if name == symbol { symbol.clone() } else { format!("{symbol}.{name}") };
+                    globals.push((symbol, Global { name, space, ..contents }));
+                    continue;
+                }
+            }
+            passed.push((symbol, self.signature.params.len() - 1));
+        }
+        Ok(RawKernel { function: self.function, signature: self.signature, globals, passed })
+    }
+
+    /// `None` for a table of pointers, which is refused only if the linked kernel uses it.
+    fn contents(&mut self, variable: ll::Value<'m>) -> Result<Option<Global>> {
+        /// No GPU has more than a small part of this for constants or for a work-group.
+        const MAX_BYTES: u64 = 64 << 20;
+        if variable.is_declaration() {
+            return Ok(Some(Global::new(String::new(), Space::Constant, Scalar::I8, Vec::new())));
+        }
+        let global = self.translator.global(variable)?;
+        if global.size() > MAX_BYTES {
+            let message = format!("`{}` is larger than {} MiB", global.name, MAX_BYTES >> 20);
+            return Err(Diagnostic::new(Code::InputTooLarge, message));
+        }
+        Ok(Some(global).filter(|global| global.pointers.is_empty()))
+    }
+}

@@ -1,0 +1,107 @@
+//! The kernels of a module, and the functions that they call, translated on demand.
+
+mod entry;
+mod pointee;
+mod variables;
+
+use tc_ir::{Code, Diagnostic, Function, Library, RawKernel, Result};
+use tc_libllvm::{Module, Value};
+
+use super::builtins::{self, split_name};
+use super::translate::{Mode, Translator};
+use entry::Entry;
+
+const PTX_KERNEL: u32 = 71;
+const SPIR_KERNEL: u32 = 76;
+const AMDGPU_KERNEL: u32 = 91;
+/// Where `tc.h` puts a kernel written in C.
+const KERNEL_SECTION: &str = "tc_kernels";
+
+pub struct Kernels<'m> {
+    module: &'m Module,
+    translator: Translator<'m>,
+    /// With their names in the source.
+    marked: Vec<(String, Value<'m>)>,
+}
+
+impl<'m> Kernels<'m> {
+    pub(super) fn new(module: &'m Module) -> Result<Self> {
+        let functions = module.functions().filter(|&function| is_kernel(function));
+        let mut marked: Vec<_> = functions.map(|it| (source_name(it), it)).collect();
+        let mut names: Vec<_> = marked.iter().map(|(name, _)| name.clone()).collect();
+        names.sort_unstable();
+        for (name, function) in &mut marked {
+            // Only their symbols tell overloads apart.
+            if names.get(names.partition_point(|other| other < name) + 1) == Some(name) {
+                *name = function.name().into_owned();
+            }
+        }
+        Ok(Kernels { module, translator: Translator::new(module, Mode::Kernel)?, marked })
+    }
+
+    /// The functions that are marked as kernels.
+    pub fn names(&self) -> Vec<String> {
+        self.marked.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// A marked kernel by its name in the source, or any function by its symbol.
+    fn find(&self, name: &str) -> Option<Value<'m>> {
+        let is_same =
+            |other: &str| other.split_whitespace().collect::<String>() == name.replace(' ', "");
+        let marked = self.marked.iter().find(|(other, _)| is_same(other)).map(|&(_, it)| it);
+        marked.or_else(|| self.module.function(name)).filter(|it| !it.is_declaration())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// An entry that calls the function `name`, ready for linking with this library.
+    pub fn kernel(&mut self, name: &str) -> Result<RawKernel> {
+        let function = self.find(name).ok_or_else(|| {
+            Diagnostic::new(Code::NoSuchKernel, format!("there is no kernel called {name}"))
+        })?;
+        Entry::build(self.module, &mut self.translator, name, function)
+    }
+}
+
+impl Library for Kernels<'_> {
+    fn body(&mut self, callee: &str) -> Result<Function> {
+        let defined = self.translator.lookup(callee).filter(|it| !it.is_declaration());
+        let function = defined.ok_or_else(|| undefined(callee))?;
+        self.translator.function(function, &mut |b, call| Ok(builtins::build(b, call)))
+    }
+}
+
+pub(super) fn is_kernel(function: Value) -> bool {
+    !function.is_declaration()
+        && (matches!(function.calling_convention(), PTX_KERNEL | SPIR_KERNEL | AMDGPU_KERNEL)
+            || function.section().is_some_and(|section| section.ends_with(KERNEL_SECTION)))
+}
+
+/// Without debug information, the instance of a template keeps its symbol.
+fn source_name(function: Value) -> String {
+    let symbol = function.name();
+    match (function.source_name(), split_name(&symbol)) {
+        (Some(name), _) => name.into_owned(),
+        (_, (_, rest)) if rest.starts_with('I') => symbol.into_owned(),
+        (_, (name, _)) => name.to_owned(),
+    }
+}
+
+fn undefined(symbol: &str) -> Diagnostic {
+    let name = split_name(symbol).0;
+    let is_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let (problem, hint) = match () {
+        () if is_any(&["printf"]) => ("prints", "write the values to an array"),
+        () if is_any(&["_image", "tex1D", "tex2D", "tex3D", "sampler"]) => {
+            ("uses an image", "pass an array")
+        }
+        () if is_any(&["shfl", "ballot", "_sync", "syncwarp", "vote", "activemask"]) => {
+            ("works on a warp", "exchange values through shared memory and __syncthreads()")
+        }
+        () => ("is not defined in this file, and is no built-in", Code::UnsupportedInKernel.hint()),
+    };
+    let message = format!("the kernel calls `{name}`, which {problem}");
+    Diagnostic::new(Code::UnsupportedInKernel, message).with_hint(hint)
+}

@@ -1,0 +1,158 @@
+//! Recovers what LLVM's types leave out: what a pointer leads to, and the sign of an integer.
+//!
+//! OpenCL's metadata and debug information have the source's types. Without them, or for a struct,
+//! the element is judged from how the pointer is used.
+
+use std::borrow::Cow;
+use std::iter::successors;
+
+use rustc_hash::FxHashSet;
+use tc_ir::{Element, Type};
+use tc_libllvm::{self as ll, Opcode, TypeKind, Value, ValueKind};
+
+use crate::llvm::builtins::number_type;
+
+/// The operands of debug information's nodes: a name, and a function's type.
+const NAME: usize = 2;
+const FUNCTION_TYPE: usize = 4;
+/// How many pointers, qualifiers and typedefs are looked through.
+const MAX_TYPE_DEPTH: usize = 32;
+
+/// What the source says of a parameter.
+pub struct Declared<'m> {
+    pub name: Option<Cow<'m, str>>,
+    /// Of the parameter itself, of its lanes, or of what it points to.
+    pub element: Option<Element>,
+}
+
+/// One for each parameter of `function`, and then empty ones.
+pub fn declarations(function: Value<'_>) -> impl Iterator<Item = Declared<'_>> {
+    let list = |kind| function.metadata(kind).map_or_else(Vec::new, Value::node_operands);
+    let (names, types) = (list("kernel_arg_name"), list("kernel_arg_base_type"));
+    let function_type = list("dbg").get(FUNCTION_TYPE).copied().flatten();
+    let debug_types = function_type.and_then(|it| it.node_operands().pop()?);
+    let mut debug_types = debug_types.map_or_else(Vec::new, Value::node_operands);
+    // The result comes first. Where a parameter was split in two, the positions say nothing.
+    if debug_types.len() != function.params().count() + 1 {
+        debug_types.clear();
+    }
+    (0..).map(move |position| {
+        let text =
+            |list: &[Option<Value<'_>>]| (*list.get(position)?)?.as_text().map(Cow::into_owned);
+        let from_debug = || innermost_name((*debug_types.get(position + 1)?)?).map(Cow::into_owned);
+        let element = text(&types).or_else(from_debug).and_then(|name| named(&name));
+        Declared { name: text(&names).map(Cow::Owned), element }
+    })
+}
+
+/// The name of the type at the end of a chain of derived types.
+fn innermost_name(ty: Value<'_>) -> Option<Cow<'_, str>> {
+    let is_type = |node: &Value| {
+        node.node_operands()
+            .get(NAME)
+            .is_some_and(|name| name.is_none_or(|it| it.as_text().is_some()))
+    };
+    let chain = successors(Some(ty), |ty| {
+        ty.node_operands().into_iter().skip(NAME + 1).flatten().find(is_type)
+    });
+    (*chain.take(MAX_TYPE_DEPTH).last()?.node_operands().get(NAME)?)?.as_text()
+}
+
+/// The element of a type as C or OpenCL C spells it.
+fn named(name: &str) -> Option<Element> {
+    use Element::*;
+    let name = name.split("__attribute__").next()?.trim_end_matches(['*', ' ']);
+    let name = if name.starts_with('_') {
+        name
+    } else {
+        name.trim_end_matches(|it: char| it.is_ascii_digit())
+    };
+    Some(match name {
+        "bool" | "_Bool" => Bool,
+        "char" | "signed char" => I8,
+        "uchar" | "unsigned char" => U8,
+        "short" => I16,
+        "ushort" | "unsigned short" => U16,
+        "int" => I32,
+        "uint" | "unsigned int" => U32,
+        "long" | "long long" => I64,
+        "ulong" | "unsigned long" | "unsigned long long" => U64,
+        "half" | "_Float16" => F16,
+        "float" => F32,
+        "double" => F64,
+        _ => return None,
+    })
+}
+
+/// The one element that can stand for several types: the narrowest, as an integer if they differ.
+#[derive(Default)]
+struct Common(Option<Type>);
+
+impl Common {
+    fn add(&mut self, ty: ll::Type, max_bytes: u32) {
+        let (mut seen, mut work) = (FxHashSet::default(), vec![ty]);
+        while let Some(ty) = work.pop() {
+            match ty.kind() {
+                _ if !seen.insert(ty) => {}
+                TypeKind::Struct(count) => work.extend((0..count.into()).map(|it| ty.member(it))),
+                TypeKind::Array(element, _) | TypeKind::Vector(element, _) => work.push(element),
+                kind => number_type(kind).into_iter().for_each(|it| self.merge(it, max_bytes)),
+            }
+        }
+    }
+
+    fn merge(&mut self, ty: Type, max_bytes: u32) {
+        let old = self.0.unwrap_or(ty);
+        let bytes = old.bytes().min(ty.bytes()).min(max_bytes.max(1));
+        let integer = [Type::I8, Type::I16, Type::I32, Type::I64][bytes.ilog2() as usize];
+        self.0 = Some(if old == ty && bytes == ty.bytes() { ty } else { integer });
+    }
+
+    fn element(&self) -> Option<Element> {
+        self.0.map(|ty| Element::of(ty.scalar))
+    }
+}
+
+pub fn of_type(ty: ll::Type) -> Element {
+    let mut common = Common::default();
+    common.add(ty, u32::MAX);
+    common.element().unwrap_or(Element::U8)
+}
+
+/// Follows a pointer through arithmetic, variables and calls, to the types that it is used with.
+pub fn by_use(pointer: Value) -> Element {
+    let (mut indexed, mut accessed) = (Common::default(), Common::default());
+    let (mut seen, mut work) = (FxHashSet::default(), vec![pointer]);
+    while let Some(pointer) = work.pop() {
+        let users = pointer
+            .users()
+            .filter(|it| matches!(it.kind(), ValueKind::Instruction | ValueKind::Expression));
+        for user in users.filter(|&user| seen.insert((pointer, user))) {
+            match user.opcode() {
+                Opcode::GetElementPtr if user.element_type().kind() == TypeKind::Int(8) => {
+                    work.push(user)
+                }
+                Opcode::GetElementPtr => indexed.add(user.element_type(), u32::MAX),
+                Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select => {
+                    work.push(user)
+                }
+                Opcode::Load => accessed.add(user.ty(), user.alignment()),
+                Opcode::AtomicRmw => accessed.add(user.ty(), u32::MAX),
+                Opcode::Store if user.operand(1) == pointer => {
+                    accessed.add(user.operand(0).ty(), user.alignment())
+                }
+                Opcode::Store if user.operand(1).kind() == ValueKind::Instruction => {
+                    work.extend(user.operand(1).users().filter(|it| it.opcode() == Opcode::Load));
+                }
+                Opcode::Call if user.callee().kind() != ValueKind::Function => {}
+                Opcode::Call if user.callee().is_declaration() => accessed.add(user.ty(), u32::MAX),
+                Opcode::Call => {
+                    let pairs = user.arguments().zip(user.callee().params());
+                    work.extend(pairs.filter(|&(arg, _)| arg == pointer).map(|(_, param)| param));
+                }
+                _ => {}
+            }
+        }
+    }
+    indexed.element().or(accessed.element()).unwrap_or(Element::U8)
+}
