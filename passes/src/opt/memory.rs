@@ -91,6 +91,7 @@ pub fn is_check(op: Op) -> bool {
     matches!(op, Op::CheckBounds | Op::CheckDivisor | Op::Check)
 }
 
+/// An `alloc` that is not local is one item's own, whatever its pointer's type.
 pub fn is_private_array(func: &Function, value: Value) -> bool {
-    func[value].op == Op::Alloc && func.ty(value).space() == Some(Space::Private)
+    func[value].op == Op::Alloc && func.ty(value).space() != Some(Space::Local)
 }

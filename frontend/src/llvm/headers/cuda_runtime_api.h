@@ -40,3 +40,22 @@ __TC_EACH(__TC_HOST, DeviceSynchronize, ThreadSynchronize, ThreadExit, GetLastEr
 __TC_EACH(__TC_HOST, EventCreate, EventDestroy, EventRecord, EventSynchronize, EventElapsedTime, StreamQuery)
 __TC_EACH(__TC_HOST, StreamCreate, StreamCreateWithFlags, StreamDestroy, StreamSynchronize, StreamWaitEvent, LaunchKernel)
 __TC_EACH(__TC_HOST, FuncSetCacheConfig, DeviceSetCacheConfig, DriverGetVersion, RuntimeGetVersion, HostRegister, HostGetDevicePointer)
+
+// Textures parse, so that a file's other kernels compile.
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
+enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeClamp };
+struct cudaChannelFormatDesc { int x, y, z, w, f; };
+typedef struct cudaArray *cudaArray_t;
+template <class T> cudaChannelFormatDesc cudaCreateChannelDesc();
+template <class T, int = 1, cudaTextureReadMode = cudaReadModeElementType>
+struct __attribute__((device_builtin_texture_type)) texture {
+    typedef T __element;
+    int normalized;
+    cudaTextureFilterMode filterMode;
+    cudaTextureAddressMode addressMode[3];
+    cudaChannelFormatDesc channelDesc;
+};
+#define __TC_FETCH(name) template <class T> __device__ typename T::__element name(const T &, float, float = 0, float = 0);
+__TC_FETCH(tex1Dfetch) __TC_FETCH(tex1D) __TC_FETCH(tex2D) __TC_FETCH(tex3D)
+__TC_EACH(__TC_HOST, BindTexture, BindTextureToArray, UnbindTexture, MallocArray, FreeArray, MemcpyToArray)
