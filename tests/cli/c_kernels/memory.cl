@@ -43,7 +43,7 @@ kernel void walks(global const uint *a, global const uint *b, global uint *out, 
     *out++ = from[lid];
     *out = a[i];
     *(global int *)out >>= 3;
-    out[1] = get_num_groups(i % 4) + 10 * get_local_size(i % 4) + get_global_offset(0);
+    out[1] = get_num_groups(i % 3) + 10 * get_local_size(i % 3) + get_global_offset(0);
 }
 
 typedef struct { uint key; float weight; uint next; } Node;

@@ -121,7 +121,7 @@ pub fn of_type(ty: ll::Type) -> Element {
 
 /// Follows a pointer through arithmetic, variables and calls, to the types that it is used with.
 pub fn by_use(pointer: Value) -> Element {
-    let (mut indexed, mut accessed) = (Common::default(), Common::default());
+    let [mut structs, mut indexed, mut accessed]: [Common; 3] = Default::default();
     let (mut seen, mut work) = (FxHashSet::default(), vec![pointer]);
     while let Some(pointer) = work.pop() {
         let users = pointer
@@ -129,8 +129,11 @@ pub fn by_use(pointer: Value) -> Element {
             .filter(|it| matches!(it.kind(), ValueKind::Instruction | ValueKind::Expression));
         for user in users.filter(|&user| seen.insert((pointer, user))) {
             match user.opcode() {
-                Opcode::GetElementPtr if user.element_type().kind() == TypeKind::Int(8) => {
-                    work.push(user)
+                Opcode::GetElementPtr if is_bytes(user.element_type()) => work.push(user),
+                Opcode::GetElementPtr
+                    if matches!(user.element_type().kind(), TypeKind::Struct(_)) =>
+                {
+                    structs.add(user.element_type(), u32::MAX)
                 }
                 Opcode::GetElementPtr => indexed.add(user.element_type(), u32::MAX),
                 Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select => {
@@ -154,5 +157,11 @@ pub fn by_use(pointer: Value) -> Element {
             }
         }
     }
-    indexed.element().or(accessed.element()).unwrap_or(Element::U8)
+    [structs, indexed, accessed].iter().find_map(Common::element).unwrap_or(Element::U8)
+}
+
+/// Optimised code steps over anything as bytes.
+fn is_bytes(ty: ll::Type) -> bool {
+    let element = if let TypeKind::Array(element, _) = ty.kind() { element } else { ty };
+    element.kind() == TypeKind::Int(8)
 }
