@@ -1,4 +1,5 @@
-//! Turns LLVM's shifts and masks on 64-bit numbers back into the `int`s that the source had.
+//! Undoes what LLVM's optimiser does for a scalar machine and the vectoriser cannot see through:
+//! `int`s as shifts and masks on 64 bits, and several tests packed into the bits of one number.
 
 use tc_ir::analysis::Cfg;
 use tc_ir::{Builder, Function, Op, Traits, Type, Value, ValueData};
@@ -8,7 +9,7 @@ const LOW_HALF: i64 = u32::MAX as i64;
 pub fn restore_conversions(func: &mut Function) {
     super::rewrite(func, &Cfg::new(func), |b, inst| {
         b.resolve_args(inst);
-        match restore(b, inst) {
+        match restore(b, inst).or_else(|| unpack_tests(b, inst)) {
             Some(value) => b.replace(inst, value),
             None => b.keep(inst),
         }
@@ -32,6 +33,36 @@ fn restore(b: &mut Builder, inst: Value) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// Compares each packed test with its own bit of the constant.
+fn unpack_tests(b: &mut Builder, inst: Value) -> Option<Value> {
+    let (op @ (Op::Ieq | Op::Ine), &[packed, constant]) = (b[inst].op, &b[inst].args[..]) else {
+        return None;
+    };
+    let (wanted, width) = (b.as_bits(constant)?, b.ty(packed).scalar.bits());
+    let (mut tests, mut covered, mut rest) = (Vec::new(), 0, Some(packed));
+    while let Some(value) = rest {
+        let is_or = b[value].op == Op::Or;
+        rest = is_or.then(|| b[value].args[0]);
+        let last = if is_or { b[value].args[1] } else { value };
+        let (extended, place) = match b[last].op {
+            Op::Shl => (b[last].args[0], b.as_bits(b[last].args[1])? % u64::from(width)),
+            _ => (last, 0),
+        };
+        let test = *b[extended].args.first().filter(|_| b[extended].op == Op::Zext)?;
+        if !b.ty(test).is_bool() || covered >> place & 1 != 0 {
+            return None;
+        }
+        covered |= 1_u64 << place;
+        tests.push((test, wanted >> place & 1));
+    }
+    let none = b.bool(wanted & !covered != 0);
+    let differs = tests.into_iter().rfold(none, |others, (test, bit)| {
+        let differs = b.op_int(Op::Xor, test, bit as i64);
+        b.op(Op::Or, &[others, differs])
+    });
+    Some(if op == Op::Ine { differs } else { b.not(differs) })
 }
 
 /// Whether the value is an id or a size, which can be had in either width.
