@@ -1,5 +1,6 @@
 //! `tc build`: the functions and data of a file, as an object for a C linker.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -9,6 +10,7 @@ use tc_runtime::program;
 use crate::devices::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
+use crate::program::{module_of, refuse_options};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Target {
@@ -48,9 +50,10 @@ impl Build {
             let message = "this input has kernels, which tc cannot put in an object file";
             return Err(Diagnostic::new(Code::KernelInObject, message));
         }
-        crate::program::refuse_options(&[("--const", !self.compile.constants.is_empty())])?;
+        refuse_options(&[("--const", !self.compile.constants.is_empty())])?;
         let level = self.cpu.named().or_else(program::host_level).unwrap_or(CpuLevel::Generic);
-        let code = program::compile(input.into_program(compilation)?, level, compilation)?;
+        let mut module = ManuallyDrop::new(module_of(input, compilation)?);
+        let code = program::compile(&mut module, level, compilation)?;
         compilation.timed("object", |_| code.to_elf())
     }
 }

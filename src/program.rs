@@ -1,6 +1,7 @@
 //! `tc run` on a file without kernels.
 
 use std::ffi::{CString, OsStr};
+use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 
 use tc_ir::{Code, Compilation, Diagnostic, Module, Result};
@@ -22,7 +23,7 @@ impl Program {
         device: &DeviceArgs,
         compilation: &mut Compilation,
     ) -> Result<Self> {
-        let module = input.into_program(compilation)?;
+        let module = module_of(input, compilation)?;
         match device.named() {
             None | Some(DeviceName::Cpu) => {
                 Process::new(module, entry, device.cpu_settings().level, compilation)
@@ -48,6 +49,11 @@ impl Program {
             }
         }
     }
+}
+
+/// The input is left for the exit to free, as LLVM is slow to take a module apart.
+pub fn module_of(input: Input, compilation: &mut Compilation) -> Result<Module> {
+    ManuallyDrop::new(input).take_program(compilation)
 }
 
 /// Each option comes with whether it was given.

@@ -46,6 +46,16 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// An empty buffer with the memory of this one's vectors.
+    pub fn recycled(mut self) -> Self {
+        self.switch(Section::Hot);
+        let bytes = self.sections.iter_mut().chain([&mut self.bytes, &mut self.pool]);
+        bytes.for_each(Vec::clear);
+        self.labels.clear();
+        self.references.clear();
+        Buffer { pooled: FxHashMap::default(), ..self }
+    }
+
     pub fn switch(&mut self, section: Section) {
         std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
         self.section = section;
@@ -98,7 +108,7 @@ impl Buffer {
 
     /// Appends the function to `code`. `patch` gets the bytes at each reference, and the distance
     /// from there to its referent.
-    pub fn finish(mut self, func: &Function, code: &mut MachineCode, patch: fn(&mut [u8], i64)) {
+    pub fn finish(&mut self, func: &Function, code: &mut MachineCode, patch: fn(&mut [u8], i64)) {
         std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
         let [entry, hot, cold] = self.sections.each_ref().map(Vec::len);
         let text = code.text();
@@ -130,5 +140,6 @@ impl Buffer {
         }
         let (offset, size, linkage) = (starts[0], end - starts[0], func.linkage);
         code.define(&func.name, Definition::Here { segment: Segment::Text, offset, size, linkage });
+        std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
     }
 }

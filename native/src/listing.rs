@@ -138,6 +138,16 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// An empty listing with this one's memory.
+    pub fn recycled(mut self) -> Self {
+        self.vregs.clear();
+        self.blocks.clear();
+        self.params.clear();
+        self.steps.clear();
+        self.uses.clear();
+        Listing { local_bytes: 0, returns_twice: false, ..self }
+    }
+
     pub fn block(&self, position: Position) -> &Block {
         &self.blocks[position as usize]
     }

@@ -64,10 +64,11 @@ pub struct Selector<'f> {
 }
 
 impl<'f> Selector<'f> {
-    pub fn new(func: &'f Function) -> Self {
+    /// `listing` is empty.
+    pub fn new(func: &'f Function, listing: Listing) -> Self {
         Selector {
             func,
-            listing: Listing::default(),
+            listing,
             facts: vec![Facts::default(); func.values.len()],
             recipes: FxHashMap::default(),
             locals: FxHashMap::default(),

@@ -18,7 +18,7 @@ unsafe extern "C" {
 
 /// Optimises and compiles every function. This shares nothing between threads.
 pub fn compile(
-    mut module: Module,
+    module: &mut Module,
     level: CpuLevel,
     compilation: &mut Compilation,
 ) -> Result<MachineCode> {
@@ -30,7 +30,7 @@ pub fn compile(
         }
         tc_passes::legalize(func, level, compilation);
     }
-    compilation.timed("machine code", |_| tc_native::compile(&module, level))
+    compilation.timed("machine code", |_| tc_native::compile(module, level))
 }
 
 /// A loaded program that has not started.
@@ -45,15 +45,15 @@ pub struct Process {
 impl Process {
     /// Compiles and loads `module` for `level`, or for the best that this processor has.
     pub fn new(
-        module: Module,
+        mut module: Module,
         entry: &str,
         level: Option<CpuLevel>,
         compilation: &mut Compilation,
     ) -> Result<Self> {
         let has_status = !entry_point(&module, entry)?.results.is_empty();
-        let (constructors, destructors) = (module.constructors.clone(), module.destructors.clone());
-        let code = compile(module, crate::cpu::usable_level(level)?, compilation)?;
+        let code = compile(&mut module, crate::cpu::usable_level(level)?, compilation)?;
         let executable = compilation.timed("load", |_| code.load())?;
+        let Module { constructors, destructors, .. } = module;
         Ok(Process { executable, entry: entry.to_owned(), has_status, constructors, destructors })
     }
 

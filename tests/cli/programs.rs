@@ -116,3 +116,41 @@ fn what_cannot_run_or_be_built_is_refused() {
     sandbox.write("gone.tcir", "extern gone\nfunc main() {\nb0:\ncall @gone\nreturn\n}");
     assert_contains(&sandbox.refuses("run gone.tcir", Code::UndefinedSymbol), &["`gone`"]);
 }
+
+/// Compares the file `source`, run and built at each level of optimisation, with clang's build.
+fn assert_agrees_with_clang(sandbox: &Sandbox, source: &str) {
+    let clang = format!("clang-22 -w -I/usr/include/csmith {source}");
+    let expected = shell(sandbox, &format!("{clang} -lm && ./a.out word"));
+    assert_eq!(expected.stderr, "");
+    let (status, stdout) = (expected.status.unwrap(), &expected.stdout);
+    for (theirs, ours) in [("-O0", ""), ("-O1", "-O0"), ("-O2", "")] {
+        assert_gives(shell(sandbox, &format!("{clang} {theirs} -c -emit-llvm -o in.bc")), 0, "");
+        assert_gives(sandbox.tc(&format!("run in.bc {ours} -- word")), status, stdout);
+    }
+    sandbox.succeeds("build in.bc -O0 --target x86-64 -o in.o");
+    assert_gives(shell(sandbox, "cc in.o -lm && ./a.out word"), status, stdout);
+}
+
+fn has(sandbox: &Sandbox, tool: &str) -> bool {
+    tc_testing::require(tool, shell(sandbox, &format!("command -v {tool}")).status == Some(0))
+}
+
+#[test]
+fn c_features_agree_with_clang() {
+    let sandbox = with_programs();
+    if has(&sandbox, "clang-22") {
+        assert_agrees_with_clang(&sandbox, "programs/features.c");
+    }
+}
+
+#[test]
+fn csmith_programs_print_clangs_checksum() {
+    let sandbox = Sandbox::new();
+    if has(&sandbox, "clang-22") && has(&sandbox, "csmith") {
+        // Not every seed gives a program that ends.
+        for seed in [1, 2, 3] {
+            assert_gives(shell(&sandbox, &format!("csmith --seed {seed} -o random.c")), 0, "");
+            assert_agrees_with_clang(&sandbox, "random.c");
+        }
+    }
+}

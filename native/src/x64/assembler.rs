@@ -44,9 +44,14 @@ pub struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(listing: &'a Listing, selection: &'a Selection, level: CpuLevel) -> Self {
+    pub fn new(
+        listing: &'a Listing,
+        selection: &'a Selection,
+        level: CpuLevel,
+        buffer: Buffer,
+    ) -> Self {
         let has_wide_vectors = listing.vregs.values().any(|data| data.class.bytes > 16);
-        Assembler { buffer: Buffer::default(), listing, selection, level, has_wide_vectors }
+        Assembler { buffer, listing, selection, level, has_wide_vectors }
     }
 
     pub fn masked(&mut self, form: Form, operands: &[Operand], mask: Option<WriteMask>) {

@@ -19,11 +19,15 @@ mod row;
 mod select;
 mod table;
 
+use std::cell::Cell;
+
 use tc_ir::{CpuLevel, Function, Result};
 
 use crate::MachineCode;
 use crate::alloc::Allocator;
+use crate::buffer::Buffer;
 use crate::layout::Layout;
+use crate::listing::Listing;
 use crate::liveness::Liveness;
 use crate::registers::{Bank, Reg, RegSet, Registers};
 use assembler::Assembler;
@@ -92,6 +96,16 @@ pub fn host_level() -> Option<CpuLevel> {
     None
 }
 
+/// The largest vectors of a compilation, empty. Each thread keeps them for its next function.
+#[derive(Default)]
+struct Scratch {
+    listing: Listing,
+    insts: Vec<inst::Inst>,
+    buffer: Buffer,
+}
+
+thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
+
 pub fn compile(
     func: &Function,
     level: CpuLevel,
@@ -99,15 +113,19 @@ pub fn compile(
     code: &mut MachineCode,
 ) -> Result<()> {
     let layout = Layout::new(func);
-    let (mut listing, selection) = select::select(func, &layout, level)?;
+    let Scratch { listing, insts, buffer } = SCRATCH.take();
+    let (mut listing, mut selection) = select::select(func, &layout, level, listing, insts)?;
     if selection.has_dynamic_stack {
         registers.banks[Bank::General as usize].remove(LOCALS);
     }
     let liveness = Liveness::new(&mut listing, &layout);
     let mut allocator = Allocator::new(&listing, &layout, &liveness, registers);
-    let mut assembler = Assembler::new(&listing, &selection, level);
+    let mut assembler = Assembler::new(&listing, &selection, level, buffer);
     crate::emit::emit_body(&listing, &layout, &mut allocator, &mut assembler);
     assembler.frame(allocator.local_bytes(), allocator.saved());
     assembler.buffer.finish(func, code, encode::patch);
+    let buffer = assembler.buffer.recycled();
+    selection.insts.clear();
+    SCRATCH.set(Scratch { listing: listing.recycled(), insts: selection.insts, buffer });
     Ok(())
 }

@@ -106,11 +106,11 @@ impl Input {
         }
     }
 
-    /// All the functions and data of a program, not yet optimised.
-    pub fn into_program(self, compilation: &mut Compilation) -> Result<Module> {
-        match self.code {
+    /// All the functions and data of a program, not yet optimised. IR text gives them only once.
+    pub fn take_program(&mut self, compilation: &mut Compilation) -> Result<Module> {
+        match &mut self.code {
             Source::Class(_) => unreachable!("a class is no program"),
-            Source::Ir(module) => Ok(module),
+            Source::Ir(module) => Ok(std::mem::take(module)),
             Source::Llvm(llvm) => compilation.timed("translate", |_| llvm.program()),
         }
     }

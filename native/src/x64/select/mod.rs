@@ -66,12 +66,19 @@ struct Select<'f> {
     broadcasts: FxHashMap<Value, Type>,
 }
 
-pub fn select(func: &Function, layout: &Layout, level: CpuLevel) -> Result<(Listing, Selection)> {
+/// Fills an empty `listing`, and empty `insts`.
+pub fn select(
+    func: &Function,
+    layout: &Layout,
+    level: CpuLevel,
+    listing: Listing,
+    insts: Vec<Inst>,
+) -> Result<(Listing, Selection)> {
     let mut select = Select {
         func,
         level,
-        selector: Selector::new(func),
-        selection: Selection::default(),
+        selector: Selector::new(func, listing),
+        selection: Selection { insts, ..Selection::default() },
         call_results: FxHashMap::default(),
         broadcasts: FxHashMap::default(),
     };
