@@ -60,6 +60,7 @@ fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
         && match data.op {
             Op::Load => is_number(inst),
             Op::Store => is_number(data.args[2]),
+            Op::Bitcast => is_number(inst) || !is_number(data.args[0]),
             Op::Alloc => func.as_int(data.args[0]).is_some(),
             Op::GlobalAddr => {
                 (plan.module.global(func.text(data.symbol()))).is_some_and(|global| {

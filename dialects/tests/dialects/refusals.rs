@@ -31,6 +31,14 @@ fn double_is_refused_at_its_line() {
 }
 
 #[test]
+fn a_pointer_made_from_a_number_is_refused() {
+    let text =
+        "kernel k(at: i64) {\nb0(%at: i64):\n %p = bitcast.ptr %at\n store %p, 0, 1\n return\n}";
+    let error = print(text, GpuLanguage::OpenCl, &plain()).unwrap_err();
+    assert_eq!(error.code, Code::UnsupportedOnTarget);
+}
+
+#[test]
 fn a_double_parameter_is_refused_even_if_unused() {
     let text = "kernel k(scale: f64, x: i32[]) {\nb0(%s: f64, %x: ptr, %n: i64):
         store %x, 0, 1 !0\n return\n!0 = \"K.java\":3 in k\n}";
