@@ -70,7 +70,7 @@ fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
                 })
             }
             Op::Barrier | Op::Fence => true,
-            op if op.is_atomic() => true,
+            op if op.is_atomic() || op.is_warp() => true,
             op => op.has(Traits::PURE),
         }
 }

@@ -2,9 +2,10 @@
 
 use std::array::from_fn;
 
-use tc_ir::{Code, Diagnostic, Launch, Result};
+use tc_ir::{Code, Diagnostic, Launch, Result, WARP_ITEMS};
 
 use crate::item::{Item, Machine, Stop};
+use crate::warp::Lane;
 
 const MAX_GROUP_ITEMS: u128 = 1 << 16;
 
@@ -44,45 +45,52 @@ impl Machine<'_> {
 
     fn run_group(&mut self, group: [u32; 3], entry: usize, arguments: &[u64]) -> Result<()> {
         let size = self.launch.local;
-        self.memory.clock.phase += 1;
+        self.memory.clock.meet();
         self.memory.clock.group_start = self.memory.clock.phase;
         let (mut waiting, mut finished) = (Vec::new(), None);
-        let mut item = Item::default();
-        for local in points(size) {
+        let (mut warp, mut item) = (Vec::new(), Item::default());
+        let mut locals = points(size).zip((0..WARP_ITEMS).cycle()).peekable();
+        while let Some((local, lane)) = locals.next() {
             let position = from_fn(|axis| group[axis] * size[axis] + local[axis]);
             self.start(&mut item, position, entry, arguments);
             match self.resume(&mut item)? {
-                Stop::Barrier => waiting.push(std::mem::take(&mut item)),
                 Stop::Finished => finished = Some(item.number),
+                stop => warp.push(Lane { number: lane, item: std::mem::take(&mut item), stop }),
+            }
+            if !warp.is_empty() && locals.peek().is_none_or(|&(_, next)| next == 0) {
+                finished = self.run_warp(&mut warp)?.or(finished);
+                waiting.push(std::mem::take(&mut warp));
             }
         }
-        while !waiting.is_empty() {
-            self.check_meeting(&waiting, finished)?;
-            self.memory.clock.phase += 1;
-            for mut item in std::mem::take(&mut waiting) {
-                match self.resume(&mut item)? {
-                    Stop::Barrier => waiting.push(item),
-                    Stop::Finished => finished = Some(item.number),
-                }
+        while waiting.iter().any(|warp| !warp.is_empty()) {
+            self.check_meeting(waiting.iter().flatten().map(|lane| &lane.item), finished)?;
+            self.memory.clock.meet();
+            for warp in &mut waiting {
+                warp.iter_mut().try_for_each(|lane| self.resume_lane(lane))?;
+                finished = self.run_warp(warp)?.or(finished);
             }
         }
         self.locals.drain().for_each(|(_, pointer)| self.memory.release(pointer));
         Ok(())
     }
 
-    fn check_meeting(&self, waiting: &[Item], finished: Option<u32>) -> Result<()> {
-        let first = &waiting[0];
+    fn check_meeting<'i>(
+        &self,
+        mut waiting: impl Iterator<Item = &'i Item>,
+        finished: Option<u32>,
+    ) -> Result<()> {
+        let Some(first) = waiting.next() else { return Ok(()) };
         if let Some(number) = finished {
             return Err(self.divergent_barrier(first, number, None));
         }
-        match waiting.iter().find(|item| !self.progress(item).eq(self.progress(first))) {
+        match waiting.find(|item| !self.progress(item).eq(self.progress(first))) {
             Some(other) => Err(self.divergent_barrier(first, other.number, Some(other))),
             None => Ok(()),
         }
     }
 
     /// Where an item stands: in each of its calls, the step and the iteration of each loop.
-    fn progress(&self, item: &Item) -> impl Iterator<Item = u64> {
+    pub fn progress(&self, item: &Item) -> impl Iterator<Item = u64> {
         item.frames.iter().flat_map(|frame| {
             let counters = self.program.routines[frame.routine].convergent_counters.iter();
             let iterations = counters.map(|counter| item.registers[frame.base + counter]);

@@ -49,8 +49,11 @@ impl Item {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     Barrier,
+    /// At a warp operation.
+    Warp,
     Finished,
 }
 
@@ -86,6 +89,7 @@ impl<'a> Machine<'a> {
         loop {
             match self.run_frame(item)? {
                 Some(inst) if inst.op == Op::Barrier => return Ok(Stop::Barrier),
+                Some(inst) if inst.op.is_warp() => return Ok(Stop::Warp),
                 Some(call) => self.call(item, call)?,
                 None => {
                     let returned = self.program.routines[item.frame().routine].func;
@@ -99,7 +103,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs until just after a barrier or call, which it returns, or until the function returns.
+    /// Runs until just after a meeting or a call, which it returns, or until the function returns.
     fn run_frame(&mut self, item: &mut Item) -> Result<Option<&'a Inst>> {
         let &Frame { base, mut next_step, .. } = item.frame();
         loop {
@@ -111,7 +115,8 @@ impl<'a> Machine<'a> {
             let registers = &mut item.registers[base..];
             match &self.program.steps[step] {
                 Step::Inst(inst)
-                    if matches!(inst.op, Op::Barrier | Op::Call | Op::CallIndirect) =>
+                    if matches!(inst.op, Op::Barrier | Op::Call | Op::CallIndirect)
+                        || inst.op.is_warp() =>
                 {
                     item.frames.last_mut().expect("it has just run").next_step = next_step;
                     return Ok(Some(inst));

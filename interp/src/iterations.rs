@@ -29,7 +29,7 @@ impl Machine<'_> {
     pub fn cross_nest(&mut self) {
         if let Some(iterations) = &mut self.iterations {
             *iterations = Iterations::default();
-            self.memory.clock.phase = self.memory.clock.phase.wrapping_add(1);
+            self.memory.clock.meet();
         }
     }
 

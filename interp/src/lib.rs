@@ -15,6 +15,7 @@ mod library;
 mod memory;
 mod report;
 mod shadow;
+mod warp;
 
 use tc_ir::{Code, Diagnostic, Function, Global, Launch, Module, ParamKind, Result, Type};
 

@@ -179,7 +179,7 @@ impl<'b> Memory<'b> {
             return Err(Violation::Misaligned);
         }
         if let Some(shadow) = &mut region.shadow {
-            shadow.record(length, start, size, access, self.clock).map_err(Violation::Race)?;
+            shadow.record(length, start, size, access, &self.clock).map_err(Violation::Race)?;
         }
         Ok((region, start))
     }

@@ -128,6 +128,21 @@ impl Machine<'_> {
         error.with_hint("give each iteration its own element, or remove @Parallel from the loop")
     }
 
+    /// `item` waits at a warp operation that names `absent`, or leaves out the item itself.
+    pub fn divergent_warp(&self, item: &Item, absent: &Item) -> Diagnostic {
+        let [here, there] = [item, absent].map(|item| item.frame().next_step - 1);
+        let [present, other] = [item, absent].map(|item| item_name(self.global_id(item.number)));
+        let why = if item.number == absent.number {
+            "is not among its members".to_owned()
+        } else if here == there {
+            format!("its member {other} reaches it in another iteration, or names other members")
+        } else {
+            format!("its member {other} waits elsewhere{}", self.at_line(there))
+        };
+        let message = format!("{present} waits at this warp operation, but {why}");
+        self.located(here, Code::DivergentBarrier, message)
+    }
+
     /// `item` waits at a barrier, and the item `absent` has ended or waits `elsewhere`.
     pub fn divergent_barrier(
         &self,

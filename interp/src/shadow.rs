@@ -3,14 +3,54 @@
 //! Groups run one after another. Barriers cut a group into phases, in each of which its items run
 //! one after another. So two accesses are unordered if they come from different groups, or from
 //! different items in one phase, and it is enough to keep one read and one write of each element:
-//! the latest, unless that would replace one that it is not ordered with.
+//! the latest, unless that would replace one that it is not ordered with. A warp barrier starts a
+//! phase too, but orders only what its members have seen.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 /// Phases are numbered from 1 through the whole launch.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Clock {
     pub phase: u32,
     /// The first phase of the running group.
     pub group_start: u32,
+    /// The phase that the last barrier started.
+    met: u32,
+    /// For each item that has passed a warp barrier since: the phase before which it has seen all
+    /// that another item did.
+    seen: FxHashMap<u32, Rc<FxHashMap<u32, u32>>>,
+}
+
+impl Clock {
+    /// Orders all that the group has done before all that it will do.
+    pub fn meet(&mut self) {
+        self.phase = self.phase.wrapping_add(1);
+        self.met = self.phase;
+        self.seen.clear();
+    }
+
+    /// The same for some of its items.
+    pub fn meet_in_warp(&mut self, items: &[u32]) {
+        self.phase += 1;
+        let mut seen: FxHashMap<_, _> = items.iter().map(|&item| (item, self.phase)).collect();
+        let mut views: Vec<_> = items.iter().filter_map(|item| self.seen.get(item)).collect();
+        views.dedup_by(|a, b| Rc::ptr_eq(a, b));
+        for (&item, &phase) in views.into_iter().flat_map(|view| view.iter()) {
+            let latest = seen.entry(item).or_default();
+            *latest = phase.max(*latest);
+        }
+        let seen = Rc::new(seen);
+        self.seen.extend(items.iter().map(|&item| (item, seen.clone())));
+    }
+
+    fn has_seen(&self, item: u32, access: Access) -> bool {
+        let through_warp = || self.seen.get(&item)?.get(&access.item);
+        access.phase < self.met
+            || access.item == item
+            || through_warp().is_some_and(|&phase| access.phase < phase)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -28,9 +68,8 @@ pub struct Access {
 
 impl Access {
     #[inline]
-    fn is_unordered_with(self, now: Access, clock: Clock) -> bool {
-        self.phase != 0
-            && (self.phase < clock.group_start || self.phase == now.phase && self.item != now.item)
+    fn is_unordered_with(self, now: Access, clock: &Clock) -> bool {
+        self.phase != 0 && (self.phase < clock.group_start || !clock.has_seen(now.item, self))
     }
 }
 
@@ -58,7 +97,7 @@ impl Shadow {
         start: usize,
         size: usize,
         access: Access,
-        clock: Clock,
+        clock: &Clock,
     ) -> Result<(), Access> {
         if self.pages.is_empty() {
             self.pages.resize_with(length.div_ceil(PAGE_BYTES), Page::default);
@@ -77,7 +116,7 @@ impl Page {
         start: usize,
         size: usize,
         access: Access,
-        clock: Clock,
+        clock: &Clock,
     ) -> Result<(), Access> {
         for cell in &mut self.cells[start >> self.log_width..(start + size) >> self.log_width] {
             for earlier in *cell {

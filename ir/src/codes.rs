@@ -121,7 +121,7 @@ codes! {
     UnsupportedInKernel "E1601" "a kernel uses what tc does not provide"
         hint "docs/c-kernels.md lists what a kernel may use"
         "The kernel calls a function that is neither defined in its file nor built in, or uses a \
-         feature, such as images, printf or warp shuffles, that tc cannot give on every device.";
+         feature, such as images, printf or malloc, that tc cannot give on every device.";
 
     // The IR.
     IrSyntax "E2001" "IR text cannot be read"
@@ -152,6 +152,10 @@ codes! {
     IndirectCall "E3203" "a kernel calls through a pointer"
         hint "call each function by name, under a switch"
         "Every call in a kernel is inlined, so its callee must be known when compiling.";
+    IrregularWarpLoop "E3204" "warps cannot be emulated in a loop with several entries"
+        hint "enter the loop at its top, without `goto`"
+        "The CPU and OpenCL emulate warps by moving a whole work-group through each loop in step. \
+         That needs every loop with a barrier or a warp operation to have one entry.";
     WorkspaceTooLarge "E3101" "the kernel's arrays are too large for the CPU device"
         hint "pass large arrays as arguments, or use a smaller work-group"
         "Each thread holds the local arrays of one work-group, and a copy of each private array \
@@ -228,10 +232,10 @@ codes! {
         "Two work-items use one element, at least one writes it, and nothing orders them. A barrier \
          orders the items of one group; nothing orders different groups, or the iterations of a \
          @Parallel loop. Other devices give unspecified values.";
-    DivergentBarrier "E5012" "only part of a work-group reaches a barrier"
+    DivergentBarrier "E5012" "only part of a work-group or warp reaches a barrier or shuffle"
         hint "move the barrier out of every branch and loop that depends on the work-item"
         "All items of a group must reach the same barrier, in the same iteration of each loop \
-         around it. Other devices may hang or give unspecified values.";
+         around it, and so must the members of a warp operation. Other devices may hang or give unspecified values.";
     UninitialisedRead "E5013" "memory is read before it is written"
         hint "write the element first; if another work-item does, put a barrier between the two"
         "Local memory starts with unspecified contents on every device, unlike a Java array.";

@@ -25,6 +25,7 @@ mod target;
 mod text;
 mod types;
 mod verify;
+mod warp;
 
 pub use builder::Builder;
 pub use codes::Code;
@@ -45,3 +46,4 @@ pub use target::{CpuLevel, GpuLanguage, GpuTarget};
 pub use text::parse;
 pub use types::{Scalar, Space, Type};
 pub use verify::{verify, verify_module};
+pub use warp::{Shuffle, WARP_ITEMS};

@@ -137,6 +137,11 @@ impl Op {
         (Op::AtomicLoad..=Op::AtomicFadd).contains(&self)
     }
 
+    #[inline]
+    pub fn is_warp(self) -> bool {
+        (Op::Shuffle..=Op::ActiveLanes).contains(&self)
+    }
+
     /// What an atomic applies to the element and its operand. A swap just stores the operand.
     pub fn combines(self) -> Option<Op> {
         Some(match self {
@@ -334,6 +339,19 @@ operations! {
     Barrier "barrier" () -> Void, READS | WRITES | CONVERGENT | WORK_ITEM;
     /// In a loop's header: the iterations, which the operand counts, are independent.
     Parallel "parallel" (Int) -> Void, PINNED;
+
+    // Warps: each 32 items of a group, counted with x fastest. The last operand is an `i32` with a
+    // bit for each *member* lane, the item's own included. All members that exist and have not ended
+    // must reach the operation together, with the same members.
+    /// The `i32` or `f32` of the lane that the second operand, an `i32` below 32, names. It is
+    /// unspecified if that lane does not take part.
+    Shuffle "shuffle" (Same, Int, Int) -> Any, CONVERGENT | WORK_ITEM;
+    /// An `i32` with the bit of each member whose operand is true.
+    Ballot "ballot" (Mask, Int) -> Int, CONVERGENT | WORK_ITEM;
+    /// Orders the members' local and global memory.
+    WarpBarrier "warp_barrier" (Int) -> Void, READS | WRITES | CONVERGENT | WORK_ITEM;
+    /// An `i32` with the bits of some lanes that are here together, the item's own included.
+    ActiveLanes "active_lanes" () -> Int, CONVERGENT | WORK_ITEM;
 
     // Calls. A `void` call may have several results, each read by a `result`.
     Call "call" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;

@@ -21,6 +21,8 @@ pub struct LaunchPlan {
     pub scratch_slots: usize,
     /// The checks, in the order of the numbers that a [`FaultRecord`] gives them.
     pub checks: Vec<CheckSite>,
+    /// The largest work-group that may be launched, where warps are emulated.
+    pub max_group_items: Option<u32>,
 }
 
 impl LaunchPlan {

@@ -13,6 +13,7 @@ pub mod parallel;
 mod pass;
 mod pointers;
 mod rounds;
+mod warps;
 
 pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};

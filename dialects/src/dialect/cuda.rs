@@ -30,6 +30,7 @@ pub static CUDA: Dialect = Dialect {
 
     barrier: "__syncthreads()",
     fence: "__threadfence()",
+    warp: Some(warp),
     widest_atomic: 8,
     work_item,
     work_item_parameter: |_| None,
@@ -56,6 +57,15 @@ fn work_item(op: Op) -> &'static str {
         Op::GroupId => "blockIdx.$x",
         Op::GlobalSize => "gridDim.$x * blockDim.$x",
         _ => "blockDim.$x",
+    }
+}
+
+fn warp(op: Op) -> &'static str {
+    match op {
+        Op::Shuffle => "__shfl_sync($2, $0, $1)",
+        Op::Ballot => "(int)__ballot_sync($1, $0)",
+        Op::WarpBarrier => "__syncwarp($0)",
+        _ => "(int)__activemask()",
     }
 }
 

@@ -24,6 +24,7 @@ pub static METAL: Dialect = Dialect {
     barrier: "threadgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",
     // This alone needs version 3.2.
     fence: "atomic_thread_fence(mem_flags::mem_device | mem_flags::mem_threadgroup, memory_order_seq_cst)",
+    warp: Some(warp),
     widest_atomic: 4,
     work_item: |op| work_item(op).0,
     work_item_parameter: |op| Some(work_item(op).1),
@@ -48,6 +49,16 @@ fn work_item(op: Op) -> (&'static str, &'static str) {
         Op::GroupId => ("group_id.$x", "uint3 group_id [[threadgroup_position_in_grid]]"),
         Op::GlobalSize => ("global_size.$x", "uint3 global_size [[threads_per_grid]]"),
         _ => ("local_size.$x", "uint3 local_size [[threads_per_threadgroup]]"),
+    }
+}
+
+/// A SIMD-group has no members to name: the threads that have come together take part.
+fn warp(op: Op) -> &'static str {
+    match op {
+        Op::Shuffle => "simd_shuffle($0, (ushort)$1)",
+        Op::Ballot => "(int)(simd_vote::vote_t)simd_ballot($0) & $1",
+        Op::WarpBarrier => "simdgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",
+        _ => "(int)(simd_vote::vote_t)simd_active_threads_mask()",
     }
 }
 
@@ -134,7 +145,8 @@ fn is_keyword(name: &str) -> bool {
     reserved::is_cpp_keyword(name)
         || one_of!(name:
             as_type bfloat clz constant ctz device fragment global_id global_size group_id kernel
-            local_id local_size mem_flags metal object_data popcount precise ray_data stage_in
+            local_id local_size mem_flags metal object_data popcount precise ray_data
+            simd_active_threads_mask simd_ballot simd_shuffle simd_vote simdgroup_barrier stage_in
             thread threadgroup threadgroup_barrier threadgroup_imageblock vertex
         )
 }

@@ -37,6 +37,8 @@ pub struct Dialect {
 
     pub barrier: &'static str,
     pub fence: &'static str,
+    /// Where the language has warps: an expression, in which `$0` is the first operand.
+    pub warp: Option<fn(Op) -> &'static str>,
     /// In bytes.
     pub widest_atomic: u32,
     /// An unsigned expression. `$x` is the axis as a letter, and `$0` as a number. A cast in

@@ -25,6 +25,7 @@ pub static OPENCL: Dialect = Dialect {
 
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     fence: "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    warp: None,
     widest_atomic: 8,
     work_item,
     work_item_parameter: |_| None,

@@ -195,7 +195,8 @@ impl Writer<'_, '_> {
             // Adding an unsigned size cannot overflow either.
             Sign::Signed
                 if self.func[inst].op == Op::Iadd
-                    && self.func[infix.right].op.has(Traits::WORK_ITEM) =>
+                    && self.func[infix.right].op.has(Traits::WORK_ITEM)
+                    && self.func[infix.right].op.is_pure() =>
             {
                 Want::Converted
             }

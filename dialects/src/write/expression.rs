@@ -69,6 +69,7 @@ impl Writer<'_, '_> {
             }
             Op::Fence => self.push(self.dialect.fence),
             Op::Barrier => self.push(self.dialect.barrier),
+            op if op.is_warp() => self.warp_operation(inst, needed),
             op => self.call(op, scalar, self.func.ty(args[0]).scalar, |w| {
                 w.separated(args, ", ", |w, &arg| w.operand(arg, Want::Signed, Level::Any));
             }),
@@ -137,6 +138,26 @@ impl Writer<'_, '_> {
             arm(w, data.args[1], Level::LogicalOr);
             w.push(" : ");
             arm(w, data.args[2], Level::Choice);
+        });
+    }
+
+    fn warp_operation(&mut self, inst: Value, needed: Level) {
+        let data = &self.func[inst];
+        let template = (self.dialect.warp.expect("the lowering has emulated them"))(data.op);
+        let own = if template.contains('&') { Level::Any } else { Level::Cast };
+        self.bracket(own, needed, |w| {
+            let mut pieces = template.split('$');
+            w.out.extend(pieces.next());
+            for piece in pieces {
+                let operand = data.args[usize::from(piece.as_bytes()[0] - b'0')];
+                let is_argument = w.out.ends_with('(') || w.out.ends_with(", ");
+                w.operand(
+                    operand,
+                    Want::Signed,
+                    if is_argument { Level::Any } else { Level::Cast },
+                );
+                w.out.push_str(&piece[1..]);
+            }
         });
     }
 

@@ -50,6 +50,12 @@ fn phases(mut out: &mut String, plan: &LaunchPlan, entries: &[String], dialect: 
             }
         }
     }
+    let mut insts = plan.module.functions.iter().flat_map(|func| func.values.values());
+    if let Some(items) = plan.max_group_items {
+        put!(out, "// It emulates warps of 32, in {group}s of at most {items} {item}s.\n");
+    } else if insts.any(|data| data.op.is_warp()) {
+        put!(out, "// It needs a device that runs 32 {item}s in step.\n");
+    }
     if entries.len() > 1 {
         out.push_str("// All take the same arguments, and each must end before the next starts.\n");
     }

@@ -49,6 +49,7 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
         Op::Alloc => check_alloc(data),
         Op::GlobalAddr => check_scalar(data.ty),
         Op::Parallel => check_scalar(args[0]),
+        op if op.is_warp() => check_warp(op, data.ty, &args),
         Op::Barrier | Op::PtrAdd => Ok(()),
         op if op.has(Traits::WORK_ITEM) && op.info().imm == ImmKind::Index => {
             ensure!(data.index() < 3, "a dimension is 0, 1 or 2");
@@ -153,6 +154,16 @@ fn check_lanewise(op: Op, result: Type, args: &[Type]) -> Checked {
         }
     };
     ensure!(converts, "`{}` cannot convert {from} to {result}", op.name());
+    Ok(())
+}
+
+fn check_warp(op: Op, result: Type, args: &[Type]) -> Checked {
+    let fits = match (op, args) {
+        (Op::Shuffle, [Type::I32 | Type::F32, Type::I32, Type::I32]) => true,
+        (Op::Ballot, [Type::BOOL, Type::I32]) | (Op::ActiveLanes, []) => result == Type::I32,
+        (_, args) => args == [Type::I32],
+    };
+    ensure!(fits, "a warp operation moves an i32 or f32, and its lanes and members are i32");
     Ok(())
 }
 

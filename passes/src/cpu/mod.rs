@@ -29,7 +29,7 @@ use self::group::Group;
 use self::storage::{Owners, Workspace};
 use self::vector::{Items, Sweep};
 use crate::parallel::{self, Outlined};
-use crate::{expand_math, finish_stage, opt, run_stage};
+use crate::{expand_math, finish_stage, opt, run_stage, warps};
 
 /// The name of the [`abi::Entry`] function.
 pub const ENTRY: &str = "tc.entry";
@@ -90,6 +90,11 @@ impl Lowering<'_> {
             opt::clean_up(&mut kernel, self.compilation);
         }
         kernel.signature = None;
+        if warps::has_warp_operations(&kernel) {
+            let items = launch.local.into_iter().fold(1, u32::saturating_mul);
+            warps::emulate_warps(&mut kernel, items)?;
+            finish_stage("warps", &kernel, self.compilation);
+        }
         run_stage("specialize", &mut kernel, self.compilation, |kernel, _| {
             work_items::fold_sizes(kernel, launch);
         });

@@ -15,17 +15,21 @@ mod scratch;
 
 use tc_ir::analysis::Cfg;
 use tc_ir::{
-    Block, Code, Compilation, Diagnostic, Function, GpuTarget, Hidden, LaunchPlan, Module, Phase,
-    Range, Result, Type, Value,
+    Block, Code, Compilation, Diagnostic, Function, GpuLanguage, GpuTarget, Hidden, LaunchPlan,
+    Module, Op, Phase, Range, Result, Traits, Type, Value,
 };
 
 use crate::finish_stage;
-use crate::opt::{DCE, FUSE, SIMPLIFY_CFG};
+use crate::opt::{DCE, FUSE, SIMPLIFY_CFG, clean_up};
 use crate::parallel::{Outlined, Placement, outline_at, runs_per_item};
+use crate::warps::{emulate_warps, has_warp_operations};
 pub use glue::Glue;
 use grid::Iteration;
 pub use memory::allocated_bytes;
 use schedule::Schedule;
+
+/// What emulated warps have room for: the most that CUDA and Metal allow.
+const MAX_GROUP_ITEMS: u32 = 1024;
 
 /// An entry function that still has its checks, and has both hidden parameters.
 struct Entry {
@@ -54,8 +58,14 @@ pub fn lower(
             phases: Vec::new(),
             scratch_slots,
             checks: Vec::new(),
+            max_group_items: None,
         };
         for entry in &mut entries {
+            if needs_emulated_warps(&entry.func, target) {
+                emulate_warps(&mut entry.func, MAX_GROUP_ITEMS)?;
+                clean_up(&mut entry.func, compilation);
+                plan.max_group_items = Some(MAX_GROUP_ITEMS);
+            }
             memory::hoist_allocs(&mut entry.func);
             checks::lower(entry, &mut plan.checks);
         }
@@ -73,6 +83,15 @@ pub fn lower(
         }
         Ok(plan)
     })
+}
+
+/// OpenCL 1.2 has no warps. And an item that fails a check waits for its group at a barrier, so a
+/// real warp would wait for it in vain.
+fn needs_emulated_warps(func: &Function, target: &GpuTarget) -> bool {
+    let ops = || func.blocks.values().flat_map(|block| &block.insts).map(|&inst| func[inst].op);
+    let stops_at_barrier =
+        || ops().any(|op| op == Op::Barrier) && ops().any(|op| op.has(Traits::FAULTS));
+    has_warp_operations(func) && (target.language == GpuLanguage::OpenCl || stops_at_barrier())
 }
 
 /// The entries in launch order, and how many scratch slots they use.

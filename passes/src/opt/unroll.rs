@@ -124,6 +124,8 @@ impl<'a> Shape<'a> {
 fn may_repeat(func: &Function, inst: Value) -> bool {
     match func[inst].op {
         Op::Alloc => func.as_bits(func[inst].args[0]).is_some(),
+        // Every item makes the same trips, so each copy is reached by those that reached that trip.
+        op if op.is_warp() => true,
         op => !op.has(Traits::CONVERGENT | Traits::PINNED),
     }
 }

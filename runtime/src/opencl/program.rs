@@ -75,7 +75,9 @@ impl Built {
         }
         let program = compilation.timed("opencl build", |c| build(connection, &source.text, c))?;
         let entries = (source.entries.into_iter().zip(plan.entries()))
-            .map(|(name, entry)| Entry::new(connection, &program, name, entry, launch))
+            .map(|(name, (func, phase))| {
+                Entry::new(connection, &program, name, (&plan, func, phase), launch)
+            })
             .collect::<Result<_>>()?;
         let scratch = Memory::new(connection, &vec![0; plan.hidden_bytes(Hidden::Scratch)])?;
         let (fault, connection) = (None.into(), connection.clone());
@@ -194,7 +196,7 @@ impl Entry {
         connection: &Connection,
         program: &ClProgram,
         name: String,
-        (func, phase): (&Function, &Phase),
+        (plan, func, phase): (&LaunchPlan, &Function, &Phase),
         launch: Launch,
     ) -> Result<Self> {
         let info = connection.info;
@@ -212,6 +214,7 @@ impl Entry {
             return Err(Diagnostic::new(Code::BeyondDeviceLimit, message).with_hint(hint));
         }
         let items = fitting.map_or(items, |fitting| items.min(fitting as usize));
+        let items = plan.max_group_items.map_or(items, |most| items.min(most as usize));
         let limit = GroupLimit { items, shape: info.max_group_shape };
         let shape = match phase.range {
             Range::Single => Some(Shape::exact(Launch::SINGLE, limit)?),

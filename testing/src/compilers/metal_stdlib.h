@@ -49,6 +49,15 @@ inline long ctz(long a) { return a ? __builtin_ctzl(a) : 64; }
 namespace mem_flags { enum { mem_device = 1, mem_threadgroup = 2 }; }
 inline void threadgroup_barrier(int) { mock::barrier(); }
 
+// These only have to compile.
+struct simd_vote {
+    typedef ulong vote_t;
+    explicit operator vote_t() const;
+};
+template <class T> T simd_shuffle(T, ushort);
+simd_vote simd_ballot(bool), simd_active_threads_mask();
+void simdgroup_barrier(int);
+
 // Work-items take turns only at barriers.
 struct atomic_int { int value; };
 enum memory_order { memory_order_relaxed };

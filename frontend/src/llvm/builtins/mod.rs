@@ -11,6 +11,7 @@ mod math;
 mod number;
 mod special;
 mod vectors;
+mod warps;
 mod work_items;
 
 use std::cell::RefCell;
@@ -62,7 +63,7 @@ pub fn number_type(kind: TypeKind) -> Option<Type> {
 pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
     let wanted = Wanted::of(call.inst.ty())?;
     let (name, parameters) = split_name(call.name);
-    let name = name.strip_prefix(HEADER_PREFIX).unwrap_or(name);
+    let name = name.strip_prefix(HEADER_PREFIX).map_or(name, without_suffix);
     let builder = RefCell::new(Builder { block: b.block, loc: b.loc, func: b.func });
     let is_unsigned = starts_unsigned(parameters);
     let number = |&value: &_| Number { builder: &builder, value, is_unsigned };
@@ -70,6 +71,7 @@ pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
     let zero = builder.borrow_mut().int(Type::I32, 0);
     let lanes = args.iter().all(|arg| !arg.is_empty()).then(|| {
         work_items::build(name, number(&zero), &args, wanted)
+            .or_else(|| warps::build(name, number(&zero), &args))
             .or_else(|| atomics::build(name, &args, wanted.ty).map(|old| vec![old]))
             .or_else(|| vectors::build(name, &args, wanted))
             .or_else(|| lane_by_lane(name, &args, wanted))
@@ -80,6 +82,11 @@ pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
     let parts = lanes.map(|lanes| lanes.iter().map(|lane| lane.value).collect());
     b.block = builder.into_inner().block;
     parts
+}
+
+/// A language without overloads tells the types of one built-in apart by what follows a dot.
+fn without_suffix(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(stem, _)| stem)
 }
 
 fn lane_by_lane<'a, 'f>(

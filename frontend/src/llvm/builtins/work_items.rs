@@ -1,10 +1,8 @@
 //! Ids, sizes, barriers and fences, by OpenCL's names and by those of NVVM's intrinsics.
 
-use tc_ir::{Op, Type};
+use tc_ir::{Op, Type, WARP_ITEMS};
 
 use super::{Lanes, Number, Wanted};
-
-const WARP_ITEMS: i64 = 32;
 
 /// `zero` is an `i32`.
 pub fn build<'a, 'f>(
@@ -74,7 +72,7 @@ fn query<'a, 'f>(name: &str, zero: Number<'a, 'f>, axis: usize) -> Option<Number
 
 fn special_register<'a, 'f>(register: &str, zero: Number<'a, 'f>) -> Option<Number<'a, 'f>> {
     if register == "warpsize" {
-        return Some(zero.same(WARP_ITEMS));
+        return Some(zero.same(i64::from(WARP_ITEMS)));
     }
     let (register, axis) = register.split_once('.')?;
     let name = match register {

@@ -28,6 +28,15 @@ __TC_BOTH float __high2float(half2 v) { return v.y; }
 __TC_BITS(__half_as_ushort, unsigned short, half)
 __TC_BITS(__ushort_as_half, half, unsigned short)
 
+#define __TC_SHUFFLES_AS(Bits, T)                                                              \
+    __TC_DEVICE T __tc_warp_shuffle(T value, int lane, unsigned mask) {                        \
+        int bits = __tc_warp_shuffle((int)__builtin_bit_cast(Bits, value), lane, mask);        \
+        return __builtin_bit_cast(T, (Bits)bits);                                              \
+    }                                                                                          \
+    __TC_SHUFFLES(T)
+__TC_SHUFFLES_AS(short, half)
+__TC_SHUFFLES_AS(int, half2)
+
 #define __TC_HALF_OPERATOR(name, op)                                                           \
     __TC_DEVICE half __h##name(half a, half b) { return (float)a op (float)b; }                \
     __TC_DEVICE half2 __h##name##2(half2 a, half2 b) {                                         \

@@ -29,6 +29,7 @@
 #include "math_functions.h"
 #include "vector_types.h"
 #include "device_functions.h"
+#include "warp_functions.h"
 #include "cuda_runtime_api.h"
 
 // nvcc includes these too.

@@ -118,10 +118,3 @@ __device__ void *malloc(size_t);
 __device__ void free(void *);
 }
 __device__ long long clock64();
-__device__ void __syncwarp(unsigned mask = ~0u);
-__device__ unsigned __activemask(), __ballot_sync(unsigned, int);
-__device__ int __any_sync(unsigned, int), __all_sync(unsigned, int);
-template <class T> __device__ T __shfl_sync(unsigned, T, int, int width = 32);
-template <class T> __device__ T __shfl_up_sync(unsigned, T, unsigned, int width = 32);
-template <class T> __device__ T __shfl_down_sync(unsigned, T, unsigned, int width = 32);
-template <class T> __device__ T __shfl_xor_sync(unsigned, T, int, int width = 32);

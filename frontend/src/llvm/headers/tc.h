@@ -32,6 +32,15 @@ int atomic_xor(int *at, int value);
 int atomic_xchg(int *at, int value);
 int atomic_cmpxchg(int *at, int expected, int value);
 
+/* A warp is 32 items. `members` has a bit for each lane that takes part, and is usually ~0u. */
+unsigned warp_lane(void);
+__attribute__((convergent)) unsigned warp_ballot(int test, unsigned members);
+__attribute__((convergent)) void warp_barrier(unsigned members);
+__attribute__((convergent, overloadable)) int warp_shuffle(int value, int lane, unsigned members);
+__attribute__((convergent, overloadable)) float warp_shuffle(float value, int lane, unsigned members);
+__attribute__((convergent, overloadable)) int warp_sum(int value, unsigned members);
+__attribute__((convergent, overloadable)) float warp_sum(float value, unsigned members);
+
 #ifdef __cplusplus
 }
 #endif

@@ -167,8 +167,11 @@ impl<'a> Walk<'a> {
     fn define(&mut self, inst: Value) {
         use Op::*;
         let op = self.func[inst].op;
-        let range =
-            if op.has(Traits::WORK_ITEM) { self.work_item(inst) } else { self.facts.range(inst) };
+        let range = if op.has(Traits::WORK_ITEM) && op.is_pure() {
+            self.work_item(inst)
+        } else {
+            self.facts.range(inst)
+        };
         self.facts.narrow(inst, range.low, range.high);
         if range.low == range.high && op.is_pure() {
             return self.findings.push((inst, Finding::Constant(range.low as u64)));
