@@ -36,7 +36,7 @@ pub use fault::CheckSite;
 pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
 pub use library::{Library, RawKernel};
 pub use module::{
-    Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Signature,
+    Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Shape, Signature,
 };
 pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};

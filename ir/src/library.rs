@@ -21,6 +21,12 @@ pub trait Library {
         Err(no_classes(class))
     }
 
+    /// The callees that load and store an element, if `class` is an array of references that holds
+    /// the values of its elements in place of the objects.
+    fn element_accessors(&self, _class: &str) -> Option<[String; 2]> {
+        None
+    }
+
     /// The callee that holds the `init_static` of `field`.
     fn initializer(&mut self, field: &str) -> Result<String> {
         Err(no_classes(field))

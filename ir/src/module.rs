@@ -1,6 +1,7 @@
 //! Modules, and what a kernel looks like from outside.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::{Function, Scalar, Space, Type};
 
@@ -216,9 +217,30 @@ pub struct Param {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     pub params: Vec<Param>,
+    /// Which of `params` stand for each parameter of a Java method, since an object is flattened
+    /// into several. Empty if they match one to one. The text form omits this and `shapes`.
+    pub declared: Vec<Range<usize>>,
+    pub shapes: Vec<Shape>,
+}
+
+/// Says that an array parameter has several axes, in row-major order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Its position among the parameters.
+    pub array: usize,
+    /// The names of the axes whose extents follow the array, as `i32` parameters.
+    pub extents: &'static [&'static str],
+    /// The extents of the axes after those, such as a vector's lanes. If `extents` is empty, an
+    /// axis of any extent comes before them, unless the array `is_single`.
+    pub fixed: Vec<u32>,
+    pub is_single: bool,
 }
 
 impl Signature {
+    pub fn new(params: Vec<Param>) -> Self {
+        Signature { params, ..Self::default() }
+    }
+
     /// Whether it is that of a kernel in the C family, which always runs once per work-item.
     pub fn has_raw_pointers(&self) -> bool {
         self.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer(..)))

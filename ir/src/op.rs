@@ -285,7 +285,7 @@ operations! {
     // Memory. An address is `pointer + index * size of one lane`, the index being a signed `i32`
     // or `i64`. Only lane alignment is needed. Lanes that are off touch nothing and load zero.
     /// Uninitialised private or local storage for a constant count of elements; the same storage
-    /// each time that it runs.
+    /// each time that it runs. Until a launch is known, a local count may depend on it.
     Alloc "alloc" (Index) -> Ptr with Element, NONE;
     /// The address of a global or function.
     GlobalAddr "global_addr" () -> Ptr with Symbol, PURE;
@@ -401,6 +401,8 @@ operations! {
     /// Unchecked, like `load`.
     ArrayLoad "array_load" (Any, Int) -> Any, READS | JAVA;
     ArrayStore "array_store" (Any, Int, Any) -> Void, WRITES | JAVA;
+    /// The atomic that the symbol names, on an element of any number type. Unchecked.
+    ArrayAtomic "array_atomic" (Any, Int, Rest) -> Any with Symbol, READS | WRITES | JAVA;
     /// `System.arraycopy`, with its checks.
     ArrayCopy "array_copy" (Any, Int, Any, Int, Int) -> Void, READS | WRITES | FAULTS | JAVA;
     /// Java's `==`. Null is the constant 0.

@@ -23,6 +23,8 @@ pub struct LaunchPlan {
     pub checks: Vec<CheckSite>,
     /// The largest work-group that may be launched, where warps are emulated.
     pub max_group_items: Option<u32>,
+    /// For each local array that has become a parameter, its name and a formula for its bytes.
+    pub local_sizes: Vec<(String, String)>,
 }
 
 impl LaunchPlan {

@@ -137,7 +137,7 @@ fn arguments_must_fit_the_signature() {
         .into_iter()
         .zip(kinds)
         .map(|(name, kind)| Param { name: name.into(), kind });
-    let signature = Signature { params: params.collect() };
+    let signature = Signature::new(params.collect());
     let complaint = |arguments: &[Argument]| {
         check_arguments(&signature, arguments).err().map(|error| error.message)
     };

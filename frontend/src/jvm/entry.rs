@@ -54,7 +54,7 @@ pub fn build(
     let callee = MemberRef { class: &owner.name, name, descriptor }.callee();
     entry.b.named(Op::Call, Type::VOID, &args, &callee);
     entry.b.ret(&[]);
-    func.signature = Some(Signature { params: entry.params });
+    func.signature = Some(Signature::new(entry.params));
     Ok(func)
 }
 

@@ -120,7 +120,7 @@ fn function(cursor: &mut Cursor) -> Result<(Function, Lines)> {
     let mut body = Body::new(Function::new(cursor.name()?), cursor.line);
     cursor.expect("(")?;
     if is_kernel {
-        body.func.signature = Some(Signature { params: cursor.list(")", kernel_param)? });
+        body.func.signature = Some(Signature::new(cursor.list(")", kernel_param)?));
     } else {
         cursor.list(")", |cursor| body.param(cursor, Block::ENTRY))?;
     }

@@ -59,6 +59,7 @@ pub fn lower(
             scratch_slots,
             checks: Vec::new(),
             max_group_items: None,
+            local_sizes: Vec::new(),
         };
         for entry in &mut entries {
             if needs_emulated_warps(&entry.func, target) {
