@@ -23,6 +23,8 @@ pub struct Inst {
     pub args: [Register; 4],
     pub arg_types: [Type; 4],
     pub value: Value,
+    /// Whether it is a load or store of a reduction, which iterations may share.
+    pub is_update: bool,
 }
 
 pub struct Jump {
@@ -89,6 +91,16 @@ impl<'m> Program<'m> {
             program.routines.push(routine);
         }
         program
+    }
+
+    /// Marks these instructions of the first function.
+    pub fn mark_updates(&mut self, updates: &[Value]) {
+        let end = self.routines.get(1).map_or(self.steps.len(), |next| next.first_step);
+        for step in &mut self.steps[..end] {
+            if let Step::Inst(inst) = step {
+                inst.is_update = updates.contains(&inst.value);
+            }
+        }
     }
 
     /// The instruction at `step`, and its function.
@@ -225,7 +237,7 @@ impl<'p, 'm> Decoder<'p, 'm> {
             self.routine.readers.entry(data.args[0]).or_default().push(value);
         }
         let (result, arity) = (self.register(value), data.args.len().min(args.len()) as u8);
-        Inst { op: data.op, ty: data.ty, result, arity, args, arg_types, value }
+        Inst { op: data.op, ty: data.ty, result, arity, args, arg_types, value, is_update: false }
     }
 
     fn exit(&mut self, block: Block) -> Step {

@@ -66,7 +66,7 @@ impl<'a> Machine<'a> {
             }
             Op::Alloc => return self.alloc(item, base, step, inst),
             // The loop's header counts its iterations, and a returning call fills in its results.
-            Op::Parallel | Op::CallResult | Op::Fence => {}
+            Op::Parallel | Op::Reduction | Op::CallResult | Op::Fence => {}
             _ => return compute(registers, inst).ok_or_else(|| self.unsupported(step)),
         }
         Ok(())
@@ -86,7 +86,7 @@ impl<'a> Machine<'a> {
     ) -> Result<(), (Pointer, Violation)> {
         let (op, [pointer, index, value, replacement]) = (inst.op, inst.args);
         let writes = op.has(Traits::WRITES) && op != Op::VolatileLoad;
-        let is_atomic = op.is_atomic();
+        let is_atomic = op.is_atomic() || inst.is_update;
         let access = Access {
             phase: self.memory.clock.phase,
             item,

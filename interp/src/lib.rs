@@ -17,7 +17,7 @@ mod report;
 mod shadow;
 mod warp;
 
-use tc_ir::{Code, Diagnostic, Function, Global, Launch, Module, ParamKind, Result, Type};
+use tc_ir::{Code, Diagnostic, Function, Global, Launch, Module, ParamKind, Result, Type, Value};
 
 use crate::decode::Program;
 use crate::item::Machine;
@@ -77,19 +77,21 @@ pub fn launch(
 
 /// Runs the first function of `module` once, and holds its `parallel` markers to their promise:
 /// iterations race as work-items do. Marked loops must nest perfectly, at most three deep.
+/// `updates` are the loads and stores of reductions, which do not race with each other.
 pub fn launch_loops(
     module: &Module,
+    updates: &[Value],
     arguments: &[Argument],
     buffers: &mut [Vec<u8>],
     settings: Settings,
 ) -> Result<()> {
-    run(module, 0, Work::Iterations, arguments, buffers, settings).map(drop)
+    run(module, 0, Work::Iterations(updates), arguments, buffers, settings).map(drop)
 }
 
 /// What may race.
-enum Work {
+enum Work<'a> {
     Items(Launch),
-    Iterations,
+    Iterations(&'a [Value]),
 }
 
 fn run(
@@ -111,10 +113,13 @@ fn run(
     let lanes = entry_lanes(func, arguments, buffers)?;
     let (launch, iterations) = match work {
         Work::Items(launch) => (launch, None),
-        Work::Iterations => (Launch::SINGLE, Some(Iterations::default())),
+        Work::Iterations(_) => (Launch::SINGLE, Some(Iterations::default())),
     };
     let may_race = group::count_items(launch)? > 1 || iterations.is_some();
-    let program = Program::decode(module);
+    let mut program = Program::decode(module);
+    if let Work::Iterations(updates) = work {
+        program.mark_updates(updates);
+    }
     let memory = Memory::new(
         module,
         &program.addresses,

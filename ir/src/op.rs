@@ -339,6 +339,11 @@ operations! {
     Barrier "barrier" () -> Void, READS | WRITES | CONVERGENT | WORK_ITEM;
     /// In a loop's header: the iterations, which the operand counts, are independent.
     Parallel "parallel" (Int) -> Void, PINNED;
+    /// The array is a `@Reduce` parameter: iterations may all update one of its elements.
+    Reduction "reduction" (Any) -> Void, PINNED;
+    /// Only in an outlined loop: the partial result of the reduction with this number.
+    Partial "partial" () -> Any with Index, READS;
+    SetPartial "set_partial" (Any) -> Void with Index, WRITES;
 
     // Warps: each 32 items of a group, counted with x fastest. The last operand is an `i32` with a
     // bit for each *member* lane, the item's own included. All members that exist and have not ended
@@ -411,8 +416,6 @@ operations! {
     /// Calls the method that the class of the first operand has in place of the named one.
     CallVirtual "call_virtual" (Any, Rest) -> Any with Symbol,
         READS | WRITES | FAULTS | CONVERGENT | JAVA;
-    /// Says that the array is a `@Reduce` parameter.
-    Reduction "reduction" (Any) -> Void, PINNED | JAVA;
     /// A value that has no translation, refused only if it is used. The symbol says why.
     Opaque "opaque" () -> Any with Symbol, JAVA;
     /// Input that has no translation; the symbol says why.

@@ -58,6 +58,8 @@ pub struct Phase {
     /// For a parallel range: a function of the kernel's own parameters, without effects, that
     /// returns the best launch size in each dimension as an `i64`.
     pub sizes: Option<Function>,
+    /// For a phase of a reduction: more items than this only idle. `sizes` keeps within it.
+    pub useful_items: Option<u32>,
 }
 
 /// Which work-items a phase needs.

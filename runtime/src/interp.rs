@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use tc_interp::Settings;
 use tc_ir::analysis::{Cfg, Dominators, Loops};
 use tc_ir::{
-    Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Signature,
+    Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Signature, Value,
 };
 use tc_passes::parallel::{Outlined, outline};
 
@@ -23,7 +23,8 @@ struct Interpreted {
     module: Module,
     signature: Signature,
     launch: Launch,
-    has_parallel_loops: bool,
+    /// The loads and stores of its reductions, if it has parallel loops.
+    updates: Option<Vec<Value>>,
 }
 
 impl Buffer for Bytes {
@@ -53,15 +54,15 @@ impl Device for Interpreter {
             Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
         })?;
         let mut module = module.clone();
-        let has_nests = keep_nest_markers(&mut module.functions[0], compilation);
-        let has_parallel_loops = has_nests && launch == Launch::SINGLE;
-        Ok(Box::new(Interpreted { module, signature, launch, has_parallel_loops }))
+        let updates = keep_nest_markers(&mut module.functions[0], compilation);
+        let updates = updates.filter(|_| launch == Launch::SINGLE);
+        Ok(Box::new(Interpreted { module, signature, launch, updates }))
     }
 }
 
 /// Removes the `parallel` markers of the loops that the other devices run in order, and gives their
-/// warnings. Returns whether any marker is left.
-fn keep_nest_markers(kernel: &mut Function, compilation: &mut Compilation) -> bool {
+/// warnings. If any marker is left, returns the accesses of the reductions.
+fn keep_nest_markers(kernel: &mut Function, compilation: &mut Compilation) -> Option<Vec<Value>> {
     let Outlined { control, bodies } = outline(kernel, compilation);
     let cfg = Cfg::new(kernel);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
@@ -85,7 +86,7 @@ fn keep_nest_markers(kernel: &mut Function, compilation: &mut Compilation) -> bo
             data.insts.retain(|&inst| kernel.values[inst].op != Op::Parallel);
         }
     }
-    !bodies.is_empty()
+    (!bodies.is_empty()).then(|| bodies.into_iter().flat_map(|body| body.updates).collect())
 }
 
 impl Program for Interpreted {
@@ -108,8 +109,8 @@ impl Program for Interpreted {
         }
         let mut buffers: Vec<Vec<u8>> = distinct.iter().map(|buffer| buffer.0.take()).collect();
         let (module, settings) = (&self.module, Settings::default());
-        let result = if self.has_parallel_loops {
-            tc_interp::launch_loops(module, &passed, &mut buffers, settings)
+        let result = if let Some(updates) = &self.updates {
+            tc_interp::launch_loops(module, updates, &passed, &mut buffers, settings)
         } else {
             tc_interp::launch(module, self.launch, &passed, &mut buffers, settings)
         };

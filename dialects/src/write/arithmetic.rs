@@ -111,7 +111,9 @@ impl Writer<'_, '_> {
     }
 
     fn has_safe_divisor(&self, inst: Value) -> bool {
-        self.func.as_int(self.func[inst].args[1]).is_some_and(|divisor| !matches!(divisor, 0 | -1))
+        let divisor = self.func[inst].args[1];
+        self.func[divisor].op == Op::LocalSize
+            || self.func.as_int(divisor).is_some_and(|divisor| !matches!(divisor, 0 | -1))
     }
 
     pub(super) fn write_infix(&mut self, infix: Infix, needed: Level) {

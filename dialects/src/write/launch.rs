@@ -44,6 +44,10 @@ fn phases(mut out: &mut String, plan: &LaunchPlan, entries: &[String], dialect: 
         match phase.range {
             Range::Single => put!(out, "one {item}.\n"),
             Range::Launch => put!(out, "the {item}s and {group} size that it was written for.\n"),
+            Range::Parallel { .. } if phase.useful_items.is_some() => {
+                let most = phase.useful_items.unwrap_or(0);
+                put!(out, "any number of {item}s in x; best at most {most}, in {group}s of 256.\n");
+            }
             Range::Parallel { dimensions } => {
                 let axes = ["x", "x and y", "x, y and z"][dimensions - 1];
                 put!(out, "any number of {item}s in {axes}; one per iteration is usually best.\n");

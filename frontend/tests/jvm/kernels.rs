@@ -1,7 +1,7 @@
 //! What a linked kernel holds besides its arithmetic.
 
 use tc_interp::{Argument, Settings};
-use tc_ir::{Code, Compilation, Element, Function, Launch, Op, ParamKind, Value};
+use tc_ir::{Element, Function, Launch, Op, ParamKind, Value};
 
 use crate::{classes, link};
 
@@ -29,15 +29,10 @@ fn a_native_array_is_indexed_directly_and_keeps_its_place() {
 }
 
 #[test]
-fn only_the_loop_that_reduces_loses_its_marker() {
-    let (mut classes, mut compilation) = (classes(), Compilation::default());
-    let kernel = classes.kernel("frontend.Sample", "sum").unwrap();
-    let func = &tc_passes::link(kernel, &mut classes, &mut compilation).unwrap().functions[0];
-    let ([marker], [warning]) = (&all(func, Op::Parallel)[..], &compilation.warnings[..]) else {
-        panic!("{func}")
-    };
-    assert_eq!(func.frames(func[*marker].loc)[0].line, Some(40));
-    assert_eq!((warning.code, warning.frames[0].line), (Code::SerialLoop, Some(43)));
+fn a_reduce_parameter_is_marked() {
+    let func = &link(&mut classes(), "frontend.Sample", "sum").unwrap().functions[0];
+    let [marker] = all(func, Op::Reduction)[..] else { panic!("{func}") };
+    assert_eq!(func[marker].args[0], func.params()[2]);
 }
 
 #[test]

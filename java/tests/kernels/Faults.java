@@ -2,6 +2,7 @@ package kernels;
 
 import uk.ac.manchester.tornado.api.KernelContext;
 import uk.ac.manchester.tornado.api.annotations.Parallel;
+import uk.ac.manchester.tornado.api.annotations.Reduce;
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
 
 /** Kernels that throw on the JVM. Only one item does, unless the name ends in Many. */
@@ -157,6 +158,12 @@ public final class Faults {
             context.globalBarrier();
             a[context.globalIdx] += 100 / (context.globalIdx * 4 + turn - 22);
             context.globalBarrier();
+        }
+    }
+
+    public static void insideAReduction(int[] a, @Reduce int[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            table[0] += a[i == 70 ? -i : i];
         }
     }
 }

@@ -1,6 +1,7 @@
 package kernels;
 
 import uk.ac.manchester.tornado.api.annotations.Parallel;
+import uk.ac.manchester.tornado.api.annotations.Reduce;
 
 /** Marked loops that cannot run in parallel. Each must warn, and give the JVM's result. */
 public final class Serial {
@@ -63,6 +64,47 @@ public final class Serial {
                 }
                 a[y * width + x] += x + y + 1;
             }
+        }
+    }
+
+    public static void reducesWithTwoOperators(int[] a, @Reduce int[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            table[0] = table[0] * 31 + a[i];
+        }
+    }
+
+    public static void readsARunningTotal(int[] a, @Reduce int[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            table[0] += a[i];
+            a[i] = table[0];
+        }
+    }
+
+    public static void reducesAtAVaryingIndex(int[] small, @Reduce int[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            table[small[i]]++;
+        }
+    }
+
+    public static void keepsThePlaceOfAMaximum(int[] a, @Reduce int[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            if (a[i] > table[0]) {
+                table[0] = a[i];
+                table[1] = i;
+            }
+        }
+    }
+
+    public static void wrapsAMaximum(int[] a, @Reduce byte[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            table[0] = (byte) Math.max(table[0], a[i]);
+        }
+    }
+
+    public static void letsANanIn(float[] a, @Reduce float[] table, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            float value = a[i];
+            table[0] = table[0] > value ? table[0] : value;
         }
     }
 }

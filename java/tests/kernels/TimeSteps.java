@@ -1,6 +1,7 @@
 package kernels;
 
 import uk.ac.manchester.tornado.api.annotations.Parallel;
+import uk.ac.manchester.tornado.api.annotations.Reduce;
 
 /** Parallel loops inside serial ones. A GPU runs these serially, with a warning. */
 public final class TimeSteps {
@@ -32,6 +33,14 @@ public final class TimeSteps {
         while (n > 0 && a[n / 2] != 0) {
             for (@Parallel int i = 0; i < n; i++) {
                 a[i] >>>= 7;
+            }
+        }
+    }
+
+    public static void repeatedReduction(int[] a, @Reduce int[] table, int small, int n) {
+        for (int step = 0; step < small; step++) {
+            for (@Parallel int i = 0; i < n; i++) {
+                table[step + 1] += a[i] ^ step;
             }
         }
     }

@@ -32,14 +32,18 @@ pub type Chunk = unsafe extern "C" fn(
     private: *mut u8,
 ) -> i32;
 
-/// Followed by one 64-bit slot for each value that the chunk function captures.
+/// Followed by one 64-bit slot for each value that the chunk function captures, and then by room
+/// for the results of its reductions.
 #[repr(C)]
 pub struct Job {
     /// How many tiles there are along each dimension.
     pub tiles: [u64; 3],
-    /// How many tiles are worth handing to another thread.
+    /// How many tiles are worth handing to another thread. Each range starts at a multiple of it.
     pub grain: u64,
 }
+
+/// More tiles could never finish, and would overflow the count.
+pub const MAX_TILES: u64 = 1 << 62;
 
 /// The alignment of a workspace, and of everything in it: one cache line, one widest vector.
 pub const ALIGNMENT: usize = 64;

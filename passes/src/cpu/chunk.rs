@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use tc_ir::{Block, Builder, Edge, Function, Op, Space, Type, Value};
 
 use super::abi::Job;
+use super::reduction::{Partials, batch_results};
 use super::snippets::{repeat, restore_field};
 
 /// How many items a parallel part has along each dimension, where that is known by now.
@@ -23,6 +24,7 @@ pub struct Inputs {
     pub fault_record: Value,
     /// The local and private pointers to the workspace.
     pub bases: [Value; 2],
+    pub partials: Partials,
 }
 
 /// Fills the empty function `func`. `tile` builds the code for the tile with the given numbers.
@@ -30,7 +32,8 @@ pub fn build(
     func: &mut Function,
     counts: Counts,
     captured: &[Type],
-    tile: impl FnOnce(&mut Builder, &Inputs, [Value; 3]),
+    partials: Partials,
+    tile: impl FnOnce(&mut Builder, &mut Inputs, [Value; 3]),
 ) {
     let (local, private) = (Type::ptr(Space::Local), Type::ptr(Space::Private));
     let [job, begin, end, fault_record, local, private] =
@@ -38,7 +41,7 @@ pub fn build(
             .map(|ty| func.add_param(Block::ENTRY, ty));
     func.results = vec![Type::I32];
     let b = &mut Builder::new(func, Block::ENTRY);
-    let inputs = Inputs {
+    let mut inputs = Inputs {
         counts: [0, 1, 2].map(|dimension| match counts[dimension] {
             Some(count) => b.int(Type::I64, count as i64),
             None => restore_field(b, Type::I64, job, slot_offset(dimension)),
@@ -49,15 +52,49 @@ pub fn build(
             .collect(),
         fault_record,
         bases: [local, private],
+        partials,
     };
     let zero = b.int(Type::I64, 0);
-    if counts[1..] == [Some(1); 2] {
-        repeat(b, [begin, end], 1, |b, x| tile(b, &inputs, [x, zero, zero]));
+    let sweep = |b: &mut Builder, inputs: &mut Inputs, range: [Value; 2]| {
+        if counts[1..] == [Some(1); 2] {
+            repeat(b, range, 1, |b, x| tile(b, inputs, [x, zero, zero]));
+        } else {
+            by_rows(b, job, range, counts[2] == Some(1), |b, numbers| tile(b, inputs, numbers));
+        }
+    };
+    if inputs.partials.is_empty() {
+        sweep(b, &mut inputs, [begin, end]);
     } else {
-        by_rows(b, job, [begin, end], counts[2] == Some(1), |b, numbers| tile(b, &inputs, numbers));
+        by_batches(b, job, &mut inputs, [begin, end], sweep);
     }
     let passed = b.int(Type::I32, 0);
     b.ret(&[passed]);
+    inputs.partials.finish(func);
+}
+
+/// A batch of a reduction is one grain of tiles.
+fn by_batches(
+    b: &mut Builder,
+    job: Value,
+    inputs: &mut Inputs,
+    [begin, end]: [Value; 2],
+    sweep: impl FnOnce(&mut Builder, &mut Inputs, [Value; 2]),
+) {
+    let grain = restore_field(b, Type::I64, job, offset_of!(Job, grain));
+    let last = b.op_int(Op::Isub, end, 1);
+    let [first, last] = [begin, last].map(|tile| b.op(Op::Udiv, &[tile, grain]));
+    let batches = [first, b.op_int(Op::Iadd, last, 1)];
+    repeat(b, batches, 1, |b, batch| {
+        let start = b.op(Op::Imul, &[batch, grain]);
+        let stop = b.op(Op::Iadd, &[start, grain]);
+        let stop = b.op(Op::Smin, &[stop, end]);
+        inputs.partials.start_batch(b);
+        sweep(b, inputs, [start, stop]);
+        for (number, total) in inputs.partials.end_batch(b).into_iter().enumerate() {
+            let results = batch_results(b, job, 3 + inputs.captured.len(), number);
+            b.op(Op::Store, &[results, batch, total]);
+        }
+    });
 }
 
 /// Divides only once per row of tiles.

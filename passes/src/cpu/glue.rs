@@ -5,11 +5,13 @@ use std::mem::offset_of;
 
 use tc_ir::{Block, Builder, Function, Op, Space, Type, Value};
 
-use super::abi::Job;
+use super::abi::{Job, MAX_TILES};
 use super::chunk::slot_offset;
 use super::faults::Faults;
+use super::reduction::{MAX_BATCHES, batch_results, job_bytes};
 use super::snippets::{restore_field, save_field};
 use super::{ENTRY, Lowering, scalar};
+use crate::parallel::{Reduction, saturating_product};
 
 /// Work of about this many instructions pays for involving another thread.
 const INSTRUCTIONS_PER_GRAIN: u64 = 16_000;
@@ -21,6 +23,7 @@ pub struct Part {
     pub tile: [i64; 3],
     /// Roughly how many instructions one tile runs.
     pub cost: u64,
+    pub reductions: Vec<Reduction>,
 }
 
 /// `control` calls each part with its three counts and then its captured values. Its last two
@@ -41,23 +44,30 @@ pub fn build(lowering: &mut Lowering, control: &Function, parts: &[Part]) -> Fun
     args.extend([b.constant(Type::ptr(Space::Local), 0), private]);
     let nobody = [b.int(Type::I64, 0); 3];
     let Lowering { sites, workspace, .. } = lowering;
+    // Those of the latest call, which its results follow.
+    let mut totals = Vec::new();
     scalar::inline(
         b,
         control,
         &args,
         &mut Faults::new(sites, fault_record, [nobody; 2]),
         |b, data| {
+            if data.op == Op::CallResult && !totals.is_empty() {
+                return totals[data.index()];
+            }
             let callee = (data.op == Op::Call).then(|| control.text(data.symbol()));
             let Some(part) = callee.and_then(|name| parts.iter().find(|part| part.name == name))
             else {
                 return b.push(data);
             };
-            let job = b.int(Type::I64, workspace.reserve(slot_offset(data.args.len()) as u64));
+            let bytes = job_bytes(data.args.len(), part.reductions.len());
+            let job = b.int(Type::I64, workspace.reserve(bytes as u64));
             let job = b.op(Op::PtrAdd, &[private, job]);
-            fill_job(b, job, part, &data.args);
+            let batches = fill_job(b, job, part, &data.args);
             let chunk = b.named(Op::GlobalAddr, Type::PTR, &[], &part.name);
             let status = b.typed(Op::CallIndirect, Type::I32, &[run, host, chunk, job]);
             return_on_failure(b, status);
+            totals = combine_batches(b, job, part, data.args.len(), batches);
             status
         },
     );
@@ -66,17 +76,47 @@ pub fn build(lowering: &mut Lowering, control: &Function, parts: &[Part]) -> Fun
     func
 }
 
-fn fill_job(b: &mut Builder, job: Value, part: &Part, args: &[Value]) {
+/// Returns the number of batches, if the part has reductions.
+fn fill_job(b: &mut Builder, job: Value, part: &Part, args: &[Value]) -> Value {
+    let mut extent = Vec::new();
     for (dimension, (&count, size)) in args.iter().zip(part.tile).enumerate() {
         let rounded = super::snippets::offset(b, count, size - 1);
         let tiles = b.op_int(Op::Ushr, rounded, size.ilog2().into());
         save_field(b, job, offset_of!(Job, tiles) + 8 * dimension, tiles);
+        extent.push(tiles);
     }
-    let grain = b.int(Type::I64, INSTRUCTIONS_PER_GRAIN.div_ceil(part.cost.max(1)) as i64);
+    let mut grain = b.int(Type::I64, INSTRUCTIONS_PER_GRAIN.div_ceil(part.cost.max(1)) as i64);
+    let mut batches = b.int(Type::I64, 0);
+    if !part.reductions.is_empty() {
+        let tiles = saturating_product(b, &extent, MAX_TILES as i64);
+        let least = b.op_int(Op::Ushr, tiles, MAX_BATCHES.ilog2().into());
+        let least = b.op_int(Op::Iadd, least, 1);
+        grain = b.op(Op::Smax, &[grain, least]);
+        let rounded = b.op(Op::Iadd, &[tiles, grain]);
+        let rounded = b.op_int(Op::Isub, rounded, 1);
+        batches = b.op(Op::Udiv, &[rounded, grain]);
+    }
     save_field(b, job, offset_of!(Job, grain), grain);
     for (slot, &arg) in args.iter().enumerate() {
         save_field(b, job, slot_offset(slot), arg);
     }
+    batches
+}
+
+/// The total of each of the part's reductions.
+fn combine_batches(
+    b: &mut Builder,
+    job: Value,
+    part: &Part,
+    slots: usize,
+    batches: Value,
+) -> Vec<Value> {
+    let range = [b.int(Type::I64, 0), batches, b.int(Type::I64, 1)];
+    let total = |(number, reduction): (usize, &Reduction)| {
+        let results = batch_results(b, job, slots, number);
+        reduction.fold(b, range, |b, batch| b.typed(Op::Load, reduction.ty, &[results, batch]))
+    };
+    part.reductions.iter().enumerate().map(total).collect()
 }
 
 fn return_on_failure(b: &mut Builder, status: Value) {

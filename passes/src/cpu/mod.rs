@@ -11,6 +11,7 @@ mod chunk;
 mod faults;
 mod glue;
 mod group;
+mod reduction;
 mod scalar;
 mod snippets;
 mod storage;
@@ -26,9 +27,10 @@ use self::abi::FaultSite;
 use self::chunk::Counts;
 use self::glue::Part;
 use self::group::Group;
+use self::reduction::Partials;
 use self::storage::{Owners, Workspace};
 use self::vector::{Items, Sweep};
-use crate::parallel::{self, Outlined};
+use crate::parallel::{self, Outlined, Reduction};
 use crate::{expand_math, finish_stage, opt, run_stage, warps};
 
 /// The name of the [`abi::Entry`] function.
@@ -69,7 +71,7 @@ pub fn lower(
     } else {
         let parts = bodies.into_iter().map(|body| {
             let counts = counts_of(&control, &body.function.name);
-            this.range(body.function, counts)
+            this.range(body.function, body.reductions, counts, [0; 3])
         });
         let parts = parts.collect::<Result<_>>()?;
         (control, parts)
@@ -114,7 +116,7 @@ impl Lowering<'_> {
             self.groups(kernel, launch, counts.map(Some))?
         } else {
             work_items::sweep_launch(&mut kernel, launch);
-            self.range_from(kernel, counts.map(Some), launch.offset)?
+            self.range(kernel, Vec::new(), counts.map(Some), launch.offset)?
         };
         let b = &mut Builder::new(&mut control, Block::ENTRY);
         let mut args = counts.map(|count| b.int(Type::I64, count as i64)).to_vec();
@@ -124,12 +126,14 @@ impl Lowering<'_> {
         Ok((control, vec![part]))
     }
 
-    fn range(&mut self, body: Function, counts: Counts) -> Result<Part> {
-        self.range_from(body, counts, [0; 3])
-    }
-
     /// A part whose items are independent. Errors number them from `origin`.
-    fn range_from(&mut self, mut body: Function, counts: Counts, origin: [u32; 3]) -> Result<Part> {
+    fn range(
+        &mut self,
+        mut body: Function,
+        reductions: Vec<Reduction>,
+        counts: Counts,
+        origin: [u32; 3],
+    ) -> Result<Part> {
         self.prepare(&mut body);
         let captured = param_types(&body);
         self.workspace.place(&mut body, Owners::Lanes)?;
@@ -138,7 +142,8 @@ impl Lowering<'_> {
             let extent = [counts[0], counts[1]].map(|count| count.unwrap_or(u64::MAX));
             let items = Items::new(body, extent, this.level, this.compilation);
             let tile = [items.tile.width(), items.tile.rows as i64, 1];
-            chunk::build(&mut func, counts, &captured, |b, inputs, numbers| {
+            let partials = Partials::new(&reductions, items.tile);
+            chunk::build(&mut func, counts, &captured, partials, |b, inputs, numbers| {
                 let position = [0, 1, 2].map(|d| snippets::scale(b, numbers[d], tile[d]));
                 let sweep = &mut Sweep {
                     args: &[&inputs.captured[..], &inputs.bases].concat(),
@@ -147,10 +152,11 @@ impl Lowering<'_> {
                     origin: origin.map(|first| b.int(Type::I64, first.into())),
                     fault_record: inputs.fault_record,
                     sites: &mut this.sites,
+                    partials: &mut inputs.partials,
                 };
                 items.build(b, sweep);
             });
-            Part { name: func.name.clone(), tile, cost: items.cost() }
+            Part { name: func.name.clone(), tile, cost: items.cost(), reductions }
         });
         self.finish(VECTORIZE, func);
         Ok(part)
@@ -170,16 +176,22 @@ impl Lowering<'_> {
         let mut func = kernel.derive(&kernel.name);
         let mut cost = 0;
         self.timed(VECTORIZE, |this| {
-            chunk::build(&mut func, counts, &captured, |b, inputs, numbers| {
-                let group = Group {
-                    args: &[&inputs.captured[..], &numbers, &inputs.bases].concat(),
-                    origin: [0, 1, 2].map(|d| work_items::first_item(b, launch, numbers[d], d)),
-                    fault_record: inputs.fault_record,
-                };
-                cost = group::build(this, b, (kernel, bases), launch, group);
-            });
+            chunk::build(
+                &mut func,
+                counts,
+                &captured,
+                Partials::default(),
+                |b, inputs, numbers| {
+                    let group = Group {
+                        args: &[&inputs.captured[..], &numbers, &inputs.bases].concat(),
+                        origin: [0, 1, 2].map(|d| work_items::first_item(b, launch, numbers[d], d)),
+                        fault_record: inputs.fault_record,
+                    };
+                    cost = group::build(this, b, (kernel, bases), launch, group);
+                },
+            );
         });
-        let part = Part { name: func.name.clone(), tile: [1; 3], cost };
+        let part = Part { name: func.name.clone(), tile: [1; 3], cost, reductions: Vec::new() };
         self.finish(VECTORIZE, func);
         Ok(part)
     }

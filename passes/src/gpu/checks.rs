@@ -122,7 +122,7 @@ fn report(b: &mut Builder, record: Value, range: Range) -> Block {
     stopped
 }
 
-/// Only a kernel without barriers has several phases, so items need not agree on this.
+/// Only a kernel without barriers of its own has several phases, so items need not agree on this.
 fn skip_after_failure(func: &mut Function, record: Value) {
     let allocs =
         func[Block::ENTRY].insts.iter().take_while(|&&it| func[it].op == Op::Alloc).count();

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Args, Block, Builder, Exit, Flags, Function, Imm, Op, Symbol, Traits, Type, Value};
 
-use crate::parallel::{Body, Copier};
+use super::reduction::{self, Role};
+use crate::parallel::{Body, Copier, saturating_product};
 
 /// The launch size, by the number of dimensions, where the host cannot know the trip count.
 const DEFAULT_SIZES: [i64; 3] = [1 << 16, 1 << 8, 1 << 6];
@@ -34,11 +35,16 @@ pub(super) fn expand(func: &mut Function, block: Block, body: &Body) -> Iteratio
     let mut next = func.split_block(block, 0);
     let mut b = Builder { func, block, loc };
     let mut numbers = SmallVec::<[_; 3]>::new();
-    for dimension in (0..body.dimensions).rev() {
-        b.loc = body.loops[dimension].loc;
-        let (number, latch) = open_loop(&mut b, dimension, args[dimension], next);
-        numbers.insert(0, number);
-        next = latch;
+    if body.reductions.is_empty() {
+        for dimension in (0..body.dimensions).rev() {
+            b.loc = body.loops[dimension].loc;
+            let id = b.indexed(Op::GlobalId, Type::I64, &[], dimension);
+            let stride = |b: &mut Builder| b.indexed(Op::GlobalSize, Type::I64, &[], dimension);
+            numbers.insert(0, open_loop(&mut b, [id, args[dimension]], stride, &mut next));
+        }
+    } else {
+        b.loc = body.loops[0].loc;
+        numbers = open_flat_loop(&mut b, &args[..body.dimensions], &mut next);
     }
     let first = b.blocks.len();
     inline(&mut b, &body.function, &args[3..], next);
@@ -59,26 +65,45 @@ pub(super) fn number_name(func: &mut Function, body: &Body, dimension: usize) ->
     func.intern(&format!("{counter}_number"))
 }
 
-/// Builds a loop that leaves for `after`, and moves `b` into it. Returns its counter and its latch.
-fn open_loop(b: &mut Builder, dimension: usize, count: Value, after: Block) -> (Value, Block) {
+/// One loop over all of a nest with reductions, so that its groups form one row. Returns the
+/// iteration's number in each dimension.
+fn open_flat_loop(b: &mut Builder, counts: &[Value], next: &mut Block) -> SmallVec<[Value; 3]> {
+    let count = if let [only] = *counts { only } else { saturating_product(b, counts, 1 << 62) };
+    let [first, stride] = reduction::share_of_item(b);
+    let mut numbers = SmallVec::from_slice(&[open_loop(b, [first, count], |_| stride, next)]);
+    for (dimension, &count) in counts[..counts.len() - 1].iter().enumerate() {
+        let rest = numbers[dimension];
+        numbers[dimension] = b.op(Op::Urem, &[rest, count]);
+        numbers.push(b.op(Op::Udiv, &[rest, count]));
+    }
+    numbers
+}
+
+/// Builds a loop that leaves for `next`, which then becomes its latch, and moves `b` into it.
+/// Returns its counter.
+fn open_loop(
+    b: &mut Builder,
+    [id, count]: [Value; 2],
+    stride: impl FnOnce(&mut Builder) -> Value,
+    next: &mut Block,
+) -> Value {
     // The test deals with a negative count as well as the clamp does.
     let is_clamped = b[count].op == Op::Smax && b.as_int(b[count].args[1]) == Some(0);
     let count = if is_clamped { b[count].args[0] } else { count };
     let [header, inside, latch] = [(); 3].map(|()| b.add_block());
     let number = b.add_param(header, Type::I64);
     (b[number].flags, b[number].loc) = (Flags::NON_NEGATIVE, b.loc);
-    let id = b.indexed(Op::GlobalId, Type::I64, &[], dimension);
     b.jump(header, &[id]);
     b.block = header;
     let has_more = b.op(Op::Slt, &[number, count]);
-    b.branch(has_more, inside, after);
+    b.branch(has_more, inside, std::mem::replace(next, latch));
     b.block = latch;
-    let stride = b.indexed(Op::GlobalSize, Type::I64, &[], dimension);
+    let stride = stride(b);
     let next = b.op(Op::Iadd, &[number, stride]);
     b[next].flags = Flags::NO_SIGNED_WRAP;
     b.jump(header, &[next]);
     b.block = inside;
-    (number, latch)
+    number
 }
 
 fn inline(b: &mut Builder, body: &Function, args: &[Value], next: Block) {
@@ -142,6 +167,7 @@ pub(super) fn best_sizes(
     copier: &mut Copier,
     sizes: &mut Function,
     counts: &[Value],
+    reduces: bool,
 ) {
     let mut b = Builder::new(sizes, Block::ENTRY);
     let mut results = Args::new();
@@ -152,7 +178,12 @@ pub(super) fn best_sizes(
             b.int(Type::I64, DEFAULT_SIZES[counts.len() - 1])
         });
     }
-    b.results = vec![Type::I64; counts.len()];
+    if reduces {
+        // Even without iterations, the next phase needs a result from this one.
+        let items = saturating_product(&mut b, &results, Role::Accumulate.useful_items().into());
+        results = Args::from_slice(&[b.op_int(Op::Smax, items, 1)]);
+    }
+    b.results = vec![Type::I64; results.len()];
     b.ret(&results);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A kernel that runs per item is one launch as it stands. Any other is outlined, and what is left
 //! of it is cut into phases around its nests ([`schedule`], [`phases`]), which become grid-stride
-//! loops ([`grid`]). Checks then become ordinary code ([`checks`], [`barriers`]).
+//! loops ([`grid`]) with their [`reduction`]s. Checks then become ordinary code ([`checks`], [`barriers`]).
 
 mod barriers;
 mod checks;
@@ -10,6 +10,7 @@ mod glue;
 mod grid;
 mod memory;
 mod phases;
+mod reduction;
 mod schedule;
 mod scratch;
 
@@ -20,12 +21,13 @@ use tc_ir::{
 };
 
 use crate::finish_stage;
-use crate::opt::{DCE, FUSE, SIMPLIFY_CFG, clean_up};
+use crate::opt::{DCE, FUSE, GVN, SIMPLIFY_CFG, clean_up};
 use crate::parallel::{Outlined, Placement, outline_at, runs_per_item};
 use crate::warps::{emulate_warps, has_warp_operations};
 pub use glue::Glue;
 use grid::Iteration;
 pub use memory::allocated_bytes;
+use reduction::{Reductions, Role};
 use schedule::Schedule;
 
 /// What emulated warps have room for: the most that CUDA and Metal allow.
@@ -37,6 +39,7 @@ struct Entry {
     range: Range,
     iteration: Option<Iteration>,
     sizes: Option<Function>,
+    reductions: Option<(Reductions, Role)>,
 }
 
 /// Lowers the first function of `module`, a linked kernel.
@@ -69,9 +72,16 @@ pub fn lower(
             }
             memory::hoist_allocs(&mut entry.func);
             checks::lower(entry, &mut plan.checks);
+            if let Entry { func, reductions: Some((reductions, role)), .. } = entry {
+                reductions.lower(func, *role);
+                memory::hoist_allocs(func);
+                GVN.run(func, compilation);
+            }
         }
         let is_alone = entries.len() == 1;
-        for (number, Entry { mut func, range, sizes, .. }) in entries.into_iter().enumerate() {
+        for (number, Entry { mut func, range, sizes, reductions, .. }) in
+            entries.into_iter().enumerate()
+        {
             if !is_alone {
                 func.name = format!("{}_phase{number}", plan.name);
             }
@@ -79,7 +89,8 @@ pub fn lower(
             tidy(&mut func, compilation);
             let access = memory::access(&func, &plan.signature);
             let local_bytes = memory::local_bytes(&func, target)?;
-            plan.phases.push(Phase { range, access, local_bytes, sizes });
+            let useful_items = reductions.map(|(_, role)| role.useful_items());
+            plan.phases.push(Phase { range, access, local_bytes, sizes, useful_items });
             plan.module.functions.push(func);
         }
         Ok(plan)
@@ -104,7 +115,16 @@ fn cut(kernel: &Function, compilation: &mut Compilation) -> (Vec<Entry>, usize) 
             let mut func = outlined.control;
             func.signature = None;
             add_hidden_params(&mut func);
-            return (vec![Entry { func, range: Range::Launch, iteration: None, sizes: None }], 0);
+            return (
+                vec![Entry {
+                    func,
+                    range: Range::Launch,
+                    iteration: None,
+                    sizes: None,
+                    reductions: None,
+                }],
+                0,
+            );
         }
         let schedule = Schedule::new(&mut outlined.control);
         if !schedule.passes_pointer {
@@ -125,7 +145,7 @@ fn cut(kernel: &Function, compilation: &mut Compilation) -> (Vec<Entry>, usize) 
 /// Phases share the kernel's tables of names and places, but one that added a name would copy them.
 fn intern_names(Outlined { control, bodies }: &mut Outlined) {
     let names = [Hidden::Scratch.name(), Hidden::Fault.name(), phases::TICKET_NAME];
-    for name in names.into_iter().chain(checks::FIELD_NAMES) {
+    for name in names.into_iter().chain(checks::FIELD_NAMES).chain(reduction::NAMES) {
         control.intern(name);
     }
     for body in bodies {

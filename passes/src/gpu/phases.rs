@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use tc_ir::{Block, Builder, Edge, Exit, Function, Op, Range, Space, Traits, Type, Value};
 
+use super::reduction::{Reductions, Role};
 use super::schedule::{Part, Schedule};
 use super::scratch::{Key, Scratch};
 use super::{Entry, add_hidden_params, grid};
@@ -25,6 +26,7 @@ pub(super) fn build(outlined: &Outlined, schedule: &Schedule) -> (Vec<Entry>, us
         bodies: outlined.bodies.iter().map(|body| (&body.function.name[..], body)).collect(),
         copier: Copier::new(control),
         scratch: Scratch::default(),
+        uncollected: None,
         waiting: [(schedule.start, smallvec![ticket(schedule.start)])].into_iter().collect(),
     };
     let entries = (schedule.parts.iter().enumerate())
@@ -45,6 +47,8 @@ struct Cutter<'a> {
     bodies: FxHashMap<&'a str, &'a Body>,
     copier: Copier<'a>,
     scratch: Scratch,
+    /// The call of the previous phase, if it has reductions.
+    uncollected: Option<(Value, Reductions)>,
     /// The blocks at which the kernel may be waiting, each with the tickets that lead there.
     waiting: FxHashMap<Block, Tickets>,
 }
@@ -67,6 +71,11 @@ impl Cutter<'_> {
         let mut b = Builder::new(&mut func, Block::ENTRY);
         let done = b.add_block();
         b[done].exit = Exit::Return(SmallVec::new());
+        let collected = self.uncollected.take().map(|(call, reductions)| {
+            // Only the results use the call, and they lose that operand.
+            self.copier.bind(call, buffer);
+            reductions
+        });
         if part.nest.is_none() && !part.blocks.is_empty() {
             keep_first_item(&mut b, done);
         }
@@ -75,18 +84,61 @@ impl Cutter<'_> {
         let Some(nest) = part.nest else {
             self.save_values(&mut b, part, buffer);
             self.suspend(&mut b, part, &boundary, buffer, is_last);
-            return Entry { func, range: Range::Single, iteration: None, sizes: None };
+            let mut entry = Entry {
+                func,
+                range: Range::Single,
+                iteration: None,
+                sizes: None,
+                reductions: None,
+            };
+            if let Some(reductions) = collected {
+                self.make_collector(&mut entry, reductions);
+            }
+            return entry;
         };
         boundary.exits.iter().for_each(|&(_, exit)| b[exit].exit = Exit::Jump(done.into()));
         self.waiting.entry(control[nest].exit.edges()[0].target).or_default().extend(tickets);
-        let call = &control[control[nest].insts[0]];
+        let (call_value, call) = (control[nest].insts[0], &control[control[nest].insts[0]]);
         let body = self.bodies[control.text(call.symbol())];
         let iteration = grid::expand(&mut func, self.copier.block(nest).unwrap(), body);
         let mut sizes = control.derive(format!("{}_sizes", body.function.name));
         self.bind_params(&mut sizes);
-        grid::best_sizes(control, &mut self.copier, &mut sizes, &call.args[..body.dimensions]);
-        let range = Range::Parallel { dimensions: body.dimensions };
-        Entry { func, range, iteration: Some(iteration), sizes: Some(sizes) }
+        grid::best_sizes(
+            control,
+            &mut self.copier,
+            &mut sizes,
+            &call.args[..body.dimensions],
+            !body.reductions.is_empty(),
+        );
+        let reductions = (!body.reductions.is_empty()).then(|| Reductions {
+            all: body.reductions.clone(),
+            first_slot: self.scratch.reserve(Reductions::slots(body.reductions.len())),
+        });
+        self.uncollected = reductions.clone().map(|reductions| (call_value, reductions));
+        let range = Range::Parallel { dimensions: sizes.results.len() };
+        Entry {
+            func,
+            range,
+            iteration: Some(iteration),
+            sizes: Some(sizes),
+            reductions: reductions.map(|it| (it, Role::Accumulate)),
+        }
+    }
+
+    /// Collecting the previous nest's totals takes a whole group, though only one item goes on.
+    fn make_collector(&mut self, entry: &mut Entry, reductions: Reductions) {
+        let control = self.control;
+        for data in entry.func.values.values_mut().filter(|data| data.op == Op::CallResult) {
+            data.op = Op::Partial;
+            data.args.clear();
+        }
+        entry.reductions = Some((reductions, Role::Collect));
+        let mut sizes = control.derive(format!("{}_sizes", control.name));
+        self.bind_params(&mut sizes);
+        sizes.results = vec![Type::I64];
+        let size = sizes.int(Type::I64, Role::Collect.useful_items().into());
+        Builder::new(&mut sizes, Block::ENTRY).ret(&[size]);
+        (entry.range, entry.sizes) = (Range::Parallel { dimensions: 1 }, Some(sizes));
     }
 
     /// Starts a copy into `func`, which gets the kernel's parameters.

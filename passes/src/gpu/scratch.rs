@@ -23,11 +23,15 @@ impl Scratch {
         self.slots.contains_key(&key)
     }
 
+    /// Sets aside `count` slots, and returns the first.
+    pub fn reserve(&mut self, count: usize) -> usize {
+        self.len += count;
+        self.len - count
+    }
+
     fn slot(&mut self, func: &mut Function, key: Key, count: usize) -> Value {
-        let slot = *self.slots.entry(key).or_insert_with(|| {
-            self.len += count;
-            self.len - count
-        });
+        let slot = self.slots.get(&key).copied().unwrap_or_else(|| self.reserve(count));
+        self.slots.insert(key, slot);
         func.int(Type::I64, slot as i64)
     }
 
@@ -95,7 +99,7 @@ fn integer_like(ty: Type) -> Type {
     }
 }
 
-fn encode(b: &mut Builder, value: Value) -> Value {
+pub(super) fn encode(b: &mut Builder, value: Value) -> Value {
     let ty = b.ty(value);
     if let Imm::Bits(bits) = b[value].imm {
         b.constant(Type::I64, bits)
@@ -108,7 +112,7 @@ fn encode(b: &mut Builder, value: Value) -> Value {
     }
 }
 
-fn decode(b: &mut Builder, bits: Value, ty: Type) -> Value {
+pub(super) fn decode(b: &mut Builder, bits: Value, ty: Type) -> Value {
     if ty.is_bool() {
         return b.op_int(Op::Ine, bits, 0);
     }

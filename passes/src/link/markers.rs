@@ -1,9 +1,8 @@
-//! Removes the `parallel` markers that linking has made untrue.
+//! Settles the `parallel` and `reduction` markers, once linking has shown what they stand on.
 
-use tc_ir::analysis::{Cfg, Dominators, Loops};
-use tc_ir::{Code, Compilation, Diagnostic, Function, Op, Value};
+use tc_ir::{Block, Builder, Function, Op, Space, Type, Value};
 
-pub fn settle(func: &mut Function, compilation: &mut Compilation) {
+pub fn settle(func: &mut Function) {
     let mut reduced = Vec::new();
     let Function { blocks, values, .. } = func;
     for block in blocks.values_mut() {
@@ -18,37 +17,18 @@ pub fn settle(func: &mut Function, compilation: &mut Compilation) {
             _ => true,
         });
     }
-    if !reduced.is_empty() {
-        serialise_reductions(func, &reduced, compilation);
-    }
+    reduced.retain(|&pointer| func.ty(pointer).space() == Some(Space::Global));
+    mark_parameters(func, &reduced);
 }
 
-/// A loop that updates a `@Reduce` array has dependent iterations.
-fn serialise_reductions(func: &mut Function, reduced: &[Value], compilation: &mut Compilation) {
-    let cfg = Cfg::new(func);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let is_chosen = |func: &Function, pointer: Value| {
-        func[pointer].op == Op::Param && !func.params().contains(&pointer)
-    };
-    let any_is_chosen = reduced.iter().any(|&pointer| is_chosen(func, pointer));
-    let updates = |func: &Function, inst: Value| {
-        let pointer = func[inst].args.first().filter(|_| func[inst].op == Op::Store);
-        pointer.is_some_and(|&it| any_is_chosen || reduced.contains(&it) || is_chosen(func, it))
-    };
-    for &block in cfg.order() {
-        if !func[block].insts.iter().any(|&inst| updates(func, inst)) {
-            continue;
-        }
-        for header in loops.enclosing(block).map(|id| loops[id].header) {
-            let insts = &func[header].insts;
-            if let Some(position) = insts.iter().position(|&inst| func[inst].op == Op::Parallel) {
-                let marker = func[header].insts.remove(position);
-                let message = "this loop updates a @Reduce parameter, so it runs serially";
-                let warning = Diagnostic::new(Code::SerialLoop, message).at(func, func[marker].loc);
-                let hint =
-                    "for speed, reduce in work-groups with a KernelContext and a local array";
-                compilation.warnings.push(warning.with_hint(hint));
-            }
+/// Marks, in the entry block, each array parameter that one of `reduced` may be.
+fn mark_parameters(func: &mut Function, reduced: &[Value]) {
+    let params = func.params().to_vec();
+    let any_is_chosen = reduced.iter().any(|pointer| !params.contains(pointer));
+    let mut b = Builder::new(func, Block::ENTRY);
+    for param in params {
+        if reduced.contains(&param) || any_is_chosen && b.ty(param) == Type::PTR {
+            b.op(Op::Reduction, &[param]);
         }
     }
 }

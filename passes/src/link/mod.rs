@@ -44,7 +44,7 @@ pub fn link(
         finish_stage(INLINE, &func, compilation);
         func = remove_references(func, &mut inliner, compilation)?;
         refusals::check_for_program_operations(&func)?;
-        markers::settle(&mut func, compilation);
+        markers::settle(&mut func);
         let globals = inliner.into_tables(&func);
         Ok(Module::new(vec![func], globals))
     })?;

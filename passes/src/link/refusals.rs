@@ -13,7 +13,7 @@ fn insts<'a>(func: &'a Function, cfg: &'a Cfg) -> impl Iterator<Item = Value> + 
 
 /// An operation that must not survive, though it may involve no reference but null.
 fn is_leftover(op: Op) -> bool {
-    op.has(Traits::JAVA) && op != Op::Reduction
+    op.has(Traits::JAVA)
 }
 
 pub fn is_refused(func: &Function, cfg: &Cfg) -> bool {

@@ -12,6 +12,7 @@ use tc_ir::analysis::Loop;
 use tc_ir::{Block, Exit, Op, Space, Traits, Value};
 
 use super::shape::Shape;
+use super::updates::{self, Target};
 
 /// A sum of values that the loop does not change; `true` marks one that is subtracted.
 pub(super) type Terms = SmallVec<[(Value, bool); 2]>;
@@ -45,6 +46,7 @@ pub(super) struct Counted {
     pub offset: Terms,
     pub relation: Relation,
     pub bound: Value,
+    pub targets: Vec<Target>,
 }
 
 impl Counted {
@@ -94,6 +96,8 @@ impl<'a> Recogniser<'a> {
         let counter = inductions.iter().position(|each| each.param == base).ok_or(UNCOUNTABLE)?;
         self.check_escapes(&prefix)?;
         self.check_memory(&prefix)?;
+        let Induction { param, .. } = inductions[counter];
+        let targets = updates::find(self.shape, self.id, param, |value| self.varies(value))?;
         Ok(Counted {
             id: self.id,
             prefix,
@@ -104,6 +108,7 @@ impl<'a> Recogniser<'a> {
             offset,
             relation,
             bound,
+            targets,
         })
     }
 

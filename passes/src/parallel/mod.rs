@@ -4,14 +4,17 @@
 //! if they can also be counted before it starts ([`counted`]). Up to three such loops, directly
 //! inside each other, form a nest ([`nest`]). [`outline`] turns each nest into a function that runs
 //! one iteration, and leaves in its place the trip counts ([`trip_count`]) and a call. The
-//! lowerings for the CPU and the GPU both start from that.
+//! lowerings for the CPU and the GPU both start from that. What a nest does to a `@Reduce` array
+//! ([`updates`]) becomes partial results ([`reduction`]).
 
 mod copy;
 mod counted;
 mod nest;
 mod outline;
+mod reduction;
 mod shape;
 mod trip_count;
+mod updates;
 
 use tc_ir::analysis::Cfg;
 use tc_ir::{Function, Op, Space, Traits};
@@ -20,6 +23,8 @@ pub(crate) use copy::Copier;
 pub(crate) use nest::Placement;
 pub(crate) use outline::outline_at;
 pub use outline::{Body, Outlined, outline};
+pub(crate) use reduction::Reduction;
+pub(crate) use trip_count::saturating_product;
 
 /// Whether the kernel runs once for each item of a launch, since it asks about work-items or has
 /// local memory or raw pointers. Every item then runs the whole of a marked loop.

@@ -116,7 +116,16 @@ fn inner_dimensions(
     let has_fixed_range = |id: &Loop| {
         candidate(*id).is_some_and(|it| it.counted.inputs().all(|it| !recogniser.varies(it)))
     };
-    [first].into_iter().chain(second).take_while(has_fixed_range).collect()
+    // An inner loop may reduce into an element that belongs to one outer iteration.
+    let reduces_alike = |id: &Loop| {
+        candidate(*id).is_some_and(|it| it.counted.targets.len() == outer.targets.len())
+    };
+    [first]
+        .into_iter()
+        .chain(second)
+        .take_while(has_fixed_range)
+        .take_while(reduces_alike)
+        .collect()
 }
 
 /// The counted loop that is all of the body of `outer`, apart from pure instructions.

@@ -8,22 +8,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use tc_ir::analysis::Cfg;
 use tc_ir::{
-    Block, Builder, Compilation, Exit, Flags, Function, Loc, Op, Options, Symbol, Type, Value,
+    Block, Builder, Compilation, Exit, Flags, Function, Imm, Loc, Op, Options, Symbol, Type, Value,
 };
 
 use super::counted::{Counted, Terms};
 use super::nest::{self, Nest, Placement};
 use super::shape::Shape;
 use super::trip_count::{Progression, TripCount, fold};
-use super::{Copier, runs_per_item};
+use super::updates::Target;
+use super::{Copier, Reduction, runs_per_item};
 use crate::finish_stage;
 use crate::opt::DCE;
 
-/// A kernel, cut into its serial and its parallel parts. Neither has `parallel` markers.
+/// A kernel, cut into its serial and its parallel parts. Neither has markers.
 pub struct Outlined {
     /// The kernel with each nest replaced by a void call to its body's name. The call's arguments
     /// are the trip counts in x, y and z, as `i64`, and then the body's. A count is 0 for an empty
-    /// loop and 1 for a dimension that the nest lacks.
+    /// loop and 1 for a dimension that the nest lacks. A `result` of the call is the total of
+    /// the body's reduction with that number.
     pub control: Function,
     pub bodies: Vec<Body>,
 }
@@ -39,6 +41,9 @@ pub struct Body {
     pub dimensions: usize,
     /// The source loop of each dimension, from x on.
     pub(crate) loops: SmallVec<[SourceLoop; 3]>,
+    pub(crate) reductions: Vec<Reduction>,
+    /// The kernel's loads and stores that `partial` and `set_partial` stand for.
+    pub updates: Vec<Value>,
 }
 
 pub(crate) struct SourceLoop {
@@ -108,19 +113,28 @@ impl Outliner<'_> {
         let outer = &nest.loops[0];
         let mut b = Builder { func: control, block: outer.test, loc: nest.loc };
         let (mut args, counters) = self.range(&mut b, nest);
+        let indices: Vec<_> =
+            outer.targets.iter().map(|it| self.hoist(&mut b, nest, it.index)).collect();
         let name = format!("{}_loop{number}", b.name);
         let (function, captured) = self.body(&b, &name, nest, &counters);
         args.reverse();
         args.resize(3, b.int(Type::I64, 1));
         args.extend(captured);
-        b.named(Op::Call, Type::VOID, &args, &name);
+        let call = b.named(Op::Call, Type::VOID, &args, &name);
+        store_totals(&mut b, call, &outer.targets, &indices);
         b.exit(Exit::Jump(self.shape.func[outer.test].exit.edges()[1 - outer.stay].clone()));
         let source = self.shape.func;
         let loops = nest.loops.iter().rev().map(|counted| SourceLoop {
             name: source[counted.inductions[counted.counter].param].name,
             loc: source[counted.test].exit_loc,
         });
-        Body { function, dimensions: nest.loops.len(), loops: loops.collect() }
+        Body {
+            function,
+            dimensions: nest.loops.len(),
+            loops: loops.collect(),
+            reductions: outer.targets.iter().map(|target| target.reduction).collect(),
+            updates: outer.targets.iter().flat_map(|target| target.accesses.clone()).collect(),
+        }
     }
 
     /// Builds the trip counts, from the outside in, and what the counters are computed from.
@@ -191,6 +205,7 @@ impl Outliner<'_> {
         b.loc = nest.loc;
         let blocks = self.iteration_blocks(inner);
         self.copier.declare(&mut b, &blocks);
+        self.use_partials(&mut b, &outer.targets);
         let done = b.add_block();
         b[done].exit = Exit::Return(SmallVec::new());
         let mut outside = |b: &mut Builder, value: Value| {
@@ -217,6 +232,21 @@ impl Outliner<'_> {
         (func, captured)
     }
 
+    /// Turns the copies of the accesses to each target into accesses to its partial result.
+    fn use_partials(&self, body: &mut Function, targets: &[Target]) {
+        for (number, target) in (0..).zip(targets) {
+            for copy in target.derived.iter().filter_map(|&value| self.copier.value(value)) {
+                body[copy].flags &= Flags::MAY_FUSE;
+            }
+            for copy in target.accesses.iter().filter_map(|&access| self.copier.value(access)) {
+                let data = &mut body[copy];
+                data.op = if data.op == Op::Load { Op::Partial } else { Op::SetPartial };
+                data.imm = Imm::Index(number);
+                data.args.drain(..2);
+            }
+        }
+    }
+
     /// The loop's blocks after its test, and the doomed blocks that they lead to.
     fn iteration_blocks(&self, counted: &Counted) -> Vec<Block> {
         let Shape { func, dominators, loops, .. } = self.shape;
@@ -231,6 +261,32 @@ impl Outliner<'_> {
             next += 1;
         }
         blocks
+    }
+}
+
+/// Combines each element with its total. One that does not exist was never updated, or a check
+/// has failed.
+fn store_totals(b: &mut Builder, call: Value, targets: &[Target], indices: &[Value]) {
+    let total = |(number, target): (usize, &Target)| {
+        b.indexed(Op::CallResult, target.reduction.ty, &[call], number)
+    };
+    let totals: Vec<_> = targets.iter().enumerate().map(total).collect();
+    for ((&Target { array, reduction, .. }, &index), total) in
+        targets.iter().zip(indices).zip(totals)
+    {
+        b.loc = reduction.loc;
+        let position = b.params().iter().position(|&param| param == array);
+        let length = b.params()[position.expect("only parameters are marked") + 1];
+        let wide = b.resize(index, Type::I64);
+        let exists = b.op(Op::Ult, &[wide, length]);
+        let [update, after] = [(); 2].map(|()| b.add_block());
+        b.branch(exists, update, after);
+        b.block = update;
+        let old = b.typed(Op::Load, reduction.ty, &[array, index]);
+        let new = reduction.combine(b, old, total);
+        b.op(Op::Store, &[array, index, new]);
+        b.jump(after, &[]);
+        b.block = after;
     }
 }
 
@@ -299,7 +355,7 @@ fn remove_markers(func: &mut Function) -> bool {
     let mut found = false;
     for block in func.blocks.values_mut() {
         let before = block.insts.len();
-        block.insts.retain(|&inst| func.values[inst].op != Op::Parallel);
+        block.insts.retain(|&inst| !matches!(func.values[inst].op, Op::Parallel | Op::Reduction));
         found |= block.insts.len() < before;
     }
     found

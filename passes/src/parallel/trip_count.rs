@@ -106,6 +106,23 @@ impl TripCount {
     }
 }
 
+/// The product of `i64` counts, or `limit` if that is less.
+pub(crate) fn saturating_product(b: &mut Builder, counts: &[Value], limit: i64) -> Value {
+    let [one, limit] = [1, limit].map(|number| b.int(Type::I64, number));
+    counts.iter().fold(one, |product, &count| {
+        if b.as_int(count) == Some(1) {
+            return product;
+        }
+        let divisor = fold(b, Op::Smax, &[product, one]);
+        let room = fold(b, Op::Udiv, &[limit, divisor]);
+        let (fits, exact) =
+            (fold(b, Op::Sle, &[count, room]), fold(b, Op::Imul, &[count, product]));
+        let is_empty = fold(b, Op::Slt, &[product, one]);
+        let is_exact = fold(b, Op::Or, &[fits, is_empty]);
+        fold(b, Op::Select, &[is_exact, exact, limit])
+    })
+}
+
 /// `left - right`, which the caller knows to fit.
 fn narrow_difference(b: &mut Builder, left: Value, right: Value) -> Value {
     let difference = fold(b, Op::Isub, &[left, right]);

@@ -5,3 +5,4 @@ mod harness;
 mod loops;
 mod phases;
 mod random;
+mod reductions;

@@ -8,7 +8,7 @@ use tc_ir::{
     Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result, Signature,
 };
 use tc_native::Executable;
-use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job};
+use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job, MAX_TILES};
 use tc_passes::cpu::{self, ENTRY};
 
 use super::memory::Memory;
@@ -16,9 +16,6 @@ use super::pool::Pool;
 use super::schedule::spread;
 use crate::device::own_buffer;
 use crate::{Argument, Buffer, Program, check_arguments};
-
-/// More could never finish, and would overflow the count.
-const MAX_TILES: u64 = 1 << 62;
 
 pub struct CpuProgram {
     signature: Signature,

@@ -19,20 +19,20 @@ struct Share {
     end: u64,
 }
 
-/// Calls `run(thread, begin, end)` on pieces of `0..tiles`, of at least `grain` tiles where there
-/// are that many, and returns the error of the earliest piece that fails.
+/// Calls `run(thread, begin, end)` on pieces of `0..tiles`, which start at multiples of the positive
+/// `grain`, and returns the error of the earliest piece that fails.
 pub fn spread<E: Send>(
     pool: &Pool,
     tiles: u64,
     grain: u64,
     run: impl Fn(usize, u64, u64) -> Result<(), E> + Sync,
 ) -> Result<(), E> {
-    let count = (tiles / grain.max(1)).min(pool.threads() as u64);
+    let count = (tiles / grain).min(pool.threads() as u64);
     if count < 2 {
         return if tiles == 0 { Ok(()) } else { run(0, 0, tiles) };
     }
-    let size = tiles.div_ceil(count);
-    let piece = grain.max(size.div_ceil(PIECES_PER_SHARE));
+    let size = tiles.div_ceil(count).next_multiple_of(grain);
+    let piece = size.div_ceil(PIECES_PER_SHARE).next_multiple_of(grain);
     let shares: Vec<Share> = (0..count)
         .map(|n| Share { next: AtomicU64::new(n * size), end: tiles.min((n + 1) * size) })
         .collect();
@@ -70,7 +70,7 @@ mod tests {
         {
             let runs: Vec<_> = (0..tiles).map(|_| AtomicU64::new(0)).collect();
             let result: Result<(), ()> = spread(&pool, tiles, grain, |_, begin, end| {
-                assert!(begin < end);
+                assert!(begin < end && begin % grain == 0);
                 (begin..end)
                     .for_each(|tile| _ = runs[tile as usize].fetch_add(1, Ordering::Relaxed));
                 Ok(())

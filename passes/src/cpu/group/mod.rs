@@ -275,7 +275,15 @@ impl GroupBuilder<'_, '_> {
                     let position = [x, y, z];
                     items.build(
                         b,
-                        &mut Sweep { args, position, extent, origin, fault_record, sites },
+                        &mut Sweep {
+                            args,
+                            position,
+                            extent,
+                            origin,
+                            fault_record,
+                            sites,
+                            partials: &mut Default::default(),
+                        },
                     );
                 });
             });

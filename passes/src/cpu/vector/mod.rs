@@ -19,6 +19,7 @@ pub use self::tile::Tile;
 use self::widen::Widener;
 use super::abi::FaultSite;
 use super::faults::Faults;
+use super::reduction::Partials;
 use super::scalar;
 use super::snippets::{offset, repeat};
 
@@ -43,6 +44,7 @@ pub struct Sweep<'a> {
     pub origin: [Value; 3],
     pub fault_record: Value,
     pub sites: &'a mut Vec<FaultSite>,
+    pub partials: &'a mut Partials,
 }
 
 impl Items {
@@ -123,10 +125,15 @@ impl Items {
 
     fn build_single(&self, b: &mut Builder, sweep: &mut Sweep) {
         let Sweep { args, position, .. } = *sweep;
-        let mut faults = sweep.faults(position);
+        let (mut faults, partials) = sweep.state(position);
         scalar::inline(b, &self.func, args, &mut faults, |b, data| match data.op {
             Op::GlobalId => b.resize(position[data.index()], data.ty),
             Op::LocalId => b.int(data.ty, 0),
+            Op::Partial => partials.get(b, data.index(), 0),
+            Op::SetPartial => {
+                partials.set(b, data.index(), 0, data.args[0]);
+                data.args[0]
+            }
             _ => b.push(data),
         });
     }
@@ -165,15 +172,15 @@ impl Items {
         give_up: Block,
     ) {
         let args = sweep.args;
-        let faults = sweep.faults(position);
-        let widener = Widener::new(b, (&self.func, shapes), tile, position, faults);
+        let state = sweep.state(position);
+        let widener = Widener::new(b, (&self.func, shapes), tile, position, state);
         flow::linearise(widener, &self.graph, mask, args, give_up);
     }
 }
 
 impl Sweep<'_> {
-    fn faults(&mut self, position: [Value; 3]) -> Faults<'_> {
-        Faults::new(self.sites, self.fault_record, [self.origin, position])
+    fn state(&mut self, position: [Value; 3]) -> (Faults<'_>, &mut Partials) {
+        (Faults::new(self.sites, self.fault_record, [self.origin, position]), self.partials)
     }
 }
 

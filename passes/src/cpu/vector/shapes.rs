@@ -179,6 +179,7 @@ impl Shapes {
         let data = &func[inst];
         let shape = match data.op {
             Op::GlobalId | Op::LocalId if scope == Scope::Group => Shape::VARYING,
+            Op::Partial | Op::SetPartial => Shape { stride: None, by_row: true },
             Op::GlobalId | Op::LocalId => {
                 Shape { stride: Some(i64::from(data.index() == 0)), by_row: data.index() == 1 }
             }

@@ -74,7 +74,11 @@ impl Tile {
         }
         let most = MAX_INSTRUCTIONS / values(func, graph).count().max(1);
         let registers = level.vector_registers() as usize;
-        let demand = register_demand(func, graph, shapes);
+        // Partial results are carried round the loop over the tiles.
+        let partials = values(func, graph).filter(|&value| func[value].op == Op::SetPartial);
+        let partials = partials.map(|value| func[value].index() + 1).max();
+        let demand =
+            register_demand(func, graph, shapes).into_iter().chain(partials).reduce(|a, b| a + b);
         let fits = |tile: Tile| {
             let vectors = tile.columns * tile.rows;
             vectors <= most.min(registers / 2)
@@ -133,7 +137,8 @@ fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
         let is_pointer = |value: Value| func.ty(value).space().is_some();
         let has_vector_form = data.op.is_pure()
             || crate::cpu::faults::is_check(data.op)
-            || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel);
+            || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel)
+            || matches!(data.op, Op::Partial | Op::SetPartial);
         let spreads_pointer = match data.op {
             Op::Store => is_pointer(data.args[2]) && !shapes.of(data.args[1]).is_flat(),
             _ => is_pointer(value) && !shapes.of(value).is_flat(),

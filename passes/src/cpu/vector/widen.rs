@@ -12,6 +12,7 @@ use tc_ir::{Args, Builder, Flags, Function, Op, Type, Value, ValueData};
 use super::shapes::{Shape, Shapes};
 use super::tile::Tile;
 use crate::cpu::faults::{self, Check, Faults};
+use crate::cpu::reduction::Partials;
 use crate::cpu::snippets::offset;
 
 /// The copies of one value, row by row.
@@ -29,6 +30,7 @@ pub struct Widener<'a, 'f> {
     pub mask: Parts,
     position: [Value; 3],
     faults: Faults<'a>,
+    partials: &'a mut Partials,
     parts: SecondaryMap<Value, Parts>,
     /// Vectors made from scalars since the last change of block.
     spread: FxHashMap<(Value, i64, usize), Value>,
@@ -41,10 +43,10 @@ impl<'a, 'f> Widener<'a, 'f> {
         (source, shapes): (&'a Function, &'a Shapes),
         tile: Tile,
         position: [Value; 3],
-        faults: Faults<'a>,
+        (faults, partials): (Faults<'a>, &'a mut Partials),
     ) -> Self {
         let (mask, parts, spread) = Default::default();
-        Widener { b, source, shapes, tile, mask, position, faults, parts, spread }
+        Widener { b, source, shapes, tile, mask, position, faults, partials, parts, spread }
     }
 
     /// Continues in a block that what was built last may not dominate.
@@ -140,6 +142,9 @@ impl<'a, 'f> Widener<'a, 'f> {
             op if faults::is_check(op) => return self.check(inst),
             Op::GlobalId => (0..self.rows(shape)).map(|row| self.id(data, row)).collect(),
             Op::LocalId => Parts::from_slice(&[self.b.int(data.ty, 0)]),
+            Op::Partial | Op::SetPartial => {
+                self.each(shape, |this, row, column| this.partial(data, row, column))
+            }
             _ if shape.stride.is_some() => self.on_scalars(data, shape),
             Op::Store if data.args.iter().all(|&arg| self.shapes.of(arg).is_flat()) => {
                 self.on_scalars(data, shape)
@@ -159,6 +164,20 @@ impl<'a, 'f> Widener<'a, 'f> {
     fn id(&mut self, data: &ValueData, row: usize) -> Value {
         let first = self.b.resize(self.position[data.index()], data.ty);
         offset(self.b, first, row as i64)
+    }
+
+    /// Reads or writes one vector of a reduction's partial results.
+    fn partial(&mut self, data: &ValueData, row: usize, column: usize) -> Value {
+        let vector = row * self.tile.columns + column;
+        let old = self.partials.get(self.b, data.index(), vector);
+        if data.op == Op::SetPartial {
+            let mut new = self.vector(data.args[0], row, column);
+            if !self.is_full() {
+                new = self.b.op(Op::Select, &[self.mask[column], new, old]);
+            }
+            self.partials.set(self.b, data.index(), vector, new);
+        }
+        old
     }
 
     fn on_scalars(&mut self, data: &ValueData, shape: Shape) -> Parts {
