@@ -122,6 +122,10 @@ codes! {
         hint "docs/c-kernels.md lists what a kernel may use"
         "The kernel calls a function that is neither defined in its file nor built in, or uses a \
          feature, such as images, printf or malloc, that tc cannot give on every device.";
+    BadRustKernel "E1701" "a Rust function cannot be a kernel"
+        hint "docs/rust-kernels.md lists what a kernel may be"
+        "A kernel is a free function that is not generic and returns nothing. It takes numbers, \
+         plain data, slices and views, and is an `unsafe fn` if it reaches unsafe code.";
 
     // The IR.
     IrSyntax "E2001" "IR text cannot be read"

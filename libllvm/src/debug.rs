@@ -51,7 +51,7 @@ impl<'m> Value<'m> {
         unsafe { Location::new(sys::LLVMInstructionGetDebugLoc(raw)) }
     }
 
-    fn context(self) -> Ref {
+    pub(crate) fn context(self) -> Ref {
         // SAFETY: every type has a context.
         unsafe { sys::LLVMGetTypeContext(self.ty().as_raw()) }
     }

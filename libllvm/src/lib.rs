@@ -9,6 +9,7 @@
 //! This crate is internal to tc: its interface may change in any release.
 
 mod debug;
+mod edit;
 mod instruction;
 mod load;
 mod module;
@@ -18,7 +19,7 @@ mod value;
 
 pub use debug::Location;
 pub use instruction::{BasicBlock, Opcode};
-pub use load::{Llvm, load};
+pub use load::{Llvm, load, load_preferring};
 pub use module::Module;
 pub use types::{Layout, Type, TypeKind};
 pub use value::{Attribute, AttributeKind, Linkage, Place, Value, ValueKind};

@@ -1,6 +1,6 @@
 //! Finds libLLVM, checks its version, and keeps it open until the process ends.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::Command;
@@ -26,18 +26,25 @@ pub struct Llvm {
     pub major: u32,
 }
 
+static LOADED: OnceLock<Result<Llvm>> = OnceLock::new();
+
 /// Loads libLLVM the first time that it is called.
 pub fn load() -> Result<&'static Llvm> {
-    static LOADED: OnceLock<Result<Llvm>> = OnceLock::new();
-    LOADED.get_or_init(find).as_ref().map_err(Clone::clone)
+    LOADED.get_or_init(|| find(None)).as_ref().map_err(Clone::clone)
 }
 
-fn find() -> Result<Llvm> {
+/// Like [`load`], but tries the library in the toolchain of `rustc` before the system's.
+pub fn load_preferring(rustc: &OsStr) -> Result<&'static Llvm> {
+    LOADED.get_or_init(|| find(in_toolchain_of(rustc))).as_ref().map_err(Clone::clone)
+}
+
+fn find(preferred: Option<PathBuf>) -> Result<Llvm> {
     if let Some(path) = std::env::var_os("TC_LIBLLVM").filter(|path| !path.is_empty()) {
         return open(path.into());
     }
     let mut unsuitable = None;
-    for path in installed().chain(std::iter::once_with(in_rust_toolchain).flatten()) {
+    let others = installed().chain(std::iter::once_with(in_rust_toolchain).flatten());
+    for path in preferred.into_iter().chain(others) {
         match open(path) {
             Ok(llvm) => return Ok(llvm),
             Err(error) if error.code == Code::LlvmVersion => unsuitable = Some(error),
@@ -56,7 +63,10 @@ fn installed() -> impl Iterator<Item = PathBuf> {
 }
 
 fn in_rust_toolchain() -> Option<PathBuf> {
-    let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| OsString::from("rustc"));
+    in_toolchain_of(&std::env::var_os("RUSTC").unwrap_or_else(|| OsString::from("rustc")))
+}
+
+fn in_toolchain_of(rustc: &OsStr) -> Option<PathBuf> {
     let output = Command::new(rustc).args(["--print", "sysroot"]).output().ok()?;
     let sysroot = PathBuf::from(String::from_utf8(output.stdout).ok()?.trim_end());
     let library = sysroot.join("lib").read_dir().ok()?.flatten().find(|entry| {

@@ -228,4 +228,23 @@ functions! {
     LLVMDbgRecordGetKind?(record: Ref) -> u32;
     LLVMDbgVariableRecordGetValue?(record: Ref, index: u32) -> Ref;
     LLVMDbgVariableRecordGetVariable?(record: Ref) -> Ref;
+
+    // Editing functions.
+    LLVMCreateEnumAttribute(context: Ref, kind: u32, value: u64) -> Ref;
+    LLVMAddAttributeAtIndex(function: Ref, index: u32, attribute: Ref);
+    LLVMRemoveEnumAttributeAtIndex(function: Ref, index: u32, kind: u32);
+    LLVMVoidTypeInContext(context: Ref) -> Ref;
+    LLVMFunctionType(result: Ref, params: *mut Ref, count: u32, is_variadic: Bool) -> Ref;
+    LLVMAddFunction(module: Ref, name: Text, ty: Ref) -> Ref;
+    LLVMConstInt(ty: Ref, bits: u64, is_signed: Bool) -> Ref;
+    LLVMSetCondition(branch: Ref, condition: Ref);
+    LLVMCreateBuilderInContext(context: Ref) -> Ref;
+    LLVMPositionBuilderBefore(builder: Ref, inst: Ref);
+    LLVMBuildCall2(builder: Ref, ty: Ref, callee: Ref, args: *mut Ref, count: u32, name: Text) -> Ref;
+    LLVMDisposeBuilder(builder: Ref);
+    LLVMGetErrorMessage(error: Ref) -> Message;
+    LLVMDisposeErrorMessage(message: Message);
+    LLVMCreatePassBuilderOptions() -> Ref;
+    LLVMDisposePassBuilderOptions(options: Ref);
+    LLVMRunPasses(module: Ref, passes: Text, machine: Ref, options: Ref) -> Ref;
 }

@@ -57,8 +57,18 @@ pub enum Place {
     Param(usize),
 }
 
+impl Place {
+    pub(crate) fn index(self) -> u32 {
+        match self {
+            Place::Function => u32::MAX,
+            Place::Result => 0,
+            Place::Param(position) => position as u32 + 1,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
-pub struct AttributeKind(u32);
+pub struct AttributeKind(pub(crate) u32);
 
 #[derive(Clone, Copy)]
 pub struct Attribute<'m> {
@@ -289,11 +299,7 @@ impl<'m> Value<'m> {
 
     /// Of a function or a call.
     pub fn attribute(self, place: Place, kind: AttributeKind) -> Option<Attribute<'m>> {
-        let index = match place {
-            Place::Function => u32::MAX,
-            Place::Result => 0,
-            Place::Param(position) => position as u32 + 1,
-        };
+        let index = place.index();
         // SAFETY: each getter is for that kind, and gives null for what is not there.
         unsafe {
             let raw = match self.is(sys::LLVMIsAFunction) {

@@ -4,12 +4,14 @@ mod builtins;
 mod headers;
 mod kernel;
 mod program;
+mod rust;
 mod translate;
 
 pub use headers::{CUDA_PRELUDE, headers};
 pub use kernel::Kernels;
+pub use rust::RustKernels;
 use tc_ir::{Module, Result};
-pub use tc_libllvm::load;
+pub use tc_libllvm::{load, load_preferring};
 
 /// A verified `.ll` or `.bc` file.
 pub struct LlvmModule {

@@ -66,12 +66,13 @@ pub(crate) fn narrow_buffer_indices(func: &mut Function) -> bool {
         })
 }
 
-/// Each raw pointer among a kernel's parameters, with the type of its elements.
+/// Each pointer among a kernel's parameters, with the type of its elements.
 fn pointer_params(func: &Function) -> impl Iterator<Item = (Value, Type)> {
     let params = func.signature.iter().flat_map(|signature| &signature.params);
     let kinds = params.flat_map(|param| param.kind.types().map(|_| param.kind));
     kinds.zip(func.params()).filter_map(|(kind, &param)| match kind {
         ParamKind::Pointer(element, _) | ParamKind::Shared(element) => Some((param, element.ty())),
+        ParamKind::Array(element) if func.ty(param) == Type::PTR => Some((param, element.ty())),
         _ => None,
     })
 }

@@ -75,6 +75,13 @@ impl Input {
             Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
             Some(extension @ ("c" | "cl" | "cu" | "rs")) => {
                 File::open(path).map_err(|error| unreadable(path, error))?;
+                if extension == "rs" {
+                    let kernels = compilation
+                        .timed("compile source", |_| source::rust_kernels(path, flags))?;
+                    if !kernels.is_empty() {
+                        return Ok(Input { name, code: Source::Ir(super::merge(kernels)) });
+                    }
+                }
                 let bitcode = compilation
                     .timed("compile source", |c| source::to_bitcode(path, extension, flags, c))?;
                 Self::of_llvm(bitcode, name, compilation)

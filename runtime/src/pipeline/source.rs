@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tc_frontend::llvm::{CUDA_PRELUDE, headers};
-use tc_ir::{Code, Compilation, Diagnostic, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Module, Result};
 
 /// The releases whose bitcode tc can read, the most likely first.
 const CLANGS: &[&str] = &["clang-22", "clang-21", "clang-23", "clang"];
@@ -42,7 +42,9 @@ pub fn to_bitcode(
     let folder = scratch_folder()?;
     let output = folder.path().join("source.bc");
     let (mut args, compiler) = match extension {
-        "rs" => (rustc_args(flags), Compiler::named("RUSTC", &["rustc"])),
+        "rs" => {
+            (words(RUST).chain(rustc_args(flags)).collect(), Compiler::named("RUSTC", &["rustc"]))
+        }
         _ => {
             let mut args = clang_args(extension, flags, compilation.options.strict_fp);
             write_headers(folder.path())?;
@@ -59,6 +61,13 @@ pub fn to_bitcode(
         let message = format!("compiling {} gave no bitcode: {error}", path.display());
         Diagnostic::new(Code::SourceRefused, message)
     })
+}
+
+/// The linked kernels of the crate whose root is `path`. A file without any is a program.
+pub fn rust_kernels(path: &Path, flags: &SourceFlags) -> Result<Vec<Module>> {
+    let program = Compiler::named("RUSTC", &["rustc"]).0.swap_remove(0).into();
+    let args = [rustc_args(flags), flags.others.clone()].concat();
+    tc_rust::compile_crate(path, &tc_rust::Rustc { program, edition: "2024".to_owned(), args })
 }
 
 fn write_headers(folder: &Path) -> Result<()> {
@@ -90,7 +99,7 @@ fn clang_args(extension: &str, flags: &SourceFlags, strict_fp: bool) -> Vec<OsSt
 }
 
 fn rustc_args(flags: &SourceFlags) -> Vec<OsString> {
-    let mut args: Vec<_> = words(RUST).collect();
+    let mut args = Vec::new();
     args.extend(flags.defines.iter().map(|define| match define.split_once('=') {
         Some((name, value)) => format!("--cfg={name}={value:?}").into(),
         None => format!("--cfg={define}").into(),

@@ -2,7 +2,7 @@
 
 mod entry;
 mod pointee;
-mod variables;
+pub(super) mod variables;
 
 use tc_ir::{Code, Diagnostic, Function, Library, RawKernel, Result};
 use tc_libllvm::{Module, Value};

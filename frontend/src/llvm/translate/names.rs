@@ -59,10 +59,20 @@ impl<'m> Names<'m> {
         for location in unseen.into_iter().rev() {
             let method = if caller == Loc::UNKNOWN { function } else { func.intern("") };
             let (path, line) = (location.file(), Some(location.line()).filter(|&line| line > 0));
+            if caller != Loc::UNKNOWN && is_rust_library(&path) {
+                self.places.insert(location, caller);
+                continue;
+            }
             let file = func.intern(path.rsplit('/').next().unwrap_or_default());
             caller = func.add_origin(Origin { file, method, line, bytecode_index: None, caller });
             self.places.insert(location, caller);
         }
         caller
     }
+}
+
+/// Whether a file is of `std` or `tc::gpu`, whose lines would hide the user's own.
+fn is_rust_library(path: &str) -> bool {
+    let inside = path.split_once("library/").map(|(_, inside)| inside.split('/'));
+    inside.is_some_and(|mut folders| folders.nth(1) == Some("src")) && path.ends_with(".rs")
 }

@@ -1,0 +1,70 @@
+//! Has LLVM inline every call, and clear away what Rust's abstractions leave behind.
+
+use std::ffi::CStr;
+
+use tc_ir::Result;
+use tc_libllvm::{AttributeKind, BasicBlock, Module, Opcode, Place, TypeKind, Value, ValueKind};
+
+/// Nothing here unrolls, vectorises or reorders loops, which tc does for each device. Jump
+/// threading comes before `simplifycfg`, which would turn an iterator's `Option` into selections.
+const PIPELINE: &CStr = c"\
+    cgscc(devirt<8>(inline,function(sroa,early-cse,instsimplify))),\
+    globaldce,\
+    function(sroa,jump-threading,early-cse,sroa,instcombine<no-verify-fixpoint>,jump-threading,\
+    sroa,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,adce)";
+
+const UNSIGNED_LESS: u32 = 36;
+
+pub fn flatten(module: &mut Module) -> Result<()> {
+    let [convergent, always, never, non_null] =
+        ["convergent", "alwaysinline", "noinline", "nonnull"].map(AttributeKind::named);
+    let functions: Vec<_> =
+        module.functions().filter(|it| !it.name().starts_with("llvm.")).collect();
+    for function in functions {
+        let is_built_in = function.name().starts_with("__tc_");
+        // Any function may reach a barrier, which LLVM must then not copy into branches.
+        function.set_attribute(
+            Place::Function,
+            convergent,
+            is_built_in || !function.is_declaration(),
+        );
+        if !function.is_declaration() {
+            function.set_attribute(Place::Function, never, false);
+            function.set_attribute(Place::Function, always, true);
+            function.blocks().for_each(|block| keep_bounds_check_whole(module, block));
+        } else if is_built_in
+            && matches!(function.value_type().result().kind(), TypeKind::Pointer(_))
+        {
+            // An `Option` of a reference is tested against null.
+            function.set_attribute(Place::Result, non_null, true);
+        }
+    }
+    if let Ok(p) = std::env::var("XP") {
+        return module.run_passes(&std::ffi::CString::new(p).unwrap());
+    }
+    module.run_passes(PIPELINE)
+}
+
+/// Makes the branch of an indexing a call, which keeps its index and length through LLVM's passes.
+/// A branch of any other form stays a panic, and so is still checked.
+fn keep_bounds_check_whole<'m>(module: &'m Module, block: BasicBlock<'m>) {
+    let branch = block.terminator();
+    if branch.opcode() != Opcode::Br || branch.successor_count() != 2 {
+        return;
+    }
+    let is_failure = |inst: Value| {
+        inst.opcode() == Opcode::Call && inst.callee().name().contains("panic_bounds_check")
+    };
+    let test = branch.operand(0);
+    if branch.successor(1).instructions().any(is_failure)
+        && test.kind() == ValueKind::Instruction
+        && test.opcode() == Opcode::ICmp
+        && test.predicate() == UNSIGNED_LESS
+    {
+        module.replace_test_with_call(
+            branch,
+            c"__tc_check_bounds",
+            &[test.operand(0), test.operand(1)],
+        );
+    }
+}

@@ -1,0 +1,166 @@
+//! Kernels that rustc compiled, unoptimised, against `tc::gpu`.
+//!
+//! LLVM first [`flatten`]s each entry, which removes Rust's iterators, closures and options. The
+//! calls that are left describe the [`parameters`], ask for built-ins, or are [`panics`].
+
+mod flatten;
+mod panics;
+mod parameters;
+
+use smallvec::smallvec;
+use tc_ir::{
+    Builder, Code, Diagnostic, Function, Global, Library, Op, RawKernel, Result, Scalar, Space,
+    Type,
+};
+use tc_libllvm::{self as ll, Module};
+
+use super::builtins;
+use super::kernel::variables;
+use super::translate::{Call, Mode, Parts, Translator};
+use parameters::Parameters;
+
+/// No device has more than a small part of this for a table or for a work-group.
+const MAX_ARRAY_BYTES: u64 = 64 << 20;
+
+pub struct RustKernels(Module);
+
+impl RustKernels {
+    pub fn new(bitcode: &[u8]) -> Result<Self> {
+        let mut module = Module::parse(bitcode, "rustc's bitcode")?;
+        flatten::flatten(&mut module)?;
+        Ok(RustKernels(module))
+    }
+
+    /// The function of this name in the source, unless `cfg` left it out.
+    pub fn entry(&self, name: &str) -> Option<ll::Value<'_>> {
+        self.0.functions().find(|function| function.source_name().is_some_and(|it| it == name))
+    }
+
+    /// The kernel `name`, ready for linking. The function `entry` fetches its parameters, which
+    /// are called `params`.
+    pub fn kernel<'m>(
+        &'m self,
+        entry: ll::Value<'m>,
+        name: &str,
+        params: &[String],
+    ) -> Result<(RawKernel, impl Library + use<'m>)> {
+        let module = &self.0;
+        let mut translator = Translator::new(module, Mode::Kernel)?;
+        let mut hook = Hook { parameters: Parameters::new(params), globals: Vec::new() };
+        let mut function = translator.function(entry, &mut |b, call| hook.build(b, call))?;
+        function.name = name.to_owned();
+        panics::turn_into_checks(&mut function);
+        let Hook { parameters, mut globals } = hook;
+        for (variable, _) in variables::used_by(module, entry) {
+            let symbol = translator.symbol(variable).into_owned();
+            if !variable.is_read_only() || variable.is_declaration() {
+                refuse_static(&mut function, &symbol);
+                continue;
+            }
+            let table = translator.global(variable)?;
+            // One that holds pointers is refused only if the linked kernel uses it.
+            if table.pointers.is_empty() {
+                check_size(table.size())?;
+                let name = format!("{name}.table{}", globals.len());
+                globals.push((symbol, Global { name, space: Space::Constant, ..table }));
+            }
+        }
+        let kernel =
+            RawKernel { function, signature: parameters.finish(), globals, passed: Vec::new() };
+        Ok((kernel, NotInlined(module)))
+    }
+}
+
+struct Hook<'n> {
+    parameters: Parameters<'n>,
+    globals: Vec<(String, Global)>,
+}
+
+impl Hook<'_> {
+    fn build(&mut self, b: &mut Builder, call: &Call) -> Result<Option<Parts>> {
+        let Some(name) = call.name.strip_prefix("__tc_") else {
+            return Ok(builtins::build(b, call).or_else(|| panics::build(b, call)));
+        };
+        Ok(Some(match name {
+            "value" => smallvec![self.parameters.value(b, call)?],
+            "array" => smallvec![self.parameters.array(b, call)?],
+            "length" => smallvec![self.parameters.length(b)],
+            "local" => smallvec![self.local(b, call)?],
+            "check_bounds" => {
+                b.op(Op::CheckBounds, &[call.args[0][0], call.args[1][0]]);
+                Parts::new()
+            }
+            _ => return Ok(builtins::build(b, call)),
+        }))
+    }
+
+    fn local(&mut self, b: &mut Builder, call: &Call) -> Result<tc_ir::Value> {
+        let [size, align] = [0, 1].map(|position| constant(call, position));
+        check_size(size)?;
+        let symbol = format!("local{}", self.globals.len());
+        let empty = Global::new(symbol.clone(), Space::Local, Scalar::I8, Vec::new());
+        let address = b.named(Op::GlobalAddr, Type::PTR, &[], &symbol);
+        self.globals
+            .push((symbol, Global { zeros: size.max(align), align: align as u32, ..empty }));
+        Ok(address)
+    }
+}
+
+/// An argument that `tc::gpu` takes from a type.
+fn constant(call: &Call, position: usize) -> u64 {
+    call.inst.operand(position).as_u64().expect("sizes and alignments are constants")
+}
+
+/// The text of a string literal.
+fn text_at(pointer: ll::Value<'_>) -> Option<&str> {
+    let variable = Some(pointer).filter(|it| it.kind() == ll::ValueKind::Variable)?;
+    std::str::from_utf8(variable.initializer()?.raw_data()?).ok()
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_ARRAY_BYTES {
+        let message = format!("an array is larger than {} MiB", MAX_ARRAY_BYTES >> 20);
+        return Err(Diagnostic::new(Code::InputTooLarge, message));
+    }
+    Ok(())
+}
+
+/// The linker raises the error where the kernel uses the variable.
+fn refuse_static(func: &mut Function, symbol: &str) {
+    let message = format!("the kernel uses `{}`, a static of the host", readable(symbol));
+    let error =
+        Diagnostic::new(Code::UnsupportedInKernel, message).with_hint("pass it as a parameter");
+    let symbol = func.intern(symbol);
+    for value in func.values.keys() {
+        if func[value].op == Op::GlobalAddr && func[value].symbol() == symbol {
+            func.make_unsupported(value, &error);
+        }
+    }
+}
+
+/// Says why a call is left.
+struct NotInlined<'m>(&'m Module);
+
+impl Library for NotInlined<'_> {
+    fn body(&mut self, callee: &str) -> Result<Function> {
+        let name = readable(callee);
+        if self.0.function(callee).is_some_and(|it| !it.is_declaration()) {
+            return Err(Diagnostic::new(Code::Recursion, format!("`{name}` is recursive")));
+        }
+        let (problem, hint) = match () {
+            () if name.contains("alloc") => ("allocates memory".to_owned(), "use an array"),
+            () if name.contains("print") => ("prints".to_owned(), "write the values to a view"),
+            () => (
+                format!("calls `{name}`, whose code only the host has"),
+                "a kernel can use only the generic and inline functions of `std`",
+            ),
+        };
+        Err(Diagnostic::new(Code::UnsupportedInKernel, format!("the kernel {problem}"))
+            .with_hint(hint))
+    }
+}
+
+/// A symbol as a path in the user's crate or in `std`.
+fn readable(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol)).replace("kernel::__crate::", "")
+}

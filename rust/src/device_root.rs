@@ -1,0 +1,51 @@
+// The root of the crate that rustc compiles for the device. It stands in for `tc`, and the user's
+// own root becomes a module of it. This file is no module of tc-rust.
+
+extern crate alloc;
+extern crate self as tc;
+
+pub mod gpu;
+
+/// The host's build checks the real bound.
+pub trait Pod: Copy + 'static {}
+impl<T: Copy + 'static> Pod for T {}
+
+/// A kernel's entry calls one of these for each parameter. The frontend turns the calls, in their
+/// order, into the kernel's signature.
+mod __parameter {
+    use std::any::type_name;
+
+    unsafe extern "C" {
+        fn __tc_value(type_name: *const u8, size: usize, align: usize) -> *const u8;
+        fn __tc_array(type_name: *const u8, size: usize, align: usize) -> *const u8;
+        /// Of the last array, in its own type of element.
+        fn __tc_length() -> usize;
+    }
+
+    pub fn reference<T>() -> &'static T {
+        // SAFETY: the frontend gives the address of an argument of this size and alignment.
+        unsafe { &*__tc_value(type_name::<T>().as_ptr(), size_of::<T>(), align_of::<T>()).cast() }
+    }
+
+    pub fn value<T: Copy + 'static>() -> T {
+        *reference()
+    }
+
+    pub fn slice<T>() -> &'static [T] {
+        // SAFETY: the launch passes this many elements, which the kernel cannot write.
+        unsafe { &*array() }
+    }
+
+    pub fn view<T>() -> &'static crate::gpu::View<T> {
+        // SAFETY: the launch passes this many elements, and a slot is laid out as its element is.
+        unsafe { &*(array::<T>() as *const crate::gpu::View<T>) }
+    }
+
+    fn array<T>() -> *const [T] {
+        // SAFETY: these calls only describe a parameter.
+        unsafe {
+            let start = __tc_array(type_name::<T>().as_ptr(), size_of::<T>(), align_of::<T>());
+            std::ptr::slice_from_raw_parts(start.cast(), __tc_length())
+        }
+    }
+}

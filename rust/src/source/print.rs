@@ -1,0 +1,166 @@
+//! Writes the needed items as files of their own, with each token on the line that it came from.
+
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::{Meta, Token};
+
+use super::reach::Reach;
+use super::{Crate, Import, Member, ModuleId, ROOT, USER_ROOT};
+use crate::kernel::Kernel;
+
+/// The others belong to other crates, or mean nothing on a device.
+const ATTRIBUTES: &[&str] = &["allow", "cfg", "default", "macro_use", "repr", "used"];
+const DERIVES: &[&str] =
+    &["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+
+pub struct File {
+    pub original: PathBuf,
+    /// Has the original's name, in a folder that is named for its position in the list.
+    pub copy: PathBuf,
+    pub text: String,
+}
+
+/// The files that `kernels` need, to be written in `folder`. The first is the root.
+pub fn cut_out(source: &Crate, kernels: &[Kernel], folder: &Path) -> Vec<File> {
+    let reach = Reach::from(source, kernels.iter().map(|kernel| kernel.id));
+    let mut printer = Printer { source, reach, kernels, folder, files: Vec::new() };
+    printer.file(ROOT);
+    printer.files
+}
+
+struct Printer<'a> {
+    source: &'a Crate,
+    reach: Reach<'a>,
+    kernels: &'a [Kernel<'a>],
+    folder: &'a Path,
+    files: Vec<File>,
+}
+
+impl Printer<'_> {
+    /// Gives the path of the copy.
+    fn file(&mut self, module: ModuleId) -> PathBuf {
+        let (number, original) = (self.files.len(), self.source.modules[module].file.clone());
+        let name = original.file_name().unwrap_or_default().to_string_lossy();
+        let copy = self.folder.join(number.to_string()).join(&*name);
+        self.files.push(File { original, copy: copy.clone(), text: String::new() });
+        let mut lines = Lines { text: String::new(), line: 1 };
+        lines.write(self.members(module));
+        self.files[number].text = lines.text;
+        copy
+    }
+
+    fn members(&mut self, module: ModuleId) -> TokenStream {
+        let mut tokens = TokenStream::new();
+        for member in &self.source.modules[module].members {
+            match member {
+                Member::Item(id) => {
+                    self.reach.item(*id).to_tokens(&mut tokens);
+                    let kernel = self.kernels.iter().filter(|kernel| kernel.id == *id);
+                    tokens.extend(kernel.map(Kernel::entry));
+                }
+                Member::Import(import) if self.reach.keeps_import(module, import) => {
+                    let Import { attrs, visibility, path, name } = import;
+                    let end = name.as_ref().map_or(quote!(::*), |name| quote!(as #name));
+                    tokens.extend(quote!(#(#attrs)* #visibility use #(#path)::* #end;));
+                }
+                Member::Import(_) => {}
+                Member::Module { attrs, visibility, name, id } => {
+                    let attrs = attrs.iter().filter(|it| it.style == syn::AttrStyle::Outer);
+                    let (path, body) = if self.source.modules[*id].is_inline {
+                        let members = self.members(*id);
+                        (None, quote!({ #members }))
+                    } else {
+                        let path = self.file(*id).display().to_string();
+                        (Some(quote!(#[__tc_keep(path = #path)])), quote!(;))
+                    };
+                    tokens.extend(quote!(#(#attrs)* #path #visibility mod #name #body));
+                }
+            }
+        }
+        tokens
+    }
+}
+
+struct Lines {
+    text: String,
+    line: usize,
+}
+
+impl Lines {
+    fn write(&mut self, tokens: TokenStream) {
+        let mut tokens = tokens.into_iter().peekable();
+        while let Some(token) = tokens.next() {
+            let is_mark = |token: &TokenTree, mark| matches!(token, TokenTree::Punct(it) if it.as_char() == mark);
+            self.go_to(token.span());
+            if is_mark(&token, '#') {
+                let mark = if tokens.next_if(|it| is_mark(it, '!')).is_some() { "#!" } else { "#" };
+                match tokens.next_if(|it| matches!(it, TokenTree::Group(_))) {
+                    Some(TokenTree::Group(group)) => self.attribute(mark, &group),
+                    _ => self.word(mark),
+                }
+                continue;
+            }
+            match token {
+                TokenTree::Group(group) => self.group(&group),
+                TokenTree::Punct(it) if it.spacing() == Spacing::Joint => {
+                    self.text.push(it.as_char())
+                }
+                TokenTree::Ident(it)
+                    if it == "crate" && tokens.peek().is_some_and(|it| is_mark(it, ':')) =>
+                {
+                    self.word(&format!("crate::{USER_ROOT}"));
+                }
+                other => self.word(&other.to_string()),
+            }
+        }
+    }
+
+    fn group(&mut self, group: &Group) {
+        let [open, close] = match group.delimiter() {
+            Delimiter::Parenthesis => ["(", ")"],
+            Delimiter::Brace => ["{", "}"],
+            Delimiter::Bracket => ["[", "]"],
+            Delimiter::None => ["", ""],
+        };
+        self.word(open);
+        self.write(group.stream());
+        self.go_to(group.span_close());
+        self.word(close);
+    }
+
+    fn attribute(&mut self, mark: &str, brackets: &Group) {
+        let contents = match syn::parse2(brackets.stream()) {
+            Ok(Meta::List(list)) if list.path.is_ident("__tc_keep") => list.tokens,
+            Ok(Meta::List(list)) if list.path.is_ident("derive") => {
+                let paths =
+                    list.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated);
+                let is_built_in = |path: &syn::Path| {
+                    DERIVES
+                        .iter()
+                        .any(|name| path.segments.last().is_some_and(|it| it.ident == name))
+                };
+                let paths = paths.into_iter().flatten().filter(is_built_in);
+                quote!(derive(#(#paths),*))
+            }
+            Ok(meta) if !ATTRIBUTES.iter().any(|name| meta.path().is_ident(name)) => return,
+            // In a macro's definition, it need not be an attribute yet.
+            _ => brackets.stream(),
+        };
+        self.word(mark);
+        self.group(&Group::new(Delimiter::Bracket, contents));
+    }
+
+    fn go_to(&mut self, span: Span) {
+        while self.line < span.start().line {
+            self.word("\n");
+        }
+    }
+
+    fn word(&mut self, word: &str) {
+        self.text.extend([word, " "]);
+        self.line += word.matches('\n').count();
+    }
+}
