@@ -109,9 +109,9 @@ impl<'m> Value<'m> {
         (*node?.node_operands().get(2)?)?.as_text()
     }
 
-    /// The source variables that get a value or an address just before this instruction.
-    /// LLVM 21 has no way to ask.
-    pub fn variables(self) -> impl Iterator<Item = (Value<'m>, Cow<'m, str>)> {
+    /// The source variables that get a value or an address just before this instruction, with
+    /// their names and files. LLVM 21 has no way to ask.
+    pub fn variables(self) -> impl Iterator<Item = (Value<'m>, Cow<'m, str>, Cow<'m, str>)> {
         const LABEL: u32 = 0;
         let raw = self.checked(sys::LLVMIsAInstruction);
         let can_ask = crate::load().is_ok_and(|llvm| llvm.major >= 22);
@@ -124,7 +124,9 @@ impl<'m> Value<'m> {
                 .filter_map(move |record| {
                     let value = Value::new(sys::LLVMDbgVariableRecordGetValue(record, 0))?;
                     let variable = self.wrap(sys::LLVMDbgVariableRecordGetVariable(record))?;
-                    Some((value, (*variable.node_operands().get(1)?)?.as_text()?))
+                    let [_, name, file, ..] = variable.node_operands()[..] else { return None };
+                    let file = file.and_then(|it| (*it.node_operands().first()?)?.as_text());
+                    Some((value, name?.as_text()?, file.unwrap_or_default()))
                 })
         }
     }

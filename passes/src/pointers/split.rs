@@ -99,7 +99,7 @@ impl Splitter<'_> {
                 let web = self.webs.of(args[0]);
                 let Address { root, index } = self.address(b, args[0], web);
                 let (start, offset) = (b.typed(op, ty, &[root]), scale(b, index, web.unit(), 1));
-                self.numbers[inst] = Some((root, offset));
+                self.numbers[inst] = Some((web.only_root().unwrap_or(root), offset));
                 (b[inst].op, b[inst].args) = (Op::Iadd, Args::from_slice(&[start, offset]));
                 b.keep(inst);
             }

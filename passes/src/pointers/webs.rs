@@ -23,11 +23,25 @@ pub struct Web {
     atomic: Option<Scalar>,
     /// A power of two that divides every offset in bytes.
     step: u32,
+    /// Null counts as one more.
+    roots: Roots,
+}
+
+#[derive(Clone, Copy)]
+enum Roots {
+    None,
+    One(Value),
+    Many,
 }
 
 impl Web {
     pub fn ty(self) -> Type {
         Type::ptr(self.space.unwrap_or(Space::Global))
+    }
+
+    /// The root that all its pointers come from, if they do.
+    pub fn only_root(self) -> Option<Value> {
+        if let Roots::One(root) = self.roots { Some(root) } else { None }
     }
 
     /// What the roots are arrays of. Those that the kernel owns take the type that it accesses.
@@ -62,17 +76,27 @@ pub struct Webs {
 impl Webs {
     /// Only the roots of `func` need have their true types.
     pub fn new(func: &Function, cfg: &Cfg) -> Result<Self> {
-        let web =
-            Web { space: None, declared: None, narrowest: None, atomic: None, step: MAX_STEP };
+        let web = Web {
+            space: None,
+            declared: None,
+            narrowest: None,
+            atomic: None,
+            step: MAX_STEP,
+            roots: Roots::None,
+        };
         let mut this =
             Webs { sets: UnionFind::new(func.values.len()), webs: SecondaryMap::with_default(web) };
         for (param, element) in super::pointer_params(func) {
-            this.webs[param] =
-                Web { space: func.ty(param).space(), declared: Some(element.scalar), ..web };
+            this.webs[param] = Web {
+                space: func.ty(param).space(),
+                declared: Some(element.scalar),
+                roots: Roots::One(param),
+                ..web
+            };
         }
         let insts = || cfg.order().iter().flat_map(|&block| func[block].insts.iter().copied());
         for inst in insts().filter(|&inst| matches!(func[inst].op, Op::Alloc | Op::GlobalAddr)) {
-            this.webs[inst].space = func.ty(inst).space();
+            this.webs[inst] = Web { space: func.ty(inst).space(), roots: Roots::One(inst), ..web };
         }
         for &block in cfg.order() {
             for &inst in &func[block].insts {
@@ -101,8 +125,12 @@ impl Webs {
     }
 
     fn join(&mut self, func: &Function, to: Value, from: Value, loc: Loc) -> Result<()> {
+        if func.ty(from).space().is_none() {
+            return Ok(());
+        }
         // Null is one value, but belongs to every web.
-        if func.ty(from).space().is_none() || func[from].op == Op::Const {
+        if func[from].op == Op::Const {
+            self.web(to).roots = Roots::Many;
             return Ok(());
         }
         let (a, b) = (*self.web(to), *self.web(from));
@@ -115,7 +143,12 @@ impl Webs {
         }
         self.sets.union(to.as_u32(), from.as_u32());
         let declared = narrower(a.declared, b.declared);
-        *self.web(to) = Web { space: a.space.or(b.space), declared, ..a };
+        let roots = match (a.roots, b.roots) {
+            (Roots::None, roots) | (roots, Roots::None) => roots,
+            (Roots::One(one), Roots::One(other)) if one == other => a.roots,
+            _ => Roots::Many,
+        };
+        *self.web(to) = Web { space: a.space.or(b.space), declared, roots, ..a };
         Ok(())
     }
 

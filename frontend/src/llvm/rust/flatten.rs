@@ -39,9 +39,6 @@ pub fn flatten(module: &mut Module) -> Result<()> {
             function.set_attribute(Place::Result, non_null, true);
         }
     }
-    if let Ok(p) = std::env::var("XP") {
-        return module.run_passes(&std::ffi::CString::new(p).unwrap());
-    }
     module.run_passes(PIPELINE)
 }
 

@@ -22,7 +22,9 @@ impl<'m> Names<'m> {
             // clang names these after variables, and all else after operations.
             let own = insts().filter(|inst| matches!(inst.opcode(), Opcode::Alloca | Opcode::Phi));
             let own = source.params().chain(own).map(|value| (value, value.name()));
-            for (value, name) in own.chain(insts().flat_map(ll::Value::variables)) {
+            let described = insts().flat_map(ll::Value::variables);
+            let described = described.filter(|(.., file)| !is_rust_library(file));
+            for (value, name) in own.chain(described.map(|(value, name, _)| (value, name))) {
                 if let Some(stem) = name.split('.').next().filter(|stem| !stem.is_empty()) {
                     variables.insert(value, func.intern(stem));
                 }
