@@ -105,7 +105,7 @@ codes! {
         hint "install a newer libLLVM or name it in TC_LIBLLVM, or use an older compiler"
         "LLVM reads what older releases wrote, but not always what newer ones write.";
     UnsupportedLlvm "E1506" "LLVM IR uses something that tc does not translate"
-        hint "avoid this construct; docs/llvm.md lists what tc translates"
+        hint "avoid this construct, or run a program with --tier auto; see docs/llvm.md"
         "tc's IR has no bfloat, x86_fp80, fp128, exceptions, inline assembly or intrinsics for \
          particular processors.";
     CompilerMissing "E1507" "the compiler for a source file is not installed"
@@ -195,12 +195,16 @@ codes! {
          references, whose vectors fit the level's registers.";
     UndefinedSymbol "E4202" "machine code refers to a name that nothing defines"
         hint "link the file that defines it into the module, with llvm-link; or use tc build and cc"
-        "Loaded code can reach its own module's functions and globals, and those of the C library \
-         and its math library. tc searches no other library.";
+        "Loaded code can reach its own module's functions and globals, and those of the C, math \
+         and C++ libraries. tc searches no other library.";
     NoExecutableMemory "E4203" "the system refused memory for machine code"
         hint "free some memory, or allow this process to make pages executable"
         "tc writes code into fresh pages and then makes them executable and read-only. A \
          security policy, such as SELinux's or systemd's, may forbid that.";
+    LlvmFailed "E4204" "LLVM cannot generate code for this"
+        hint "fix what LLVM's message names; if the input is right, try --tier baseline"
+        "The optimized tier, and the fallback for programs, hand code to LLVM, which refused it. \
+         The usual cause is inline assembly or an intrinsic that is wrong for this processor.";
     DataTooLarge "E4301" "a program's globals pass a limit"
         hint "allocate large or strictly aligned arrays with aligned_alloc"
         "Code reaches its globals by 32-bit distances, so together they take at most 1,536 MiB. A \

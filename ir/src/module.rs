@@ -49,6 +49,13 @@ pub struct External {
     pub is_weak: bool,
 }
 
+impl External {
+    /// Whether a call of `name` may return twice. As in GCC, the name tells.
+    pub fn returns_twice(name: &str) -> bool {
+        matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
+    }
+}
+
 /// Eight bytes of a global that start out as an address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pointer {

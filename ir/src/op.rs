@@ -361,7 +361,8 @@ operations! {
     // Calls. A `void` call may have several results, each read by a `result`.
     Call "call" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;
     CallIndirect "call_indirect" (Ptr, Rest) -> Any, READS | WRITES | FAULTS | CONVERGENT;
-    CallResult "result" (Any) -> Any with Index, NONE;
+    /// Stays even if unused, since where C returns a result depends on the types before it.
+    CallResult "result" (Any) -> Any with Index, PINNED;
 
     // Whole programs. These follow the host's C calling convention.
     /// Like `load` and `store`, but never removed, merged or reordered.

@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use tc_ir::{Code, Diagnostic, Frame, Result};
 
 use crate::sys::{self, Ref};
-use crate::{Layout, Llvm, Value};
+use crate::{Layout, Llvm, Value, ValueKind};
 
 /// How much of a message from LLVM, which may quote any amount of IR, is passed on.
 const MAX_MESSAGE_CHARS: usize = 400;
@@ -55,6 +55,44 @@ impl Module {
     /// The `LLVMModuleRef`, which stays this module's.
     pub fn as_raw(&self) -> Ref {
         self.raw
+    }
+
+    /// The `LLVMContextRef` and the `LLVMModuleRef`, which become the caller's.
+    pub fn into_raw(self) -> (Ref, Ref) {
+        let this = std::mem::ManuallyDrop::new(self);
+        (this.context, this.raw)
+    }
+
+    /// Whether this is code for x86-64 with the System V convention, or for no target at all.
+    pub fn is_for_x86_64(&self) -> bool {
+        let triple = self.triple();
+        triple.is_empty() || triple.starts_with("x86_64") && !triple.contains("windows")
+    }
+
+    /// What runs before `main`, in order.
+    pub fn constructors(&self) -> Vec<Value<'_>> {
+        self.by_priority("llvm.global_ctors")
+    }
+
+    /// What runs at exit, in order.
+    pub fn destructors(&self) -> Vec<Value<'_>> {
+        self.by_priority("llvm.global_dtors").into_iter().rev().collect()
+    }
+
+    /// The functions in `list`, an array of `{ priority, function, data }` that null may end.
+    fn by_priority(&self, list: &str) -> Vec<Value<'_>> {
+        let Some(rows) = self.variable(list).and_then(Value::initializer) else { return vec![] };
+        let row = |index| {
+            let row = rows.element(index)?;
+            let mut function = row.element(1).filter(|it| it.kind() != ValueKind::Zero)?;
+            while function.kind() == ValueKind::Alias {
+                function = function.operand(0);
+            }
+            Some((row.element(0)?.as_u64(), function))
+        };
+        let mut rows: Vec<_> = (0..).map_while(row).collect();
+        rows.sort_by_key(|&(priority, _)| priority);
+        rows.into_iter().map(|(_, function)| function).collect()
     }
 
     pub fn layout(&self) -> Layout<'_> {
@@ -148,6 +186,7 @@ fn number_after(text: &str, marker: &str) -> Option<u32> {
     text.split_once(marker)?.1.split('.').next()?.parse().ok()
 }
 
-fn shorten(text: &str) -> String {
+/// As much of a message from LLVM as is passed on, in one line.
+pub fn shorten(text: &str) -> String {
     text.chars().filter(|it| !it.is_control()).take(MAX_MESSAGE_CHARS).collect()
 }

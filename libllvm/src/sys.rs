@@ -16,6 +16,26 @@ pub type Text = *const c_char;
 pub type Message = *mut c_char;
 pub type Bool = i32;
 
+/// ORC's `LLVMOrcCLookupSetElement` and `LLVMOrcCJITDylibSearchOrderElement`.
+#[repr(C)]
+pub struct Flagged {
+    pub item: Ref,
+    pub flags: u32,
+}
+
+/// ORC's `LLVMOrcCSymbolMapPair`.
+#[repr(C)]
+pub struct Located {
+    pub name: Ref,
+    pub address: u64,
+    pub flags: [u8; 2],
+}
+
+/// Takes an error, the symbols found, their count, and the caller's data.
+pub type Receiver = extern "C" fn(Ref, *const Located, usize, Ref);
+/// `LLVMOrcCAPIDefinitionGeneratorTryToGenerateFunction`.
+pub type Generator = extern "C" fn(Ref, Ref, Ref, u32, Ref, u32, *const Flagged, usize) -> Ref;
+
 /// A row marked `?` may be absent, and panics if it is called then.
 macro_rules! functions {
     ($($name:ident $(? $($optional:literal)?)? ($($arg:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
@@ -50,6 +70,11 @@ pub(crate) fn resolve(find: impl Fn(&str) -> Option<Ref>) -> Result<(), &'static
     Ok(())
 }
 
+/// Whether the library has the code generator for x86, whose functions are optional.
+pub fn has_x86() -> bool {
+    !SLOTS[Slot::LLVMInitializeX86Target as usize].load(Relaxed).is_null()
+}
+
 /// Copies a message, which may be null, and disposes of it.
 pub unsafe fn take_message(message: Message) -> String {
     if message.is_null() {
@@ -64,7 +89,7 @@ pub unsafe fn take_message(message: Message) -> String {
 }
 
 /// `length` elements at `start`, which may be null if there are none.
-pub(crate) unsafe fn slice<'a, T>(start: *const T, length: usize) -> &'a [T] {
+pub unsafe fn slice<'a, T>(start: *const T, length: usize) -> &'a [T] {
     // SAFETY: the caller vouches for the elements.
     if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } }
 }
@@ -242,9 +267,58 @@ functions! {
     LLVMPositionBuilderBefore(builder: Ref, inst: Ref);
     LLVMBuildCall2(builder: Ref, ty: Ref, callee: Ref, args: *mut Ref, count: u32, name: Text) -> Ref;
     LLVMDisposeBuilder(builder: Ref);
+
+    // Changing and optimising a module.
+    LLVMSetTarget(module: Ref, triple: Text);
+    LLVMSetModuleDataLayout(module: Ref, layout: Ref);
+    LLVMSetLinkage(global: Ref, linkage: u32);
+    LLVMSetValueName2(value: Ref, name: Text, length: usize);
+    LLVMSetInitializer(global: Ref, constant: Ref);
+    LLVMConstNull(ty: Ref) -> Ref;
+    LLVMDeleteGlobal(global: Ref);
+    LLVMGetDiagInfoSeverity(diagnostic: Ref) -> u32;
+    LLVMGetDiagInfoDescription(diagnostic: Ref) -> Message;
     LLVMGetErrorMessage(error: Ref) -> Message;
     LLVMDisposeErrorMessage(message: Message);
     LLVMCreatePassBuilderOptions() -> Ref;
+    LLVMPassBuilderOptionsSetSLPVectorization(options: Ref, enable: Bool);
     LLVMDisposePassBuilderOptions(options: Ref);
     LLVMRunPasses(module: Ref, passes: Text, machine: Ref, options: Ref) -> Ref;
+
+    // Target machines.
+    LLVMInitializeX86TargetInfo?();
+    LLVMInitializeX86Target?();
+    LLVMInitializeX86TargetMC?();
+    LLVMInitializeX86AsmPrinter?();
+    LLVMInitializeX86AsmParser?();
+    LLVMGetDefaultTargetTriple() -> Message;
+    LLVMGetHostCPUName() -> Message;
+    LLVMGetTargetFromTriple(triple: Text, target: *mut Ref, error: *mut Message) -> Bool;
+    LLVMCreateTargetMachine(target: Ref, triple: Text, cpu: Text, features: Text, effort: u32, relocation: u32, code_model: u32) -> Ref;
+    LLVMCreateTargetDataLayout(machine: Ref) -> Ref;
+    LLVMDisposeTargetData(layout: Ref);
+    LLVMDisposeTargetMachine(machine: Ref);
+
+    // ORC.
+    LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine: Ref) -> Ref;
+    LLVMOrcJITTargetMachineBuilderDetectHost(builder: *mut Ref) -> Ref;
+    LLVMOrcCreateLLJITBuilder() -> Ref;
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder: Ref, machine: Ref);
+    LLVMOrcCreateLLJIT(jit: *mut Ref, builder: Ref) -> Ref;
+    LLVMOrcDisposeLLJIT(jit: Ref) -> Ref;
+    LLVMOrcLLJITGetExecutionSession(jit: Ref) -> Ref;
+    LLVMOrcLLJITMangleAndIntern(jit: Ref, name: Text) -> Ref;
+    LLVMOrcLLJITAddLLVMIRModule(jit: Ref, library: Ref, module: Ref) -> Ref;
+    LLVMOrcCreateNewThreadSafeContextFromLLVMContext(context: Ref) -> Ref;
+    LLVMOrcCreateNewThreadSafeModule(module: Ref, context: Ref) -> Ref;
+    LLVMOrcDisposeThreadSafeContext(context: Ref);
+    LLVMOrcExecutionSessionSetErrorReporter(session: Ref, report: extern "C" fn(Ref, Ref), data: Ref);
+    LLVMOrcExecutionSessionCreateBareJITDylib(session: Ref, name: Text) -> Ref;
+    LLVMOrcExecutionSessionLookup(session: Ref, kind: u32, order: *const Flagged, libraries: usize, symbols: *const Flagged, count: usize, receive: Receiver, data: Ref);
+    LLVMOrcCreateCustomCAPIDefinitionGenerator(generate: Generator, data: Ref, dispose: Ref) -> Ref;
+    LLVMOrcJITDylibAddGenerator(library: Ref, generator: Ref);
+    LLVMOrcJITDylibDefine(library: Ref, unit: Ref) -> Ref;
+    LLVMOrcAbsoluteSymbols(symbols: *const Located, count: usize) -> Ref;
+    LLVMOrcRetainSymbolStringPoolEntry(name: Ref);
+    LLVMOrcSymbolStringPoolEntryStr(name: Ref) -> Text;
 }

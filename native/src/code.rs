@@ -124,7 +124,7 @@ impl MachineCode {
 
     /// Adds all but the functions, which come first.
     pub(crate) fn add_data(&mut self, module: &Module) -> Result<()> {
-        check_limits(&module.globals)?;
+        check_data_limits(&module.globals)?;
         self.segments[Segment::Text as usize].align = crate::buffer::ALIGNMENT;
         module.globals.iter().for_each(|global| self.add_global(global));
         // What nothing refers to need not exist.
@@ -171,7 +171,8 @@ impl MachineCode {
     }
 }
 
-fn check_limits(globals: &[Global]) -> Result<()> {
+/// Refuses globals that code could not reach, or a mapping not align.
+pub fn check_data_limits(globals: &[Global]) -> Result<()> {
     let mut total = 0u64;
     for global in globals {
         total = total.saturating_add(global.size()).saturating_add(global.align.into());

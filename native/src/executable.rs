@@ -20,6 +20,8 @@ const CELL_BYTES: usize = 16;
 
 const PAGE_BYTES: usize = 4096;
 
+type Externals = fn(&str) -> Option<usize>;
+
 /// Loaded code. Its functions follow the C calling convention, and may be called from any thread
 /// for as long as this lives.
 pub struct Executable {
@@ -77,15 +79,12 @@ struct Plan {
 impl MachineCode {
     /// Each call gives a new copy of the module's globals.
     pub fn load(&self) -> Result<Executable> {
-        self.load_with(false)
+        self.load_with(library::process_symbol, false)
     }
 
-    /// Like [`load`](Self::load), but every function counts its calls and can be redirected.
-    pub fn load_swappable(&self) -> Result<Executable> {
-        self.load_with(true)
-    }
-
-    fn load_with(&self, is_swappable: bool) -> Result<Executable> {
+    /// Like [`load`](Self::load), with the addresses that `externals` gives. If the result
+    /// `is_swappable`, every function counts its calls and can be redirected.
+    pub fn load_with(&self, externals: Externals, is_swappable: bool) -> Result<Executable> {
         let has_detour = |symbol: &&Symbol| match symbol.definition {
             Definition::Here { segment, .. } => is_swappable && segment == Segment::Text,
             _ => true,
@@ -98,7 +97,7 @@ impl MachineCode {
         }
         let (mut places, mut detours) = (Vec::with_capacity(self.symbols.len()), 0);
         for symbol in &self.symbols {
-            let mut place = locate(symbol, base, &plan)?;
+            let mut place = locate(symbol, base, &plan, externals)?;
             if has_detour(&symbol) {
                 let (stub, cell) =
                     (plan.stubs + detours * STUB_BYTES, plan.cells + detours * CELL_BYTES);
@@ -154,13 +153,18 @@ impl MachineCode {
     }
 }
 
-fn locate(Symbol { name, definition }: &Symbol, base: usize, plan: &Plan) -> Result<Place> {
+fn locate(
+    Symbol { name, definition }: &Symbol,
+    base: usize,
+    plan: &Plan,
+    externals: Externals,
+) -> Result<Place> {
     let address = match *definition {
         Definition::Here { segment, offset, .. } => {
             Some(base + plan.segments[segment as usize] + offset)
         }
-        Definition::External { is_weak } => library::process_symbol(name).or(is_weak.then_some(0)),
-        Definition::Library => library::address(name),
+        Definition::External { is_weak } => externals(name).or(is_weak.then_some(0)),
+        Definition::Library => library::library_symbol(name),
     };
     let address = address.ok_or_else(|| {
         Diagnostic::new(Code::UndefinedSymbol, format!("`{name}` is not defined"))

@@ -22,9 +22,9 @@ mod x64;
 
 use tc_ir::{CpuLevel, Module, Result};
 
-pub use code::MachineCode;
+pub use code::{MachineCode, check_data_limits};
 pub use executable::Executable;
-pub use library::process_symbol;
+pub use library::{library_symbol, process_symbol};
 pub use x64::host_level;
 
 /// Compiles a module whose functions were legalised for `level`.

@@ -1,15 +1,14 @@
 //! The C library functions that loaded code may call.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::LazyLock;
 
 use libc::{memcpy, memmove, memset};
 
-/// The address of a function or variable in this process, or else in the C math library.
+/// The address of a function or variable in this process, or else in the math or C++ library.
 pub fn process_symbol(name: &str) -> Option<usize> {
-    // SAFETY: the name ends in a zero, and loading the math library has no other effect.
-    static MATH: LazyLock<usize> =
-        LazyLock::new(|| unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW) } as usize);
+    static MATH: LazyLock<usize> = LazyLock::new(|| open(c"libm.so.6"));
+    static CPP: LazyLock<usize> = LazyLock::new(|| open(c"libstdc++.so.6"));
     // glibc links these statically into each program that uses them.
     match name {
         "atexit" => return Some(libc::atexit as *const () as usize),
@@ -20,7 +19,37 @@ pub fn process_symbol(name: &str) -> Option<usize> {
     // SAFETY: the handle is the default one or an open library, and the name ends in a zero.
     let find =
         |handle| Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as usize).filter(|&at| at != 0);
-    find(libc::RTLD_DEFAULT).or_else(|| find(*MATH as *mut _))
+    find(libc::RTLD_DEFAULT).or_else(|| find(*MATH as *mut _)).or_else(|| find(*CPP as *mut _))
+}
+
+/// The handle of a library, or the default one if it is absent.
+fn open(library: &CStr) -> usize {
+    // SAFETY: the system's own libraries only initialise themselves.
+    unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_NOW) as usize }
+}
+
+/// LLVM's code passes a 16-bit float in the low bits of a vector register, as these do.
+mod in_vectors {
+    use half::{bf16, f16};
+
+    pub extern "C" fn half_to_float(half: f32) -> f32 {
+        f16::from_bits(half.to_bits() as u16).to_f32()
+    }
+
+    pub extern "C" fn float_to_half(value: f32) -> f32 {
+        f32::from_bits(f16::from_f32(value).to_bits().into())
+    }
+
+    pub extern "C" fn float_to_bfloat(value: f32) -> f32 {
+        f32::from_bits(bf16::from_f32(value).to_bits().into())
+    }
+
+    /// Rounds to odd first, so that rounding again gives what rounding once would.
+    pub extern "C" fn double_to_bfloat(value: f64) -> f32 {
+        let near = value as f32;
+        let towards_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+        float_to_bfloat(f32::from_bits(towards_zero | u32::from(f64::from(near) != value)))
+    }
 }
 
 extern "C" fn half_to_float(bits: u16) -> f32 {
@@ -51,13 +80,17 @@ macro_rules! math {
 }
 
 /// What code may call without declaring it. These give the same bits as the IR's evaluator.
-pub fn address(name: &str) -> Option<usize> {
+pub fn library_symbol(name: &str) -> Option<usize> {
     let function = match name {
         "memcpy" => memcpy as *const (),
         "memmove" => memmove as *const (),
         "memset" => memset as *const (),
         "__gnu_h2f_ieee" => half_to_float as *const (),
         "__gnu_f2h_ieee" => float_to_half as *const (),
+        "__extendhfsf2" => in_vectors::half_to_float as *const (),
+        "__truncsfhf2" => in_vectors::float_to_half as *const (),
+        "__truncsfbf2" => in_vectors::float_to_bfloat as *const (),
+        "__truncdfbf2" => in_vectors::double_to_bfloat as *const (),
         _ => math! { name;
             (x): floor floorf, ceil ceilf, rint rintf, exp expf, expm1 expm1f, log logf,
                 log10 log10f, log1p log1pf, sin sinf, cos cosf, tan tanf, asin asinf, acos acosf,

@@ -113,11 +113,8 @@ impl<'f> Selector<'f> {
         offset.min(MAX_LOCAL_BYTES) as u32
     }
 
-    /// Notes a call of `callee`. As in GCC, the name tells whether it may return twice.
     pub fn note_call(&mut self, callee: Symbol) {
-        let name = self.func.text(callee).trim_start_matches('_');
-        self.listing.returns_twice |=
-            matches!(name, "setjmp" | "sigsetjmp" | "vfork" | "getcontext");
+        self.listing.returns_twice |= tc_ir::External::returns_twice(self.func.text(callee));
     }
 
     pub fn has_one_use(&self, value: Value) -> bool {

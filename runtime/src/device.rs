@@ -39,6 +39,11 @@ pub trait Program {
     /// Runs the kernel to its end. A failed check is an error, and so are arguments that do not
     /// match the signature or belong to another device.
     fn launch(&self, arguments: &[Argument]) -> Result<()>;
+
+    /// On the CPU, the tier in which the next launch would start.
+    fn tier(&self) -> Option<crate::Tier> {
+        None
+    }
 }
 
 /// Checks that `arguments` are what `signature` asks for. Every device does so before a launch.

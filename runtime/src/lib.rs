@@ -8,8 +8,10 @@ mod interp;
 mod opencl;
 pub mod pipeline;
 pub mod program;
+mod tier;
 
 pub use cpu::Cpu;
 pub use device::{Argument, Buffer, Device, Program, check_arguments};
 pub use interp::Interpreter;
 pub use opencl::{OpenCl, OpenClInfo};
+pub use tier::{Tier, abandon_background_work};

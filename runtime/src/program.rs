@@ -1,20 +1,23 @@
 //! Whole programs: modules without kernels, which run as a C program does.
 
-use std::ffi::{CString, c_char, c_int};
+mod exit;
+mod hot;
+mod process;
+
+use std::ffi::CString;
 
 use tc_ir::{
     Block, Builder, Code, Compilation, CpuLevel, Diagnostic, Function, Global, Module, Op, Pointer,
     Result, Scalar, Space, Type,
 };
+use tc_native::MachineCode;
 pub use tc_native::host_level;
-use tc_native::{Executable, MachineCode};
+
+pub use self::process::Process;
+use crate::tier;
 
 /// What C's `main` may take: `argc`, `argv` and `envp`.
 const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
-
-unsafe extern "C" {
-    static environ: *const *const c_char;
-}
 
 /// Optimises and compiles every function. This shares nothing between threads.
 pub fn compile(
@@ -22,74 +25,15 @@ pub fn compile(
     level: CpuLevel,
     compilation: &mut Compilation,
 ) -> Result<MachineCode> {
+    optimize(module, compilation);
+    tier::baseline(module, level, compilation)
+}
+
+fn optimize(module: &mut Module, compilation: &mut Compilation) {
     // The compiler that made the program has taken whatever liberties its user allowed.
     compilation.options.strict_fp = true;
-    for func in &mut module.functions {
-        if compilation.options.optimize {
-            tc_passes::optimize(func, compilation);
-        }
-        tc_passes::legalize(func, level, compilation);
-    }
-    compilation.timed("machine code", |_| tc_native::compile(module, level))
-}
-
-/// A loaded program that has not started.
-pub struct Process {
-    executable: Executable,
-    entry: String,
-    has_status: bool,
-    constructors: Vec<String>,
-    destructors: Vec<String>,
-}
-
-impl Process {
-    /// Compiles and loads `module` for `level`, or for the best that this processor has.
-    pub fn new(
-        mut module: Module,
-        entry: &str,
-        level: Option<CpuLevel>,
-        compilation: &mut Compilation,
-    ) -> Result<Self> {
-        let has_status = !entry_point(&module, entry)?.results.is_empty();
-        let code = compile(&mut module, crate::cpu::usable_level(level)?, compilation)?;
-        let executable = compilation.timed("load", |_| code.load())?;
-        let Module { constructors, destructors, .. } = module;
-        Ok(Process { executable, entry: entry.to_owned(), has_status, constructors, destructors })
-    }
-
-    /// Becomes the program. It ends through C's `exit`, which runs what the program gave to
-    /// `atexit`, then its destructors, and then flushes its streams.
-    ///
-    /// # Safety
-    ///
-    /// The program can do anything that C can.
-    pub unsafe fn run(self, arguments: Vec<CString>) -> ! {
-        type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *const *const c_char) -> c_int;
-        let address = |name: &String| self.executable.address(name).expect("it was verified");
-        let argc = arguments.len() as c_int;
-        let mut argv: Vec<_> = arguments.into_iter().map(CString::into_raw).collect();
-        argv.push(std::ptr::null_mut());
-        // SAFETY: the caller's promise. A C function may ignore arguments in registers, and as
-        // `exit` does not return, the code and `argv` are never freed.
-        unsafe {
-            // Rust ignores this signal, but a C program expects to end when its reader has gone.
-            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-            for destructor in self.destructors.iter().rev() {
-                libc::atexit(std::mem::transmute::<*const u8, extern "C" fn()>(address(
-                    destructor,
-                )));
-            }
-            let mut call = |name| {
-                std::mem::transmute::<*const u8, Main>(address(name))(
-                    argc,
-                    argv.as_mut_ptr(),
-                    environ,
-                )
-            };
-            self.constructors.iter().for_each(|constructor| _ = call(constructor));
-            let status = call(&self.entry);
-            libc::exit(if self.has_status { status } else { 0 })
-        }
+    if compilation.options.optimize {
+        module.functions.iter_mut().for_each(|func| tc_passes::optimize(func, compilation));
     }
 }
 

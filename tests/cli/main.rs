@@ -10,3 +10,4 @@ mod programs;
 mod refusals;
 mod run;
 mod support;
+mod tiers;

@@ -9,18 +9,18 @@ use crate::support::*;
 const HELLO: &str = "1\n2\nworld 2 3.0 0\nbye\n1\n2\n";
 
 /// A sandbox with a link to `tests/programs`.
-fn with_programs() -> Sandbox {
+pub fn with_programs() -> Sandbox {
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink(in_repository("tests/programs"), sandbox.path("programs")).unwrap();
     sandbox
 }
 
-fn shell(sandbox: &Sandbox, line: &str) -> Finished {
+pub fn shell(sandbox: &Sandbox, line: &str) -> Finished {
     Command::new("sh").args(["-c", line]).current_dir(sandbox.path(".")).output().unwrap().into()
 }
 
 #[track_caller]
-fn assert_gives(finished: Finished, status: i32, stdout: &str) {
+pub fn assert_gives(finished: Finished, status: i32, stdout: &str) {
     let Finished { status: found, stdout: printed, stderr } = finished;
     assert_eq!((found, printed.as_str(), stderr.as_str()), (Some(status), stdout, ""));
 }
@@ -123,15 +123,16 @@ fn assert_agrees_with_clang(sandbox: &Sandbox, source: &str) {
     let expected = shell(sandbox, &format!("{clang} -lm && ./a.out word"));
     assert_eq!(expected.stderr, "");
     let (status, stdout) = (expected.status.unwrap(), &expected.stdout);
-    for (theirs, ours) in [("-O0", ""), ("-O1", "-O0"), ("-O2", "")] {
+    for (theirs, ours) in [("-O0", "baseline"), ("-O1", "baseline -O0"), ("-O2", "baseline")] {
         assert_gives(shell(sandbox, &format!("{clang} {theirs} -c -emit-llvm -o in.bc")), 0, "");
-        assert_gives(sandbox.tc(&format!("run in.bc {ours} -- word")), status, stdout);
+        assert_gives(sandbox.tc(&format!("run in.bc --tier {ours} -- word")), status, stdout);
     }
+    assert_gives(sandbox.tc("run in.bc --tier optimized -O0 -- word"), status, stdout);
     sandbox.succeeds("build in.bc -O0 --target x86-64 -o in.o");
     assert_gives(shell(sandbox, "cc in.o -lm && ./a.out word"), status, stdout);
 }
 
-fn has(sandbox: &Sandbox, tool: &str) -> bool {
+pub fn has(sandbox: &Sandbox, tool: &str) -> bool {
     tc_testing::require(tool, shell(sandbox, &format!("command -v {tool}")).status == Some(0))
 }
 

@@ -2,7 +2,7 @@
 
 use tc_ir::{CpuLevel, Result};
 use tc_runtime::pipeline::{CpuSettings, DeviceName};
-use tc_runtime::{Argument, Buffer, Device, OpenCl, Program};
+use tc_runtime::{Argument, Buffer, Device, OpenCl, Program, Tier};
 
 use crate::cases::{Case, Value};
 
@@ -13,6 +13,8 @@ const CPU_THREADS: usize = 4;
 pub enum Target {
     Interp,
     Cpu(CpuLevel),
+    /// The CPU at its best level, through LLVM.
+    Optimized,
     OpenCl,
 }
 
@@ -28,6 +30,11 @@ impl Target {
                 eprintln!("SKIPPED: the cpu column for {}, which this host lacks", level.name());
             }
         }
+        if tc_testing::require("libLLVM", tc_libllvm::load().is_ok())
+            && Target::Optimized.is_present()
+        {
+            targets.push(Target::Optimized);
+        }
         let first = OpenCl::devices().first();
         let is_exact = first.is_some_and(|it| it.target.has_exact_floats && it.target.has_f64);
         if tc_testing::require("a first OpenCL device with double and --strict-fp", is_exact) {
@@ -40,6 +47,7 @@ impl Target {
         match self {
             Target::Interp => "interp".into(),
             Target::Cpu(level) => format!("cpu {}", level.name()),
+            Target::Optimized => "cpu optimized".into(),
             Target::OpenCl => "opencl".into(),
         }
     }
@@ -56,9 +64,11 @@ impl Target {
         let (name, level) = match self {
             Target::Interp => (DeviceName::Interp, None),
             Target::Cpu(level) => (DeviceName::Cpu, Some(level)),
+            Target::Optimized => (DeviceName::Cpu, None),
             Target::OpenCl => (DeviceName::OpenCl(0), None),
         };
-        name.open(CpuSettings { level, threads: Some(CPU_THREADS) })
+        let tier = if self == Target::Optimized { Tier::Optimized } else { Tier::Baseline };
+        name.open(CpuSettings { level, threads: Some(CPU_THREADS), tier })
     }
 }
 

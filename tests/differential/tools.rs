@@ -16,6 +16,8 @@ use crate::outcome::Outcome;
 
 /// An OpenCL build is slow, so only one kernel in this many gets each secondary mode there.
 const OPENCL_TURNS: usize = 12;
+/// So is LLVM, which gets one kernel in this many, in the first mode.
+const OPTIMIZED_TURNS: usize = 3;
 
 pub struct Tools {
     pub targets: Vec<Target>,
@@ -70,11 +72,14 @@ impl Tools {
             }
         }
         if env::var_os("TC_EXHAUSTIVE").is_none() {
+            let turn = position % OPTIMIZED_TURNS;
+            builds[0].targets.retain(|&target| target != Target::Optimized || turn == 0);
             let best_cpu = self.targets.iter().rfind(|target| matches!(target, Target::Cpu(_)));
             for (turn, build) in builds.iter_mut().enumerate().skip(1) {
                 let is_other_javac = build.classes.as_os_str() != CLASSES;
                 build.targets.retain(|target| match target {
                     Target::OpenCl => position % OPENCL_TURNS == turn,
+                    Target::Optimized => false,
                     _ if is_other_javac => target == best_cpu.unwrap_or(&Target::Interp),
                     _ => true,
                 });

@@ -37,10 +37,10 @@ APART Point scaled(Point p, float by) { return (Point){p.x * by, p.y * by + 1, p
 APART Summary added(Summary s, double x) { return (Summary){s.count + 1, (s.mean + x) / 2}; }
 APART Large bumped(Large large, int at) { large.words[at] += large.tag++; return large; }
 APART unsigned char narrow(unsigned char a, signed char b, unsigned short c) { return a + b + c; }
-APART Quad blend(Quad a, Quad b) { return __builtin_shufflevector(a * b, a + b, 0, 5, 2, 7); }
+static APART Quad blend(Quad a, Quad b) { return __builtin_shufflevector(a * b, a + b, 0, 5, 2, 7); }
 APART void leave(int with) { longjmp(escape, with); }
 
-APART __int128 late(long a, long b, long c, long d, long e, __int128 wide, long f) {
+static APART __int128 late(long a, long b, long c, long d, long e, __int128 wide, long f) {
     return wide * (a + b + c + d + e) + f;
 }
 

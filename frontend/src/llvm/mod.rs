@@ -48,4 +48,9 @@ impl LlvmModule {
     pub fn program(&self) -> Result<Module> {
         program::translate(&self.ir)
     }
+
+    /// Refuses a program with an exported function that other compilers' code could not call.
+    pub fn check_exports(&self) -> Result<()> {
+        program::check_exports(&self.ir)
+    }
 }

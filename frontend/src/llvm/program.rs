@@ -1,14 +1,13 @@
 //! A whole module as a program: its functions, data, externals and constructors.
 
 use tc_ir::{External, Module, Result};
-use tc_libllvm::{self as ll, Linkage, TypeKind};
+use tc_libllvm::{self as ll, Linkage};
 
-use super::translate::{Mode, Translator, unsupported};
+use super::translate::{Mode, Translator, check_c_convention, unsupported};
 
 pub fn translate(ir: &ll::Module) -> Result<Module> {
-    let triple = ir.triple();
-    if !triple.is_empty() && (!triple.starts_with("x86_64") || triple.contains("windows")) {
-        let error = unsupported(format_args!("a program for {triple}"));
+    if !ir.is_for_x86_64() {
+        let error = unsupported(format_args!("a program for {}", ir.triple()));
         return Err(error.with_hint("compile it for x86-64, or mark a function as a kernel"));
     }
     if !ir.assembly().trim().is_empty() {
@@ -31,9 +30,8 @@ pub fn translate(ir: &ll::Module) -> Result<Module> {
             _ => module.globals.push(translator.global(variable)?),
         }
     }
-    module.constructors = by_priority(&mut translator, ir, "llvm.global_ctors")?;
-    module.destructors = by_priority(&mut translator, ir, "llvm.global_dtors")?;
-    module.destructors.reverse();
+    module.constructors = hooks(&translator, ir.constructors())?;
+    module.destructors = hooks(&translator, ir.destructors())?;
     module.externals.extend(translator.into_externals().into_iter().map(|name| {
         let declaration = ir.function(&name).or_else(|| ir.variable(&name));
         let is_weak = declaration.is_some_and(|it| it.linkage() == Linkage::ExternalWeak);
@@ -42,29 +40,26 @@ pub fn translate(ir: &ll::Module) -> Result<Module> {
     Ok(module)
 }
 
+pub fn check_exports(ir: &ll::Module) -> Result<()> {
+    let defined = ir.functions().filter(|function| !function.is_declaration());
+    defined.filter(|function| function.linkage() != Linkage::Internal).try_for_each(|function| {
+        let result = function.value_type().result();
+        check_c_convention(function, &function.name(), function.params(), result)
+    })
+}
+
 fn runs_at_start_or_exit(section: &str) -> bool {
     [".init_array", ".fini_array", ".preinit_array", ".ctors", ".dtors"]
         .iter()
         .any(|prefix| section.starts_with(prefix))
 }
 
-/// The functions in `list`, an array of `{ priority, function, data }`.
-fn by_priority<'m>(
-    translator: &mut Translator<'m>,
-    ir: &'m ll::Module,
-    list: &str,
-) -> Result<Vec<String>> {
-    let Some(rows) = ir.variable(list).and_then(ll::Value::initializer) else { return Ok(vec![]) };
-    let TypeKind::Array(_, count) = rows.ty().kind() else { return Ok(vec![]) };
-    let mut functions = Vec::new();
-    for row in (0..count).map_while(|index| rows.element(index)) {
-        let (Some(priority), Some(function)) = (row.element(0), row.element(1)) else { break };
-        let Some(function) = translator.evaluate(function, 0)?.base else { break };
+fn hooks<'m>(translator: &Translator<'m>, functions: Vec<ll::Value<'m>>) -> Result<Vec<String>> {
+    let name = |function: ll::Value<'m>| {
         if function.kind() != ll::ValueKind::Function || !translator.is_defined(function) {
-            return Err(unsupported(format_args!("{list} with a function that is not defined")));
+            return Err(unsupported("a constructor or destructor that is not defined"));
         }
-        functions.push((priority.as_u64(), translator.symbol(function).into_owned()));
-    }
-    functions.sort_by_key(|&(priority, _)| priority);
-    Ok(functions.into_iter().map(|(_, name)| name).collect())
+        Ok(translator.symbol(function).into_owned())
+    };
+    functions.into_iter().map(name).collect()
 }

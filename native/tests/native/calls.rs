@@ -51,7 +51,7 @@ fn many_arguments_pass_both_ways() {
         let code = load(&module, level, registers);
         // SAFETY: `callee` is eight aligned, writable bytes, and `f` has the type `Many`.
         let function = unsafe {
-            code.executable.address("callee").unwrap().cast_mut().cast::<Many>().write(weigh);
+            code.address("callee").cast_mut().cast::<Many>().write(weigh);
             std::mem::transmute::<*const u8, Many>(code.entry)
         };
         assert_eq!(call_many(function), 2.0 * call_many(weigh));

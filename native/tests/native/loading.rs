@@ -55,12 +55,7 @@ fn dropping_frees_code_and_data() {
     let text = format!("{}\nfunc mark() -> i32 {{\nb0:\nreturn {MARK}\n}}", counter(MARK));
     let executable = compiled(&text).load().unwrap();
     let places = ["mark", "count"].map(|name| executable.address(name).unwrap() as u64);
-    let memory = File::open("/proc/self/mem").unwrap();
-    let is_marked = |place| {
-        let mut bytes = [0; 12];
-        memory.read_exact_at(&mut bytes, place).is_ok()
-            && bytes.windows(4).any(|word| word == MARK.to_le_bytes())
-    };
+    let is_marked = |place| is_marked(place, MARK);
     assert_eq!(places.map(is_marked), [true; 2]);
     drop(executable);
     assert_eq!(places.map(is_marked), [false; 2]);
@@ -87,7 +82,7 @@ fn a_swapped_function_serves_direct_calls_and_old_pointers() {
           return %sum
         }",
     );
-    let executable = code.load_swappable().unwrap();
+    let executable = code.load_with(tc_native::process_symbol, true).unwrap();
     assert_eq!(call(&executable, "sum"), 2);
     assert_eq!(
         ["one", "sum", "table"].map(|name| executable.calls(name)),
@@ -107,4 +102,26 @@ fn globals_past_a_limit_are_refused() {
         let error = tc_native::compile(&module, CpuLevel::Generic).err().unwrap();
         assert_eq!(error.code, Code::DataTooLarge);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn dropping_frees_optimized_code() {
+    if !tc_testing::require("libLLVM", tc_libllvm::load().is_ok()) {
+        return;
+    }
+    const MARK: i32 = 0x0DDF_00D5;
+    let module = parse(&format!("func mark() -> i32 {{\nb0:\nreturn {MARK}\n}}"));
+    let code = optimized(&module, CpuLevel::Generic);
+    let place = code.entry as u64;
+    assert!(is_marked(place, MARK));
+    drop(code);
+    assert!(!is_marked(place, MARK));
+}
+
+#[cfg(target_os = "linux")]
+fn is_marked(place: u64, mark: i32) -> bool {
+    let mut bytes = [0; 12];
+    File::open("/proc/self/mem").unwrap().read_exact_at(&mut bytes, place).is_ok()
+        && bytes.windows(4).any(|word| word == mark.to_le_bytes())
 }

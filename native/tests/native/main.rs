@@ -1,4 +1,5 @@
-//! The legaliser and the back end together, against the IR's evaluator and interpreter.
+//! The legaliser and the back end together, against the IR's evaluator and interpreter. A share of
+//! the cases also goes through the optimized tier, which has to give the same bits.
 
 #![cfg(all(target_arch = "x86_64", unix))]
 
@@ -58,7 +59,7 @@ fn legalized(module: &Module, level: CpuLevel) -> Module {
 }
 
 struct Loaded {
-    executable: Executable,
+    code: Box<dyn std::any::Any>,
     entry: *const u8,
 }
 
@@ -71,10 +72,42 @@ fn load(module: &Module, level: CpuLevel, registers: Option<usize>) -> Loaded {
     };
     let executable = code.and_then(|code| code.load());
     let executable = executable.unwrap_or_else(|error| panic!("{module}\n{level:?}: {error}"));
-    Loaded { entry: executable.address(&module.functions[0].name).unwrap(), executable }
+    Loaded {
+        entry: executable.address(&module.functions[0].name).unwrap(),
+        code: Box::new(executable),
+    }
+}
+
+/// One of the tiers.
+type Load = fn(&Module, CpuLevel) -> Loaded;
+
+fn baseline(module: &Module, level: CpuLevel) -> Loaded {
+    load(module, level, None)
+}
+
+fn optimized(module: &Module, level: CpuLevel) -> Loaded {
+    let locate = |name: &str, wanted| {
+        tc_native::library_symbol(name).filter(|_| wanted == tc_llvm_tier::Wanted::Library)
+    };
+    let (roots, compilation) = ([&*module.functions[0].name], &mut Compilation::default());
+    let code = tc_llvm_tier::compile(module, &roots, level, &locate, compilation);
+    let code = code.unwrap_or_else(|error| panic!("{module}\n{level:?}: {error}"));
+    Loaded { entry: code.addresses()[0] as *const u8, code: Box::new(code) }
+}
+
+/// LLVM is slow, so it gets one case in `turns`, or all if `TC_EXHAUSTIVE` is set.
+fn is_llvms_turn(turns: usize, rng: &mut tc_testing::Rng) -> bool {
+    static PRESENT: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| tc_testing::require("libLLVM", tc_libllvm::load().is_ok()));
+    (rng.below(turns) == 0 || std::env::var_os("TC_EXHAUSTIVE").is_some()) && *PRESENT
 }
 
 impl Loaded {
+    /// Where a global of baseline code is.
+    fn address(&self, name: &str) -> *const u8 {
+        self.code.downcast_ref::<Executable>().unwrap().address(name).unwrap()
+    }
+
     /// Calls the first function.
     ///
     /// # Safety

@@ -54,7 +54,15 @@ fn access(op: &str, ty: Type, index: Type, space: &str) -> Module {
 fn check_access(level: CpuLevel, op: &str, ty: Type, index: Type, rng: &mut Rng) {
     let reads = matches!(op, "masked_load" | "gather");
     let space = rng.pick(&["global", "local", if reads { "constant" } else { "private" }]);
-    let code = load(&access(op, ty, index, space), level, rng.pick(&[None, Some(5)]));
+    let module = access(op, ty, index, space);
+    check_lanes(&load(&module, level, rng.pick(&[None, Some(5)])), level, op, ty, index, rng);
+    if is_llvms_turn(8, rng) {
+        check_lanes(&optimized(&module, level), level, op, ty, index, rng);
+    }
+}
+
+fn check_lanes(code: &Loaded, level: CpuLevel, op: &str, ty: Type, index: Type, rng: &mut Rng) {
+    let reads = matches!(op, "masked_load" | "gather");
     let (size, lanes) = (ty.scalar.bytes() as usize, i64::from(ty.lanes));
     let (count, mut memory) = ((PAGE / size) as i64, Guarded::new());
     for (n, byte) in memory.page().iter_mut().enumerate() {
@@ -185,7 +193,7 @@ fn globals_keep_what_is_stored() {
     let total = unsafe {
         code.call(&[]);
         code.call(&[]);
-        code.executable.address("total").unwrap().cast::<i32>().read()
+        code.address("total").cast::<i32>().read()
     };
     assert_eq!(total, 110);
 }

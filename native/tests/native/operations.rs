@@ -124,7 +124,21 @@ fn is_close(scalar: Scalar, a: u64, b: u64) -> bool {
 }
 
 fn check(typed: &Typed, level: CpuLevel, lanes: u8, vias: &[Via], count: usize, rng: &mut Rng) {
-    let code = load(&build(typed, lanes, vias), level, None);
+    check_in(baseline, typed, (level, lanes), vias, count, rng);
+    if is_llvms_turn(if vias.iter().all(|&via| via == Via::Register) { 5 } else { 100 }, rng) {
+        check_in(optimized, typed, (level, lanes), vias, count, rng);
+    }
+}
+
+fn check_in(
+    load: Load,
+    typed: &Typed,
+    (level, lanes): (CpuLevel, u8),
+    vias: &[Via],
+    count: usize,
+    rng: &mut Rng,
+) {
+    let code = load(&build(typed, lanes, vias), level);
     let cases = inputs(typed, vias, count, rng);
     let mut scalars = vec![stored(typed.result, Via::Load)];
     let mut buffers = vec![vec![0; cases.len() * scalars[0].bytes() as usize]];

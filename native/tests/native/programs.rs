@@ -335,10 +335,15 @@ fn random_functions_agree_with_the_interpreter() {
         let (module, mut expected) = (generate(seed, level, &operations), [input.clone()]);
         let settings = Settings { sanitize: false, ..Settings::default() };
         tc_interp::call(&module, "f", &[Argument::Buffer(0)], &mut expected, settings).unwrap();
-        for registers in [None, Some(5 + seed as usize % 3)] {
+        let mut builds = Vec::from_iter(
+            [("all registers", None), ("few", Some(5 + seed as usize % 3))]
+                .map(|(name, registers)| (name, load(&module, level, registers))),
+        );
+        builds.extend(is_llvms_turn(10, &mut rng).then(|| ("LLVM", optimized(&module, level))));
+        for (build, code) in builds {
             let mut actual = input.clone();
             // SAFETY: the interpreter saw the function stay in the buffer.
-            unsafe { load(&module, level, registers).call(&[actual.as_mut_ptr()]) };
+            unsafe { code.call(&[actual.as_mut_ptr()]) };
             for scalar in NUMBERS {
                 let range = part(scalar) as usize..(part(scalar) + CELLS * 8) as usize;
                 let [expected, actual] = [&expected[0], &actual].map(|bytes| &bytes[range.clone()]);
@@ -346,9 +351,7 @@ fn random_functions_agree_with_the_interpreter() {
                 let mut lanes = from_bytes(scalar, expected).zip(from_bytes(scalar, actual));
                 if let Some(index) = (expected != actual).then(|| lanes.position(differs)).flatten()
                 {
-                    panic!(
-                        "{module}\nseed {seed}, {level:?}, {registers:?}: {scalar:?} {index} differs"
-                    );
+                    panic!("{module}\nseed {seed}, {level:?}, {build}: {scalar:?} {index} differs");
                 }
             }
         }

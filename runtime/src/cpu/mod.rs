@@ -1,5 +1,6 @@
 //! The processor as a device: kernels become vectorised machine code, spread over threads.
 
+mod code;
 mod memory;
 mod pool;
 mod program;
@@ -12,19 +13,20 @@ use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Launch, Module, Result};
 use self::memory::Memory;
 use self::pool::Pool;
 use self::program::CpuProgram;
-use crate::{Buffer, Device, Program};
+use crate::{Buffer, Device, Program, Tier};
 
 const MAX_THREADS: usize = 1024;
 
 pub struct Cpu {
     level: CpuLevel,
+    tier: Tier,
     pool: Arc<Pool>,
 }
 
 impl Cpu {
     /// By default, the best level that the processor has, and a thread for each core that this
     /// process may use.
-    pub fn new(level: Option<CpuLevel>, threads: Option<usize>) -> Result<Cpu> {
+    pub fn new(level: Option<CpuLevel>, threads: Option<usize>, tier: Tier) -> Result<Cpu> {
         let level = usable_level(level)?;
         let threads = threads.unwrap_or_else(cores);
         let no_threads = |why: String| {
@@ -35,7 +37,7 @@ impl Cpu {
             return Err(no_threads(format!("the limit is {MAX_THREADS}")));
         }
         let pool = Pool::new(threads).map_err(|error| no_threads(error.to_string()))?;
-        Ok(Cpu { level, pool: Arc::new(pool) })
+        Ok(Cpu { level, tier, pool: Arc::new(pool) })
     }
 
     /// What `new` gives by default, unless this processor is unsupported.
@@ -74,6 +76,13 @@ impl Device for Cpu {
         launch: Launch,
         compilation: &mut Compilation,
     ) -> Result<Box<dyn Program>> {
-        Ok(Box::new(CpuProgram::compile(module, launch, self.level, &self.pool, compilation)?))
+        Ok(Box::new(CpuProgram::compile(
+            module,
+            launch,
+            self.level,
+            self.tier,
+            &self.pool,
+            compilation,
+        )?))
     }
 }

@@ -7,21 +7,18 @@ use std::sync::Arc;
 use tc_ir::{
     Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result, Signature,
 };
-use tc_native::Executable;
+use tc_passes::cpu;
 use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job, MAX_TILES};
-use tc_passes::cpu::{self, ENTRY};
 
+use super::code::KernelCode;
 use super::memory::Memory;
 use super::pool::Pool;
 use super::schedule::spread;
 use crate::device::own_buffer;
-use crate::{Argument, Buffer, Program, check_arguments};
+use crate::{Argument, Buffer, Program, Tier, check_arguments};
 
 pub struct CpuProgram {
     signature: Signature,
-    entry: Entry,
-    /// Keeps `entry` mapped.
-    _code: Executable,
     sites: Vec<FaultSite>,
     threads: Threads,
     /// Launches share the workspaces, so they must not overlap.
@@ -30,6 +27,7 @@ pub struct CpuProgram {
 
 /// What the generated code gets as its `host`.
 struct Threads {
+    code: KernelCode,
     pool: Arc<Pool>,
     workspaces: Memory,
     /// From one thread's workspace to the next.
@@ -41,6 +39,7 @@ impl CpuProgram {
         module: &Module,
         launch: Launch,
         level: CpuLevel,
+        tier: Tier,
         pool: &Arc<Pool>,
         compilation: &mut Compilation,
     ) -> Result<Self> {
@@ -48,22 +47,14 @@ impl CpuProgram {
         let signature = signature.ok_or_else(|| {
             Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
         })?;
-        let mut plan = cpu::lower(module, launch, level, compilation)?;
-        for func in &mut plan.module.functions {
-            tc_passes::legalize(func, level, compilation);
-        }
-        let code = compilation.timed("native", |_| tc_native::compile(&plan.module, level))?;
-        let code = compilation.timed("load", |_| code.load())?;
-        let address = code.address(ENTRY).expect("every plan has an entry");
-        // SAFETY: the lowering gave this function the parameters of `Entry`, and the back end
-        // follows the C calling convention.
-        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
+        let plan = cpu::lower(module, launch, level, compilation)?;
+        let code = KernelCode::new(plan.module, level, tier, compilation)?;
         // A gap keeps the prefetcher of one thread out of the next one's workspace.
         let stride = plan.workspace_bytes.next_multiple_of(ALIGNMENT) + 8 * ALIGNMENT;
         let workspaces = Memory::new(stride * pool.threads(), &[])?;
-        let threads = Threads { pool: pool.clone(), workspaces, stride };
+        let threads = Threads { code, pool: pool.clone(), workspaces, stride };
         let (sites, _not_sync) = (plan.sites, std::marker::PhantomData);
-        Ok(CpuProgram { signature, entry, _code: code, sites, threads, _not_sync })
+        Ok(CpuProgram { signature, sites, threads, _not_sync })
     }
 
     fn pack(&self, arguments: &[Argument]) -> Result<Vec<u64>> {
@@ -95,11 +86,17 @@ impl Program for CpuProgram {
         // SAFETY: the slots match the signature, the buffers outlive the call, and the workspace has
         // the size that the plan asks for. The code keeps within those buffers by its checks;
         // whoever compiled it without them vouches for its indices.
-        match unsafe { (self.entry)(slots.as_ptr(), run_job, host, workspace, workspace) } {
+        let call =
+            |entry: Entry| unsafe { entry(slots.as_ptr(), run_job, host, workspace, workspace) };
+        match self.threads.code.with_entry(call) {
             0 => Ok(()),
             // SAFETY: a workspace is aligned and starts with the record, for which any bytes do.
             _ => Err(unsafe { workspace.cast::<FaultRecord>().read() }.diagnose(&self.sites)),
         }
+    }
+
+    fn tier(&self) -> Option<Tier> {
+        Some(self.threads.code.tier())
     }
 }
 
@@ -118,10 +115,13 @@ unsafe extern "C" fn run_job(host: *const c_void, chunk: Chunk, job: *const Job)
     let job = job.expose_provenance();
     let result = spread(&threads.pool, tiles, grain, |thread, begin, end| {
         let (job, own) = (std::ptr::with_exposed_provenance(job), threads.workspace(thread));
+        if thread == 0 {
+            threads.code.count_time();
+        }
         // SAFETY: the range is part of the job's, and only this thread uses its workspace, which
         // starts with the record.
         unsafe {
-            match chunk(job, begin as i64, end as i64, own, own, own) {
+            match threads.code.best(chunk)(job, begin as i64, end as i64, own, own, own) {
                 0 => Ok(()),
                 _ => Err(Box::new(own.cast::<FaultRecord>().read())),
             }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use tc_ir::{CpuLevel, Result};
 
-use crate::{Cpu, Device, Interpreter, OpenCl};
+use crate::{Cpu, Device, Interpreter, OpenCl, Tier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceName {
@@ -19,6 +19,7 @@ pub enum DeviceName {
 pub struct CpuSettings {
     pub level: Option<CpuLevel>,
     pub threads: Option<usize>,
+    pub tier: Tier,
 }
 
 pub struct DeviceInfo {
@@ -43,7 +44,7 @@ pub fn devices() -> Vec<DeviceInfo> {
 impl DeviceName {
     pub fn open(self, settings: CpuSettings) -> Result<Box<dyn Device>> {
         Ok(match self {
-            DeviceName::Cpu => Box::new(Cpu::new(settings.level, settings.threads)?),
+            DeviceName::Cpu => Box::new(Cpu::new(settings.level, settings.threads, settings.tier)?),
             DeviceName::Interp => Box::new(Interpreter),
             DeviceName::OpenCl(index) => Box::new(OpenCl::new(index)?),
         })

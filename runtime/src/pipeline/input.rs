@@ -104,6 +104,10 @@ impl Input {
         if let Source::Ir(module) = &self.code { Some(module) } else { None }
     }
 
+    pub fn as_llvm(&self) -> Option<&LlvmModule> {
+        if let Source::Llvm(llvm) = &self.code { Some(llvm) } else { None }
+    }
+
     /// Whether this is a file without kernels.
     pub fn is_program(&self) -> bool {
         match &self.code {

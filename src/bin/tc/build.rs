@@ -52,6 +52,7 @@ impl Build {
         }
         refuse_options(&[("--const", !self.compile.constants.is_empty())])?;
         let level = self.cpu.named().or_else(program::host_level).unwrap_or(CpuLevel::Generic);
+        input.as_llvm().map_or(Ok(()), |llvm| llvm.check_exports())?;
         let mut module = ManuallyDrop::new(module_of(input, compilation)?);
         let code = program::compile(&mut module, level, compilation)?;
         compilation.timed("object", |_| code.to_elf())

@@ -2,8 +2,8 @@
 
 use clap::{Args, ValueEnum};
 use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Result};
-use tc_runtime::Device;
 use tc_runtime::pipeline::{self, CpuSettings, DeviceInfo, DeviceName};
+use tc_runtime::{Device, Tier};
 
 use crate::console;
 
@@ -63,6 +63,9 @@ pub struct DeviceArgs {
     /// The instructions that `cpu` may use
     #[arg(long, value_name = "LEVEL", default_value = "native")]
     cpu: Level,
+    /// What compiles for `cpu`: baseline (tc alone), optimized (LLVM), or auto (tc, then LLVM for what runs long)
+    #[arg(long, value_name = "TIER", default_value = "auto")]
+    tier: Tier,
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +110,11 @@ impl DeviceArgs {
     }
 
     pub fn cpu_settings(&self) -> CpuSettings {
-        CpuSettings { level: self.cpu.named(), threads: self.threads.map(usize::from) }
+        CpuSettings {
+            level: self.cpu.named(),
+            threads: self.threads.map(usize::from),
+            tier: self.tier,
+        }
     }
 }
 

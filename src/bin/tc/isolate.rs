@@ -1,12 +1,13 @@
 //! Reads LLVM IR in a child process, because damaged bitcode can crash LLVM's parser.
 //!
 //! The child goes on to do all of the command, so the file is parsed only once. The parent waits,
-//! and ends as the child did, unless that was in the middle of reading.
+//! and ends as the child did, unless that was while LLVM was at work on the input.
 
-use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, exit};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tc_ir::{Code, Diagnostic, Result};
 
@@ -14,15 +15,23 @@ use tc_ir::{Code, Diagnostic, Result};
 const BASE_BYTES: u64 = 2 << 30;
 const BYTES_PER_BYTE: u64 = 100;
 
+/// Whether the child is inside LLVM, in memory that it shares with the parent.
+static IS_IN_LLVM: OnceLock<&AtomicBool> = OnceLock::new();
+
 /// Runs `read` on `path`. The process must have no other thread.
 pub fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
-    let failed =
-        |error| Diagnostic::new(Code::Internal, format!("cannot start a process: {error}"));
-    let (mut from_child, mut to_parent) = std::io::pipe().map_err(failed)?;
-    // SAFETY: with one thread, the child is a complete copy.
-    let child = unsafe { libc::fork() };
+    let failed = || {
+        let message = format!("cannot start a process: {}", std::io::Error::last_os_error());
+        Diagnostic::new(Code::OutOfResources, message)
+    };
+    let flag = shared_flag().ok_or_else(failed)?;
+    // SAFETY: with one thread, the child is a complete copy. Ignoring its end would lose its status.
+    let child = unsafe {
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        libc::fork()
+    };
     if child < 0 {
-        return Err(failed(std::io::Error::last_os_error()));
+        return Err(failed());
     }
     if child == 0 {
         #[cfg(target_os = "linux")]
@@ -30,15 +39,13 @@ pub fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
         unsafe {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)
         };
+        _ = IS_IN_LLVM.set(flag);
         let size = path.metadata().map_or(0, |file| file.len());
-        let result = with_memory_limit(BASE_BYTES + size.saturating_mul(BYTES_PER_BYTE), read);
-        std::io::Write::write_all(&mut to_parent, b"read").map_err(failed)?;
-        return result;
+        let limit = BASE_BYTES + size.saturating_mul(BYTES_PER_BYTE);
+        return in_llvm(|| with_memory_limit(limit, read));
     }
-    drop(to_parent);
-    let has_read = from_child.read_exact(&mut [0]).is_ok();
     let status = wait_for(child);
-    if !has_read {
+    if flag.load(Relaxed) && status.signal() != Some(libc::SIGINT) {
         let message = format!("LLVM gave up on {} ({status})", path.display());
         return Err(Diagnostic::new(Code::MalformedLlvm, message));
     }
@@ -50,6 +57,28 @@ pub fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
         }
     }
     exit(status.code().unwrap_or(1))
+}
+
+/// Does `work`, which gives the input to LLVM, so that the parent takes an end meanwhile for LLVM's.
+pub fn in_llvm<T>(work: impl FnOnce() -> T) -> T {
+    struct Leave;
+    impl Drop for Leave {
+        fn drop(&mut self) {
+            IS_IN_LLVM.get().inspect(|flag| flag.store(false, Relaxed));
+        }
+    }
+    IS_IN_LLVM.get().inspect(|flag| flag.store(true, Relaxed));
+    let _leave = Leave;
+    work()
+}
+
+fn shared_flag() -> Option<&'static AtomicBool> {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANON);
+    // SAFETY: a new mapping holds zeros, and this one is never unmapped.
+    unsafe {
+        let page = libc::mmap(std::ptr::null_mut(), 1, access, kind, -1, 0);
+        (page != libc::MAP_FAILED).then(|| &*page.cast())
+    }
 }
 
 /// An interrupt from the terminal reaches the child too, which decides what it means.

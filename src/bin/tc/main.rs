@@ -55,11 +55,10 @@ fn main() -> ExitCode {
         Command::Devices(command) => command.execute(),
         Command::Explain(command) => command.execute(),
     };
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            console::report(&error);
-            ExitCode::FAILURE
-        }
+    let status = u8::from(result.inspect_err(|error| console::report(error)).is_err());
+    if tc_runtime::abandon_background_work() {
+        // SAFETY: this only ends the process. The console has flushed all that it wrote.
+        unsafe { libc::_exit(status.into()) }
     }
+    status.into()
 }

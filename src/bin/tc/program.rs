@@ -9,10 +9,11 @@ use tc_runtime::pipeline::{DeviceName, Input};
 use tc_runtime::program::{self, Process};
 
 use crate::devices::DeviceArgs;
+use crate::{console, isolate};
 
 /// A program on its device, ready to start.
 pub enum Program {
-    Loaded(Process),
+    Loaded { process: Process, has_stats: bool },
     Interpreted { module: Module, entry: String },
 }
 
@@ -23,13 +24,23 @@ impl Program {
         device: &DeviceArgs,
         compilation: &mut Compilation,
     ) -> Result<Self> {
-        let module = module_of(input, compilation)?;
         match device.named() {
             None | Some(DeviceName::Cpu) => {
-                Process::new(module, entry, device.cpu_settings().level, compilation)
-                    .map(Self::Loaded)
+                let (mut input, settings) = (ManuallyDrop::new(input), device.cpu_settings());
+                let process =
+                    isolate::in_llvm(|| Process::new(&mut input, entry, settings, compilation))?;
+                if let Some(reason) = process.fallback() {
+                    console::report(&format_args!(
+                        "note: running through LLVM, as {}",
+                        reason.message
+                    ));
+                }
+                Ok(Self::Loaded { process, has_stats: compilation.options.stats })
             }
-            Some(DeviceName::Interp) => Ok(Self::Interpreted { module, entry: entry.to_owned() }),
+            Some(DeviceName::Interp) => Ok(Self::Interpreted {
+                module: module_of(input, compilation)?,
+                entry: entry.to_owned(),
+            }),
             Some(other) => {
                 let message = format!("a file without kernels cannot run on {other}");
                 Err(Diagnostic::new(Code::KernelOption, message).with_hint("use --device cpu"))
@@ -42,8 +53,15 @@ impl Program {
         let to_c = |text: &OsStr| CString::new(text.as_bytes()).expect("it came from argv");
         let arguments: Vec<CString> = arguments.map(to_c).collect();
         match self {
-            // SAFETY: the user asked to run this program, and tc has nothing left to do.
-            Self::Loaded(process) => unsafe { process.run(arguments) },
+            Self::Loaded { process, has_stats } => {
+                let remark = move |text: &str| {
+                    if has_stats {
+                        console::report(&format_args!("remark: {text}"));
+                    }
+                };
+                // SAFETY: the user asked to run this program, and tc has nothing left to do.
+                unsafe { process.run(arguments, remark) }
+            }
             Self::Interpreted { module, entry } => {
                 std::process::exit(program::interpret(module, &entry, &arguments)?.into())
             }

@@ -48,19 +48,19 @@ fn assert_agrees(sandbox: &Sandbox, file: &str, lines: &[&str]) {
 fn every_operation_agrees_at_every_width() {
     let Some(sandbox) = with_clang() else { return };
     sandbox.write("all.ll", operations::program());
-    assert_agrees(&sandbox, "all.ll", &["-O0", ""]);
+    assert_agrees(&sandbox, "all.ll", &["-O0 --tier baseline", "--tier baseline"]);
 }
 
 #[test]
 fn c_agrees_at_every_level() {
     let Some(sandbox) = with_clang() else { return };
-    assert_agrees(&sandbox, "llvm/features.c", &[""]);
+    assert_agrees(&sandbox, "llvm/features.c", &["", "--tier optimized"]);
     for (level, flags) in
         ["-O0 -S", "-O1 -g -c", "-O2 -fno-math-errno -c", "-O3 -c"].iter().enumerate()
     {
         let file = format!("O{level}.{}", if level == 0 { "ll" } else { "bc" });
         make(&sandbox, &format!("{CLANG} {flags} -emit-llvm llvm/features.c -o {file}"));
-        assert_agrees(&sandbox, &file, &["-O0", ""]);
+        assert_agrees(&sandbox, &file, &["-O0 --tier baseline", "--tier baseline"]);
     }
 }
 
@@ -70,8 +70,24 @@ fn rust_agrees_when_optimised() {
     for level in [1, 3] {
         let flags = format!("--edition=2024 --crate-type=lib -Cpanic=abort -Copt-level={level}");
         make(&sandbox, &format!("rustc {flags} --emit=llvm-bc llvm/features.rs"));
-        assert_agrees(&sandbox, "features.bc", &[""]);
+        assert_agrees(&sandbox, "features.bc", &["--tier baseline", "--tier optimized"]);
     }
+}
+
+/// `ldiv` gives all 64 bits of the remainder, 0x1000005.
+#[test]
+fn bits_above_an_odd_width_are_dropped() {
+    let Some(sandbox) = with_clang() else { return };
+    let text = "declare {i64, i24} @ldiv(i64, i64)
+        define i32 @main() {
+          %both = call {i64, i24} @ldiv(i64 16777221, i64 99999999)
+          %rest = extractvalue {i64, i24} %both, 1
+          %five = icmp eq i24 %rest, 5
+          %status = select i1 %five, i32 5, i32 6
+          ret i32 %status
+        }";
+    sandbox.write("odd.ll", text);
+    assert_eq!(sandbox.tc("run odd.ll --tier baseline").status, Some(5));
 }
 
 #[test]
@@ -123,12 +139,17 @@ fn bad_ir_gets_its_code() {
         (main("load x86_fp80, ptr null"), Code::UnsupportedLlvm, "x86_fp80"),
         (main("call void asm \"nop\", \"\"()"), Code::UnsupportedLlvm, "inline assembly"),
         (main("call i64 @llvm.readcyclecounter()"), Code::UnsupportedLlvm, "readcyclecounter"),
-        (main("load [99999999999 x {}], ptr null"), Code::UnsupportedLlvm, "scalars"),
+        (main("load [99999999999 x {}], ptr null"), Code::InputTooLarge, "scalars"),
         (local, Code::UnsupportedLlvm, "thread-local"),
     ] {
         sandbox.write("bad.ll", text);
-        assert_contains(&sandbox.refuses("run bad.ll", code), &[mention]);
+        assert_contains(&sandbox.refuses("run bad.ll --tier baseline", code), &[mention]);
     }
+    sandbox
+        .write("vector.ll", "define void @f(<4 x i32> %x) { ret void }\n".to_owned() + &main(""));
+    sandbox.succeeds("run vector.ll --tier baseline");
+    let message = sandbox.refuses("build vector.ll --target x86-64 -o f.o", Code::UnsupportedLlvm);
+    assert_contains(&message, &["<4 x i32>"]);
     for (library, code) in [("./none.so", "TC-E1501"), ("libm.so.6", "TC-E1502")] {
         let output = sandbox.command("run bad.ll").env("TC_LIBLLVM", library).output().unwrap();
         assert_contains(&Finished::from(output).stderr, &[code, library]);

@@ -5,6 +5,7 @@ use tc_ir::{Op, Result, Type, Value};
 use tc_libllvm::{self as ll, AttributeKind, Opcode, Place, TypeKind, ValueKind};
 
 use super::body::Body;
+use super::convention::check_c_convention;
 use super::{Call, Parts, unsupported};
 
 /// The functions that call `setjmp` or its like.
@@ -52,7 +53,7 @@ impl<'m> Body<'_, 'm> {
             return self.intrinsic(call, intrinsic);
         }
         if !self.is_kernel() {
-            check_c_convention(call, &name)?;
+            check_c_convention(call, &name, call.arguments(), call.ty())?;
             return self.emit_call(call, call, Some(callee));
         }
         let after = match call.opcode() {
@@ -125,38 +126,4 @@ impl<'m> Body<'_, 'm> {
 
 fn has_outputs(call: ll::Value) -> bool {
     call.ty().kind() != TypeKind::Void
-}
-
-/// Refuses a call that other compilers' code would not understand.
-fn check_c_convention(call: ll::Value, name: &str) -> Result<()> {
-    const SYSTEM_V: [u32; 4] = [0, 8, 9, 78];
-    if !SYSTEM_V.contains(&call.calling_convention()) {
-        return Err(unsupported(format_args!("the calling convention of {name}")));
-    }
-    if spills_wide_argument(call) {
-        return Err(unsupported(format_args!("passing {name} an i128 on the stack")));
-    }
-    let is_long_vector = |ty: ll::Type| match ty.kind() {
-        TypeKind::Vector(lane, count) => (lane.kind(), count) != (TypeKind::Float, 2),
-        _ => false,
-    };
-    let mut types = call.arguments().map(ll::Value::ty).chain([call.ty()]);
-    match types.find(|&ty| is_long_vector(ty)) {
-        Some(ty) => Err(unsupported(format_args!("passing a {ty} to or from {name}"))),
-        None => Ok(()),
-    }
-}
-
-/// Whether an `i128` finds no two registers. System V then aligns it on the stack, as tc does not.
-fn spills_wide_argument(call: ll::Value) -> bool {
-    const REGISTERS: u32 = 6;
-    let mut used = 0;
-    call.arguments().any(|argument| {
-        let words = match argument.ty().kind() {
-            TypeKind::Int(bits) => bits.div_ceil(64),
-            kind => matches!(kind, TypeKind::Pointer(_)).into(),
-        };
-        used += words;
-        words > 1 && used > REGISTERS
-    })
 }

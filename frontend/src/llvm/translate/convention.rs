@@ -3,6 +3,8 @@
 //! In a kernel they are their parts. In a program they follow System V: clang and rustc have
 //! done most of that, and leave narrow integers, short vectors, `byval` and `sret`.
 
+use std::fmt::Display;
+
 use smallvec::SmallVec;
 use tc_ir::{Args, Block, Op, Result, Type, Value};
 use tc_libllvm::{self as ll, Place, TypeKind};
@@ -151,9 +153,44 @@ impl<'m> Body<'_, 'm> {
     /// The parts of a `ty` that arrived as `values`. Bits above an odd width may arrive set.
     pub fn unpack(&mut self, values: &[Value], passed: &[Part], ty: ll::Type<'m>) -> Result<Parts> {
         let parts = self.unit.parts(ty)?;
-        match (passed, &parts[..]) {
-            (&[only], [_]) => Ok(regroup(&mut self.b, values, &[Part::whole(only.ty, 0)], &parts)),
-            _ => Ok(regroup(&mut self.b, values, passed, &parts)),
+        let cleared = values.iter().zip(passed).map(|(&value, &part)| {
+            regroup(&mut self.b, &[value], &[Part::whole(part.ty, 0)], &[part])[0]
+        });
+        let cleared: Parts = cleared.collect();
+        Ok(regroup(&mut self.b, &cleared, passed, &parts))
+    }
+}
+
+/// Refuses a call or a function, `owner`, that other compilers' code would not understand.
+pub fn check_c_convention<'m>(
+    owner: ll::Value<'m>,
+    name: &str,
+    params: impl Iterator<Item = ll::Value<'m>>,
+    result: ll::Type<'m>,
+) -> Result<()> {
+    const SYSTEM_V: [u32; 4] = [0, 8, 9, 78];
+    const INTEGER_REGISTERS: u32 = 6;
+    let refuse = |what: &dyn Display| {
+        let error = unsupported(format_args!("{what} at the edge of the module, as in {name}"));
+        Err(error.with_hint("pass a pointer in its place, or make the function static"))
+    };
+    if !SYSTEM_V.contains(&owner.calling_convention()) {
+        return refuse(&"a calling convention other than C's");
+    }
+    let mut used = 0;
+    for (ty, is_param) in params.map(|param| (param.ty(), true)).chain([(result, false)]) {
+        match ty.kind() {
+            TypeKind::Vector(lane, count) if (lane.kind(), count) != (TypeKind::Float, 2) => {
+                return refuse(&format_args!("a {ty}"));
+            }
+            // System V aligns it on the stack, and tc would not.
+            TypeKind::Int(65..) if is_param && used + 2 > INTEGER_REGISTERS => {
+                return refuse(&format_args!("an {ty} on the stack"));
+            }
+            TypeKind::Int(bits) => used += bits.div_ceil(64),
+            TypeKind::Pointer(_) => used += 1,
+            _ => {}
         }
     }
+    Ok(())
 }

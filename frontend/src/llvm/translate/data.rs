@@ -213,7 +213,10 @@ pub fn relative_table(table: ll::Value<'_>) -> Option<Vec<ll::Value<'_>>> {
 
 fn put(global: &mut Global, offset: u64, bytes: &[u8]) -> Result<()> {
     if offset.saturating_add(bytes.len() as u64) > MAX_BYTES {
-        return Err(unsupported(format_args!("an initialiser of over {} MiB", MAX_BYTES >> 20)));
+        return Err(super::too_large(format_args!(
+            "an initialiser of over {} MiB",
+            MAX_BYTES >> 20
+        )));
     }
     // Members are written in order.
     global.bytes.resize(offset as usize, 0);

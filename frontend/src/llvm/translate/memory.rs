@@ -68,7 +68,7 @@ impl<'m> Body<'_, 'm> {
     pub fn allocate(&mut self, ty: ll::Type<'m>, count: u64, align: u32) -> Result<Value> {
         let mut bytes = self.unit.layout.size(ty).saturating_mul(count).max(1);
         if bytes > i32::MAX as u64 {
-            return Err(unsupported("a local variable of over 2 GiB"));
+            return Err(super::too_large("a local variable of over 2 GiB"));
         }
         if !self.is_kernel() {
             // tc aligns storage to its size.

@@ -33,6 +33,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Result, Scalar};
 use tc_libllvm::{self as ll, AttributeKind};
 
+pub use convention::check_c_convention;
 pub use parts::{Part, Parts};
 
 /// How deep types and constants may nest.
@@ -185,10 +186,15 @@ pub fn unsupported(what: impl Display) -> Diagnostic {
     Diagnostic::new(Code::UnsupportedLlvm, format!("tc does not translate {what}"))
 }
 
+/// The refusal for input past a limit, on which LLVM's own code generator might never finish.
+fn too_large(what: impl Display) -> Diagnostic {
+    Diagnostic::new(Code::InputTooLarge, format!("the module has {what}"))
+}
+
 /// One level further into a type or constant.
 fn deeper(depth: usize) -> Result<usize> {
     if depth == MAX_NESTING {
-        return Err(unsupported(format_args!("a type or constant nested over {MAX_NESTING} deep")));
+        return Err(too_large(format_args!("a type or constant nested over {MAX_NESTING} deep")));
     }
     Ok(depth + 1)
 }

@@ -86,7 +86,7 @@ impl<'m> Translator<'m> {
             let start = self.layout.offset(ty, index);
             parts.extend(member.iter().map(|&it| Part { offset: start + it.offset, ..it }));
             if index.max(parts.len() as u64) > MAX_PARTS {
-                return Err(unsupported(format_args!("a value of over {MAX_PARTS} scalars")));
+                return Err(super::too_large(format_args!("a value of over {MAX_PARTS} scalars")));
             }
         }
         Ok(parts)
