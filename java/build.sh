@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Rebuilds java/classes from the sources beside it. With --check, changes nothing and fails if
-# the committed class files are not what the sources give.
+# Rebuilds java/classes from the sources beside it, with the JVM's results for `tc selftest`. With
+# --check, changes nothing and fails if the committed files are not what the sources give.
 #
 # Each major version of javac writes slightly different bytes, so this needs JDK 17: the one in
 # JAVA_HOME if that is set, or else the one on PATH.
@@ -30,8 +30,11 @@ compile() {
         -cp "$fresh/classes" -d "$fresh/classes" "${sources[@]}"
 }
 mkdir "$fresh/classes"
-compile 8 api examples tests bench
+compile 8 api examples tests bench selftest
 compile 17 tests17
+# Without its intrinsics, the JVM's math functions give the same bits on every processor.
+"${JAVA_HOME:+$JAVA_HOME/bin/}java" -XX:+UnlockDiagnosticVMOptions -XX:-UseLibmIntrinsic \
+    -cp "$fresh/classes" selftest.Recorder >"$fresh/classes/selftest/expected.json"
 
 if [[ $# -eq 0 ]]; then
     rm -rf classes
