@@ -37,6 +37,7 @@ pub enum GpuLanguage {
     Cuda,
     OpenCl,
     Metal,
+    Hip,
 }
 
 /// What a GPU, or every GPU of one language, can do.

@@ -39,7 +39,7 @@ fn every_kernel_builds(language: GpuLanguage) {
     if !require_compiler(language) {
         return;
     }
-    for checked in [false, true] {
+    for checked in [false, true].into_iter().filter(|&it| it || language != GpuLanguage::Hip) {
         let options = Options { checked, ..Options::default() };
         let print =
             |modules: &[Module]| emit(modules, language, &mut Compilation::new(options.clone()));
@@ -68,6 +68,11 @@ fn an_opencl_driver_accepts_every_kernel() {
 #[test]
 fn clang_accepts_every_kernel_as_metal() {
     every_kernel_builds(GpuLanguage::Metal);
+}
+
+#[test]
+fn clang_accepts_every_kernel_as_hip() {
+    every_kernel_builds(GpuLanguage::Hip);
 }
 
 #[test]

@@ -6,6 +6,7 @@ macro_rules! one_of {
 }
 
 mod cuda;
+mod hip;
 mod metal;
 mod opencl;
 mod reserved;
@@ -104,6 +105,7 @@ impl Dialect {
             GpuLanguage::Cuda => &cuda::CUDA,
             GpuLanguage::OpenCl => &opencl::OPENCL,
             GpuLanguage::Metal => &metal::METAL,
+            GpuLanguage::Hip => &hip::HIP,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use tc_ir::{Class, Element, GpuLanguage, Op, Operand, Options, Scalar, Traits, Type};
-use tc_testing::compilers::{LANGUAGES, ptx, require_clang, require_compiler};
+use tc_testing::compilers::{LANGUAGES, amdgpu, ptx, require_clang, require_compiler};
 use tc_testing::{Case, edge_values};
 
 use crate::{assert_builds, case, host, plain, print, strict};
@@ -147,6 +147,15 @@ fn cuda_computes_every_operation_exactly() {
 }
 
 #[test]
+fn hip_computes_what_it_spells_in_its_own_way() {
+    if require_clang() {
+        let mut cases = conversions(GpuLanguage::Hip);
+        cases.extend([operation(Op::Popcount, Scalar::I32), operation(Op::Sqrt, Scalar::F32)]);
+        host::assert_all_agree(&cases, GpuLanguage::Hip, &Options { optimize: false, ..strict() });
+    }
+}
+
+#[test]
 fn metal_computes_every_operation_exactly() {
     if require_clang() {
         host::assert_all_agree(&exact_cases(GpuLanguage::Metal), GpuLanguage::Metal, &plain());
@@ -155,7 +164,7 @@ fn metal_computes_every_operation_exactly() {
 
 #[test]
 fn real_compilers_know_every_function() {
-    for language in LANGUAGES {
+    for language in LANGUAGES.into_iter().chain([GpuLanguage::Hip]) {
         let mut cases = [exact_cases(language), operations(language, true)].concat();
         cases.retain(|case| !matches!(case.elements[0], Element::I8 | Element::I16));
         assert_builds(
@@ -219,6 +228,19 @@ fn strict_cuda_is_neither_fused_nor_approximated() {
         for instruction in ["fma.rn.f32", "fma.rn.f64", "div.full", "sqrt.approx"] {
             assert!(relaxed.contains(instruction) && !exact.contains(instruction), "{instruction}");
         }
+    }
+}
+
+#[test]
+fn strict_hip_is_not_fused() {
+    if require_compiler(GpuLanguage::Hip) {
+        let fuses = |options| {
+            let source = print(MULTIPLY_ADD, GpuLanguage::Hip, &options).unwrap().text;
+            let assembly = amdgpu(&source, &["-O1", "-S"]).unwrap();
+            assert!(assembly.contains("v_div_fixup_f32"), "the division is approximate");
+            assembly.contains("v_fmac_f64") || assembly.contains("v_fma_f64")
+        };
+        assert!(fuses(plain()) && !fuses(strict()));
     }
 }
 

@@ -97,13 +97,14 @@ pub fn lower(
     })
 }
 
-/// OpenCL 1.2 has no warps. And an item that fails a check waits for its group at a barrier, so a
+/// OpenCL 1.2 has no warps, and HIP's may have 64 items. And an item that fails a check waits for its group at a barrier, so a
 /// real warp would wait for it in vain.
 fn needs_emulated_warps(func: &Function, target: &GpuTarget) -> bool {
     let ops = || func.blocks.values().flat_map(|block| &block.insts).map(|&inst| func[inst].op);
     let stops_at_barrier =
         || ops().any(|op| op == Op::Barrier) && ops().any(|op| op.has(Traits::FAULTS));
-    has_warp_operations(func) && (target.language == GpuLanguage::OpenCl || stops_at_barrier())
+    let lacks_warps = matches!(target.language, GpuLanguage::OpenCl | GpuLanguage::Hip);
+    has_warp_operations(func) && (lacks_warps || stops_at_barrier())
 }
 
 /// The entries in launch order, and how many scratch slots they use.

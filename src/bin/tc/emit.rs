@@ -15,6 +15,7 @@ enum Target {
     Cuda,
     Opencl,
     Metal,
+    Hip,
     Ir,
 }
 
@@ -50,6 +51,7 @@ impl Emit {
             Target::Cuda => GpuLanguage::Cuda,
             Target::Opencl => GpuLanguage::OpenCl,
             Target::Metal => GpuLanguage::Metal,
+            Target::Hip => GpuLanguage::Hip,
             Target::Ir => return Ok(pipeline::merge(modules).to_string()),
         };
         pipeline::emit(&modules, language, compilation)

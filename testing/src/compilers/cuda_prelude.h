@@ -1,4 +1,4 @@
-// As much of CUDA as tc emits, for running it on the host.
+// As much of CUDA and HIP as tc emits, for running it on the host.
 #include <mock>
 
 #define __global__
@@ -14,6 +14,16 @@
 #define asm(...) r = mock_convert(a)
 inline float mock_convert(unsigned short a) { return mock::from_half(a); }
 inline unsigned short mock_convert(float a) { return mock::to_half(a); }
+
+// HIP includes no header under hipRTC, and converts halves through a type.
+#define __HIPCC_RTC__
+#define _Float16 mock_half
+struct mock_half {
+    unsigned short bits;
+    mock_half() = default;
+    explicit mock_half(float a) : bits(mock::to_half(a)) {}
+    explicit operator float() const { return mock::from_half(bits); }
+};
 
 #define UNARY(name) extern "C" float name##f(float); extern "C" double name(double);
 #define BINARY(name) extern "C" float name##f(float, float); extern "C" double name(double, double);

@@ -1,5 +1,5 @@
 //! Has a real compiler judge emitted source: NVRTC for CUDA, the first OpenCL driver for OpenCL C,
-//! and for Metal, clang with a stand-in for the standard header.
+//! clang with ROCm's headers for HIP, and for Metal, clang with a stand-in for the standard header.
 
 mod driver;
 
@@ -15,6 +15,7 @@ use tc_ir::GpuLanguage;
 use crate::require;
 pub use driver::{DriverArgument, run_on_driver};
 
+/// Without HIP, which is CUDA in most things, and whose headers take seconds to read.
 pub const LANGUAGES: [GpuLanguage; 3] =
     [GpuLanguage::Cuda, GpuLanguage::OpenCl, GpuLanguage::Metal];
 
@@ -26,6 +27,10 @@ pub fn require_compiler(language: GpuLanguage) -> bool {
         GpuLanguage::Cuda => require("NVRTC", unsafe { cudarc::nvrtc::sys::is_culib_present() }),
         GpuLanguage::OpenCl => require("an OpenCL driver", opencl_device().is_some()),
         GpuLanguage::Metal => require_clang(),
+        GpuLanguage::Hip => require(
+            "clang-22 and HIP's headers",
+            amdgpu("#include <hip/hip_version.h>", &["-E"]).is_ok(),
+        ),
     }
 }
 
@@ -47,7 +52,24 @@ pub fn build(language: GpuLanguage, source: &str) -> Result<(), String> {
             let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
             clang(folder.path(), &for_host(language, source), &["-fsyntax-only"])
         }
+        GpuLanguage::Hip => amdgpu(source, &["-O0", "-emit-llvm", "-S"]).map(drop),
     }
+}
+
+/// What clang makes of HIP source, for one of AMD's GPUs.
+pub fn amdgpu(source: &str, arguments: &[&str]) -> Result<String, String> {
+    let file = tempfile::NamedTempFile::new().map_err(|error| error.to_string())?;
+    std::fs::write(&file, source).map_err(|error| error.to_string())?;
+    let output = Command::new("clang-22")
+        .args(["-x", "hip", "--offload-device-only", "--offload-arch=gfx90a", "--rocm-path=/usr"])
+        // ROCm 5's headers expect a macro that clang no longer defines.
+        .args(["-D__AMDGCN_WAVEFRONT_SIZE=64", "-nogpulib", "-w", "-o-"])
+        .args(arguments)
+        .arg(file.path())
+        .output()
+        .map_err(|error| error.to_string())?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
 }
 
 /// What NVRTC makes of CUDA source.
@@ -63,10 +85,10 @@ pub fn ptx(source: &str, options: &[&str]) -> Result<String, String> {
     }
 }
 
-/// CUDA or Metal source as C++ for [`clang`]. The stand-in headers read the work-item from the
+/// CUDA, HIP or Metal source as C++ for [`clang`]. The stand-in headers read the work-item from the
 /// global `mock::item`, and call `mock::barrier`.
 pub fn for_host(language: GpuLanguage, source: &str) -> String {
-    if language == GpuLanguage::Cuda {
+    if language != GpuLanguage::Metal {
         return format!("#include <cuda_prelude>\n{source}");
     }
     let line = |line: &str| {
