@@ -18,6 +18,9 @@ use tc_ir::{GpuTarget, LaunchPlan, Options, Result};
 use dialect::Dialect;
 use kernel::Kernel;
 
+/// With more parameters than this, a Metal kernel takes its scalars as one struct, last.
+pub const METAL_BUFFER_SLOTS: usize = 31;
+
 /// A translation unit that includes nothing but its language's standard header.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {

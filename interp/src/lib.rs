@@ -34,6 +34,8 @@ pub enum Argument {
     Scalar(u64),
     /// The start of the buffer at this position. One buffer may be passed several times.
     Buffer(usize),
+    /// Part of a buffer, in bytes.
+    View { buffer: usize, offset: usize, size: usize },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -155,13 +157,21 @@ fn entry_lanes(func: &Function, arguments: &[Argument], buffers: &[Vec<u8>]) -> 
     }
     let mut lanes = Vec::with_capacity(func.params().len());
     for (position, (&argument, (ty, element_size))) in arguments.iter().zip(wanted).enumerate() {
+        let argument = match argument {
+            Argument::Buffer(buffer) if buffer < buffers.len() => {
+                Argument::View { buffer, offset: 0, size: buffers[buffer].len() }
+            }
+            _ => argument,
+        };
         match argument {
             Argument::Scalar(bits) if element_size.is_none() => {
                 lanes.push(ty.scalar.truncate(bits))
             }
-            Argument::Buffer(buffer) if ty.space().is_some() && buffer < buffers.len() => {
-                lanes.push(Pointer::to_buffer(buffer).0);
-                lanes.extend(element_size.map(|size| (buffers[buffer].len() / size) as u64));
+            Argument::View { buffer, offset, size }
+                if ty.space().is_some() && buffer < buffers.len() =>
+            {
+                lanes.push(Pointer::to_buffer(buffer).add(offset as i64).0);
+                lanes.extend(element_size.map(|element| (size / element) as u64));
             }
             _ => return Err(mismatch(format!("argument {position}, {argument:?}, is no {ty}"))),
         }

@@ -253,10 +253,10 @@ codes! {
     StepLimit "E5015" "the program ran for too many steps"
         hint "look for a loop that never ends, or raise the limit"
         "The interpreter was given a limit on the instructions that it may run, and reached it.";
-    NoOpenClDevice "E5101" "there is no such OpenCL device"
-        hint "install your GPU's driver, or PoCL for the CPU (Debian: pocl-opencl-icd)"
-        "tc loads the OpenCL library when it is first needed, and asks it for its devices. The \
-         library or a platform is missing, or there are fewer devices than the number given.";
+    NoSuchDevice "E5101" "there is no such device"
+        hint "`tc devices` lists them"
+        "tc loads a driver's library when it is first needed, and asks it for its devices. The \
+         library is missing or does not start, or there are fewer devices than the number given.";
     DriverFailed "E5102" "a call to the device's driver failed"
         hint "the device may be out of memory, or an unchecked kernel may have left its arrays"
         "The driver returned an error. A fault in a kernel often surfaces only at a later call.";
@@ -267,6 +267,9 @@ codes! {
     DriverRefusedSource "E5104" "the driver's compiler refused the generated source"
         hint "please report this with the whole message; another device may work"
         "tc printed source that the driver could not build. The message has its log and the source.";
+    NoDriverCompiler "E5105" "there is no compiler for the device"
+        hint "install the CUDA toolkit or NVRTC alone, with its folder on the library path"
+        "NVIDIA's driver comes without a compiler. tc loads NVRTC (libnvrtc.so) at the first build.";
 
     // The command line.
     WrongArgumentCount "E5200" "the number of arguments is wrong"

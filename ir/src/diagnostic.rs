@@ -51,6 +51,11 @@ impl Diagnostic {
         Diagnostic { frames, ..self }
     }
 
+    /// Says which kernel failed, where the caller may have launched others since.
+    pub fn in_kernel(self, name: &str) -> Self {
+        Diagnostic { message: format!("{}, in kernel `{name}`", self.message), ..self }
+    }
+
     /// Replaces the code's general hint with one for this case.
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
         Diagnostic { hint: Some(hint.into()), ..self }

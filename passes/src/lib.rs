@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to tc: its interface may change in any release.
 
+mod access;
 pub mod cpu;
 pub mod gpu;
 mod legalize;
@@ -15,6 +16,7 @@ mod pointers;
 mod rounds;
 mod warps;
 
+pub use access::access;
 pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};
 pub use local_memory::size_local_memory;

@@ -1,28 +1,120 @@
 //! What every device offers.
+//!
+//! A device does its work in the order in which it was asked to. A GPU may do it later, so a failure
+//! may surface at a later [`Device::wait`] or [`Buffer::read`].
 
 use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
 
-use tc_ir::{Code, Compilation, Diagnostic, Element, Launch, Module, ParamKind, Result, Signature};
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, GpuTarget, Launch, Module, Result};
 
-/// Memory on one device.
-pub trait Buffer: Any {
+use crate::{Argument, DeviceName};
+
+/// A fill starts with about this many bytes from the host, and doubles them on the device.
+const SEED_BYTES: usize = 64 << 10;
+
+/// What a device is and can do.
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    pub name: DeviceName,
+    /// The hardware and its driver, in a few words.
+    pub description: String,
+    pub is_gpu: bool,
+    pub has_f64: bool,
+    /// Whether the hardware computes on half floats. Every device stores and converts them.
+    pub has_f16: bool,
+    /// Whether it can give the JVM's float results.
+    pub has_exact_floats: bool,
+    pub has_tensor_cores: bool,
+    pub compute_capability: Option<(u32, u32)>,
+    /// The hardware's. A kernel's warp has 32 items everywhere.
+    pub warp_size: Option<u32>,
+    pub simd_level: Option<CpuLevel>,
+    /// For one work-group. `None` where only tc's own limits apply, as with the next two.
+    pub local_memory_bytes: Option<u64>,
+    pub max_buffer_bytes: Option<u64>,
+    /// A kernel may allow fewer items.
+    pub max_group_size: Option<usize>,
+}
+
+impl DeviceInfo {
+    /// A device that tc implements itself.
+    pub(crate) fn own(name: DeviceName, description: String) -> Self {
+        DeviceInfo {
+            name,
+            description,
+            is_gpu: false,
+            has_f64: true,
+            has_f16: false,
+            has_exact_floats: true,
+            has_tensor_cores: false,
+            compute_capability: None,
+            warp_size: None,
+            simd_level: None,
+            local_memory_bytes: None,
+            max_buffer_bytes: None,
+            max_group_size: None,
+        }
+    }
+
+    /// A GPU, as far as `target` describes it.
+    pub(crate) fn of_target(name: DeviceName, description: String, target: &GpuTarget) -> Self {
+        DeviceInfo {
+            is_gpu: true,
+            has_f64: target.has_f64,
+            has_exact_floats: target.has_exact_floats,
+            local_memory_bytes: Some(target.local_memory_bytes),
+            ..Self::own(name, description)
+        }
+    }
+}
+
+/// Memory on one device. Offsets are in bytes; a range outside the buffer is an error.
+///
+/// On the CPU, nothing orders the work of different threads: whoever shares a buffer between them
+/// must keep its writers apart from its other users.
+pub trait Buffer: Any + Send + Sync {
     fn size(&self) -> usize;
 
-    /// Copies the whole buffer into `bytes`, which has its size.
-    fn read(&self, bytes: &mut [u8]) -> Result<()>;
+    /// Waits for earlier work, and reports a failure of the calling thread's launches or of any
+    /// that wrote to this buffer.
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()>;
+
+    /// Copies `range` of `source`, a buffer of the same device, to `offset`. The two places may
+    /// be in one buffer, and may overlap.
+    fn copy_from(&self, offset: usize, source: &dyn Buffer, range: Range<usize>) -> Result<()>;
 }
 
-/// What a kernel's parameter receives. One buffer may be passed several times.
-#[derive(Clone, Copy)]
-pub enum Argument<'a> {
-    /// The number's bits, zero above its width.
-    Scalar(u64),
-    Array(&'a dyn Buffer),
+impl dyn Buffer {
+    /// Repeats `pattern`, which is not empty, over `range`.
+    pub fn fill(&self, range: Range<usize>, pattern: &[u8]) -> Result<()> {
+        check_range(self, range.start, range.len())?;
+        let seed = pattern.repeat(range.len().min(SEED_BYTES).div_ceil(pattern.len()));
+        let mut filled = seed.len().min(range.len());
+        self.write(range.start, &seed[..filled])?;
+        while filled < range.len() {
+            let more = filled.min(range.len() - filled);
+            self.copy_from(range.start + filled, self, range.start..range.start + more)?;
+            filled += more;
+        }
+        Ok(())
+    }
 }
 
-pub trait Device {
-    /// A new buffer with a copy of `bytes`, which may be empty.
-    fn upload(&self, bytes: &[u8]) -> Result<Box<dyn Buffer>>;
+pub trait Device: Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    /// A new buffer of zeros, which may be empty.
+    fn allocate(&self, size: usize) -> Result<Arc<dyn Buffer>>;
+
+    /// A new buffer with a copy of `bytes`.
+    fn upload(&self, bytes: &[u8]) -> Result<Arc<dyn Buffer>> {
+        let buffer = self.allocate(bytes.len())?;
+        buffer.write(0, bytes).map(|()| buffer)
+    }
 
     /// Compiles the kernel that is the first function of `module`, linked and optimised, for
     /// launches of the shape `launch`.
@@ -32,10 +124,16 @@ pub trait Device {
         launch: Launch,
         compilation: &mut Compilation,
     ) -> Result<Box<dyn Program>>;
+
+    /// Waits for all launches, and reports the first failure that has not been reported. The thread
+    /// that made a failed launch hears of it even if another has.
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A kernel that is ready to run.
-pub trait Program {
+pub trait Program: Send + Sync {
     /// Runs the kernel to its end. A failed check is an error, and so are arguments that do not
     /// match the signature or belong to another device.
     fn launch(&self, arguments: &[Argument]) -> Result<()>;
@@ -44,48 +142,38 @@ pub trait Program {
     fn tier(&self) -> Option<crate::Tier> {
         None
     }
-}
 
-/// Checks that `arguments` are what `signature` asks for. Every device does so before a launch.
-pub fn check_arguments(signature: &Signature, arguments: &[Argument]) -> Result<()> {
-    let (wanted, given) = (signature.arguments().count(), arguments.len());
-    if wanted != given {
-        let message = format!("the kernel takes {wanted} arguments, but got {given}");
-        return Err(Diagnostic::new(Code::ArgumentMismatch, message));
+    /// Like `launch`, but a GPU does not wait for the end unless an argument is host memory. The
+    /// buffers and the program may be dropped meanwhile.
+    fn enqueue(&self, arguments: &[Argument]) -> Result<()> {
+        self.launch(arguments)
     }
-    signature.arguments().zip(arguments).try_for_each(|(param, &argument)| {
-        let Some(problem) = mismatch(param.kind, argument) else { return Ok(()) };
-        Err(Diagnostic::new(Code::ArgumentMismatch, format!("`{}` {problem}", param.name)))
-    })
-}
 
-fn mismatch(kind: ParamKind, argument: Argument) -> Option<String> {
-    match (kind, argument) {
-        _ if kind.is_local() => {
-            Some("is local memory that was given no size before compiling".to_owned())
-        }
-        (ParamKind::Scalar(element), Argument::Scalar(bits)) => {
-            let largest =
-                if element == Element::Bool { 1 } else { element.ty().scalar.truncate(!0) };
-            (bits > largest)
-                .then(|| format!("has type {}, but got the bits {bits:#x}", element.name()))
-        }
-        (ParamKind::Array(element) | ParamKind::Pointer(element, _), Argument::Array(buffer)) => {
-            let (size, length) = (buffer.size(), buffer.size() / element.bytes());
-            if !size.is_multiple_of(element.bytes()) {
-                return Some(format!("is an array of {}, but got {size} bytes", element.name()));
-            }
-            (length > i32::MAX as usize)
-                .then(|| format!("holds at most {} elements, but got {length}", i32::MAX))
-        }
-        (_, Argument::Scalar(_)) => Some("is an array, but got a number".to_owned()),
-        (_, Argument::Array(_)) => Some("is a number, but got an array".to_owned()),
+    /// The same code for launches of another shape, unless that needs compiling again.
+    fn reshaped(&self, _launch: Launch) -> Option<Result<Box<dyn Program>>> {
+        None
+    }
+
+    /// What the driver's compiler was given.
+    fn source(&self) -> Option<&str> {
+        None
     }
 }
 
-/// `buffer` as the type that one device uses, or an error if it belongs to another device.
+pub(crate) fn check_range(buffer: &dyn Buffer, offset: usize, size: usize) -> Result<()> {
+    if offset.checked_add(size).is_some_and(|end| end <= buffer.size()) {
+        return Ok(());
+    }
+    let message =
+        format!("{size} bytes at {offset} are not within a buffer of {} bytes", buffer.size());
+    Err(Diagnostic::new(Code::ArgumentMismatch, message))
+}
+
+/// `buffer` as the type that one kind of device uses.
 pub(crate) fn own_buffer<B: Buffer>(buffer: &dyn Buffer) -> Result<&B> {
-    (buffer as &dyn Any).downcast_ref().ok_or_else(|| {
-        Diagnostic::new(Code::ArgumentMismatch, "a buffer belongs to another device")
-    })
+    (buffer as &dyn Any).downcast_ref().ok_or_else(foreign_buffer)
+}
+
+pub(crate) fn foreign_buffer() -> Diagnostic {
+    Diagnostic::new(Code::ArgumentMismatch, "a buffer belongs to another device")
 }

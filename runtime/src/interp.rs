@@ -1,27 +1,31 @@
 //! The interpreter as a device.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::{mem, ptr};
 
 use tc_interp::Settings;
 use tc_ir::analysis::{Cfg, Dominators, Loops};
-use tc_ir::{
-    Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Signature, Value,
-};
+use tc_ir::{Block, Code, Compilation, Diagnostic, Function, Launch, Module, Op, Result, Value};
 use tc_passes::parallel::{Outlined, outline};
 
-use crate::device::own_buffer;
-use crate::{Argument, Buffer, Device, Program, check_arguments};
+use crate::arguments::has_host_memory;
+use crate::device::{check_range, own_buffer};
+use crate::{Argument, Buffer, Device, DeviceInfo, DeviceName, Interface, Program, View, lock};
 
 /// Runs kernels exactly and slowly, and reports races, divergent barriers and uninitialised reads.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Interpreter;
 
-struct Bytes(RefCell<Vec<u8>>);
+struct Bytes {
+    bytes: Mutex<Vec<u8>>,
+    size: usize,
+}
 
 struct Interpreted {
     module: Module,
-    signature: Signature,
+    interface: Interface,
     launch: Launch,
     /// The loads and stores of its reductions, if it has parallel loops.
     updates: Option<Vec<Value>>,
@@ -29,18 +33,42 @@ struct Interpreted {
 
 impl Buffer for Bytes {
     fn size(&self) -> usize {
-        self.0.borrow().len()
+        self.size
     }
 
-    fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        bytes.copy_from_slice(&self.0.borrow());
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        check_range(self, offset, bytes.len())?;
+        bytes.copy_from_slice(&lock(&self.bytes)[offset..][..bytes.len()]);
         Ok(())
+    }
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        check_range(self, offset, bytes.len())?;
+        lock(&self.bytes)[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn copy_from(&self, offset: usize, source: &dyn Buffer, range: Range<usize>) -> Result<()> {
+        check_range(source, range.start, range.len())?;
+        let bytes =
+            lock(&own_buffer::<Bytes>(source)?.bytes)[range.start..][..range.len()].to_vec();
+        self.write(offset, &bytes)
     }
 }
 
 impl Device for Interpreter {
-    fn upload(&self, bytes: &[u8]) -> Result<Box<dyn Buffer>> {
-        Ok(Box::new(Bytes(RefCell::new(bytes.to_vec()))))
+    fn info(&self) -> &DeviceInfo {
+        static INFO: LazyLock<DeviceInfo> = LazyLock::new(|| {
+            DeviceInfo::own(DeviceName::Interp, "the checking interpreter".to_owned())
+        });
+        &INFO
+    }
+
+    fn allocate(&self, size: usize) -> Result<Arc<dyn Buffer>> {
+        let bytes = bytemuck::try_zeroed_vec(size).map_err(|()| {
+            Diagnostic::new(Code::OutOfResources, format!("cannot allocate {size} bytes"))
+        })?;
+        Ok(Arc::new(Bytes { bytes: Mutex::new(bytes), size }))
     }
 
     fn compile(
@@ -49,14 +77,11 @@ impl Device for Interpreter {
         launch: Launch,
         compilation: &mut Compilation,
     ) -> Result<Box<dyn Program>> {
-        let signature = module.functions.first().and_then(|kernel| kernel.signature.clone());
-        let signature = signature.ok_or_else(|| {
-            Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
-        })?;
+        let interface = Interface::of(module)?;
         let mut module = module.clone();
         let updates = keep_nest_markers(&mut module.functions[0], compilation);
         let updates = updates.filter(|_| launch == Launch::SINGLE);
-        Ok(Box::new(Interpreted { module, signature, launch, updates }))
+        Ok(Box::new(Interpreted { module, interface, launch, updates }))
     }
 }
 
@@ -91,30 +116,40 @@ fn keep_nest_markers(kernel: &mut Function, compilation: &mut Compilation) -> Op
 
 impl Program for Interpreted {
     fn launch(&self, arguments: &[Argument]) -> Result<()> {
-        check_arguments(&self.signature, arguments)?;
+        self.interface.check(arguments)?;
+        if has_host_memory(arguments) {
+            return self.interface.with_host_copies(&Interpreter, arguments, |it| self.launch(it));
+        }
         let mut distinct: Vec<&Bytes> = Vec::new();
         let mut passed = Vec::with_capacity(arguments.len());
         for &argument in arguments {
             passed.push(match argument {
                 Argument::Scalar(bits) => tc_interp::Argument::Scalar(bits),
-                Argument::Array(buffer) => {
+                Argument::Array(View { buffer, offset, size }) => {
                     let buffer = own_buffer::<Bytes>(buffer)?;
-                    let seen = distinct.iter().position(|&other| std::ptr::eq(other, buffer));
-                    tc_interp::Argument::Buffer(seen.unwrap_or_else(|| {
+                    let seen = distinct.iter().position(|&other| ptr::eq(other, buffer));
+                    let buffer = seen.unwrap_or_else(|| {
                         distinct.push(buffer);
                         distinct.len() - 1
-                    }))
+                    });
+                    tc_interp::Argument::View { buffer, offset, size }
                 }
+                Argument::Host(_) => unreachable!("it has been copied"),
             });
         }
-        let mut buffers: Vec<Vec<u8>> = distinct.iter().map(|buffer| buffer.0.take()).collect();
+        // Locked by address, so that two launches cannot wait for each other.
+        let mut by_address = Vec::from_iter(distinct.into_iter().enumerate());
+        by_address.sort_by_key(|&(_, buffer)| ptr::from_ref(buffer));
+        let mut locks = Vec::from_iter(by_address.into_iter().map(|(n, it)| (n, lock(&it.bytes))));
+        locks.sort_by_key(|&(number, _)| number);
+        let mut buffers = Vec::from_iter(locks.iter_mut().map(|(_, it)| mem::take(&mut **it)));
         let (module, settings) = (&self.module, Settings::default());
         let result = if let Some(updates) = &self.updates {
             tc_interp::launch_loops(module, updates, &passed, &mut buffers, settings)
         } else {
             tc_interp::launch(module, self.launch, &passed, &mut buffers, settings)
         };
-        distinct.iter().zip(buffers).for_each(|(buffer, bytes)| *buffer.0.borrow_mut() = bytes);
+        locks.iter_mut().zip(buffers).for_each(|((_, held), bytes)| **held = bytes);
         result
     }
 }

@@ -2,16 +2,28 @@
 //!
 //! This crate is internal to tc: its interface may change in any release.
 
+mod arguments;
 mod cpu;
+mod cuda;
 mod device;
+mod gpu;
 mod interp;
+mod metal;
 mod opencl;
 pub mod pipeline;
 pub mod program;
 mod tier;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use arguments::{Argument, HostMemory, Interface, View};
 pub use cpu::Cpu;
-pub use device::{Argument, Buffer, Device, Program, check_arguments};
+pub use device::{Buffer, Device, DeviceInfo, Program};
 pub use interp::Interpreter;
-pub use opencl::{OpenCl, OpenClInfo};
+use pipeline::DeviceName;
 pub use tier::{Tier, abandon_background_work};
+
+/// What our locks guard is usable even after a thread has panicked with one.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

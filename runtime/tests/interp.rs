@@ -1,8 +1,7 @@
 //! The interpreter as a device.
 
-use tc_ir::{Code, Compilation, Diagnostic, Element, Launch, Param, ParamKind, Result, Signature};
-use tc_runtime::{Argument, Buffer, Device, Interpreter, check_arguments};
-use tc_testing::{Case, Features};
+use tc_ir::{Code, Compilation, Diagnostic, Launch, Result};
+use tc_runtime::{Argument, Device, Interpreter};
 
 /// Runs a kernel with the arrays `%x` and `%y`, which are one buffer, and returns that buffer.
 fn run(body: &str, array: &[i32]) -> (Result<Vec<i32>>, Vec<Diagnostic>) {
@@ -14,8 +13,8 @@ fn run(body: &str, array: &[i32]) -> (Result<Vec<i32>>, Vec<Diagnostic>) {
     let program = Interpreter.compile(&module, Launch::SINGLE, &mut compilation).unwrap();
     let mut bytes = Vec::from_iter(array.iter().flat_map(|number| number.to_le_bytes()));
     let buffer = Interpreter.upload(&bytes).unwrap();
-    let launched = program.launch(&[Argument::Array(&*buffer); 2]);
-    buffer.read(&mut bytes).unwrap();
+    let launched = program.launch(&[Argument::whole(&*buffer); 2]);
+    buffer.read(0, &mut bytes).unwrap();
     let numbers = bytes.as_chunks().0.iter().copied().map(i32::from_le_bytes).collect();
     (launched.map(|()| numbers), compilation.warnings)
 }
@@ -88,83 +87,4 @@ fn a_marked_loop_that_runs_in_order_does_not_race() {
     let imperfect =
         marked("i", &(marked("j", "store %x, %i, %j") + "check_bounds %i, 2")) + "return";
     assert!(run(&imperfect, &[0; 3]).0.unwrap_err().message.ends_with("in work-item (2, 0, 0)"));
-}
-
-#[test]
-fn random_kernels_run_as_they_do_without_the_device() {
-    for seed in tc_testing::seeds(40) {
-        for form in [Case::serial, Case::work_items, Case::parallel_loops] {
-            form(seed, &Features::default()).assert_agrees(|case| {
-                let buffers = Vec::from_iter(
-                    case.buffers.iter().map(|bytes| Interpreter.upload(bytes).unwrap()),
-                );
-                let arguments = case.arguments.iter().map(|&argument| match argument {
-                    tc_testing::Argument::Scalar(bits) => Argument::Scalar(bits),
-                    tc_testing::Argument::Buffer(position) => Argument::Array(&*buffers[position]),
-                });
-                let program =
-                    Interpreter.compile(&case.module, case.launch, &mut Compilation::default())?;
-                program.launch(&Vec::from_iter(arguments))?;
-                let mut contents = case.buffers.clone();
-                buffers
-                    .iter()
-                    .zip(&mut contents)
-                    .try_for_each(|(buffer, bytes)| buffer.read(bytes))?;
-                Ok(contents)
-            });
-        }
-    }
-}
-
-/// Another device's buffer, of this size.
-struct Foreign(usize);
-
-impl Buffer for Foreign {
-    fn size(&self) -> usize {
-        self.0
-    }
-
-    fn read(&self, _: &mut [u8]) -> Result<()> {
-        unreachable!("no test reads it")
-    }
-}
-
-#[test]
-fn arguments_must_fit_the_signature() {
-    let kinds =
-        [ParamKind::Context, ParamKind::Scalar(Element::Bool), ParamKind::Array(Element::I16)];
-    let params = ["context", "flag", "data"]
-        .into_iter()
-        .zip(kinds)
-        .map(|(name, kind)| Param { name: name.into(), kind });
-    let signature = Signature::new(params.collect());
-    let complaint = |arguments: &[Argument]| {
-        check_arguments(&signature, arguments).err().map(|error| error.message)
-    };
-    let (yes, largest) = (Argument::Scalar(1), Argument::Array(&Foreign(u32::MAX as usize - 1)));
-    assert_eq!(complaint(&[yes, largest]), None);
-    let wrong: [(&[Argument], _); 6] = [
-        (&[yes], "the kernel takes 2 arguments, but got 1"),
-        (&[yes, yes], "`data` is an array, but got a number"),
-        (&[largest, largest], "`flag` is a number, but got an array"),
-        (&[Argument::Scalar(2), largest], "`flag` has type bool, but got the bits 0x2"),
-        (&[yes, Argument::Array(&Foreign(3))], "`data` is an array of i16, but got 3 bytes"),
-        (
-            &[yes, Argument::Array(&Foreign(1 << 32))],
-            "`data` holds at most 2147483647 elements, but got 2147483648",
-        ),
-    ];
-    for (arguments, message) in wrong {
-        assert_eq!(complaint(arguments).as_deref(), Some(message));
-    }
-}
-
-#[test]
-fn another_device_s_buffer_is_refused() {
-    let module =
-        tc_ir::parse("kernel k(x: i8[]) {\nb0(%x: ptr, %n: i64):\nreturn\n}", "t.tcir").unwrap();
-    let program =
-        Interpreter.compile(&module, Launch::SINGLE, &mut Compilation::default()).unwrap();
-    let error = program.launch(&[Argument::Array(&Foreign(1))]).unwrap_err();
-    assert_eq!(error.message, "a buffer belongs to another device");
 }

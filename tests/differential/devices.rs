@@ -1,8 +1,10 @@
 //! The devices of this host, and running a case on one.
 
+use std::sync::Arc;
+
 use tc_ir::{CpuLevel, Result};
-use tc_runtime::pipeline::{CpuSettings, DeviceName};
-use tc_runtime::{Argument, Buffer, Device, OpenCl, Program, Tier};
+use tc_runtime::pipeline::{self, CpuSettings, DeviceName};
+use tc_runtime::{Argument, Buffer, Device, Program, Tier};
 
 use crate::cases::{Case, Value};
 
@@ -16,6 +18,7 @@ pub enum Target {
     /// The CPU at its best level, through LLVM.
     Optimized,
     OpenCl,
+    Cuda,
 }
 
 impl Target {
@@ -35,11 +38,13 @@ impl Target {
         {
             targets.push(Target::Optimized);
         }
-        let first = OpenCl::devices().first();
-        let is_exact = first.is_some_and(|it| it.target.has_exact_floats && it.target.has_f64);
+        let find = |name| pipeline::devices().find(|device| device.name == name);
+        let is_exact =
+            find(DeviceName::OpenCl(0)).is_some_and(|it| it.has_exact_floats && it.has_f64);
         if tc_testing::require("a first OpenCL device with double and --strict-fp", is_exact) {
             targets.push(Target::OpenCl);
         }
+        targets.extend(find(DeviceName::Cuda(0)).map(|_| Target::Cuda));
         targets
     }
 
@@ -49,6 +54,7 @@ impl Target {
             Target::Cpu(level) => format!("cpu {}", level.name()),
             Target::Optimized => "cpu optimized".into(),
             Target::OpenCl => "opencl".into(),
+            Target::Cuda => "cuda".into(),
         }
     }
 
@@ -66,6 +72,7 @@ impl Target {
             Target::Cpu(level) => (DeviceName::Cpu, Some(level)),
             Target::Optimized => (DeviceName::Cpu, None),
             Target::OpenCl => (DeviceName::OpenCl(0), None),
+            Target::Cuda => (DeviceName::Cuda(0), None),
         };
         let tier = if self == Target::Optimized { Tier::Optimized } else { Tier::Baseline };
         name.open(CpuSettings { level, threads: Some(CPU_THREADS), tier })
@@ -75,20 +82,20 @@ impl Target {
 /// Launches `program` on copies of the case's arrays, and returns what they hold afterwards.
 pub fn run(device: &dyn Device, program: &dyn Program, case: &Case) -> Result<Vec<Vec<u8>>> {
     let uploads = case.arrays().map(|(_, bytes)| device.upload(bytes));
-    let buffers: Vec<Box<dyn Buffer>> = uploads.collect::<Result<_>>()?;
+    let buffers: Vec<Arc<dyn Buffer>> = uploads.collect::<Result<_>>()?;
     let mut unused = buffers.iter();
     let mut arguments = Vec::new();
     for input in &case.inputs {
         arguments.push(match input.value {
             Value::Scalar(bits) => Argument::Scalar(bits),
-            Value::Array(_) => Argument::Array(unused.next().unwrap().as_ref()),
+            Value::Array(_) => Argument::whole(unused.next().unwrap().as_ref()),
             Value::Same => *arguments.last().unwrap(),
         });
     }
     program.launch(&arguments)?;
-    let read = |buffer: Box<dyn Buffer>| {
+    let read = |buffer: Arc<dyn Buffer>| {
         let mut bytes = vec![0; buffer.size()];
-        buffer.read(&mut bytes).map(|()| bytes)
+        buffer.read(0, &mut bytes).map(|()| bytes)
     };
     buffers.into_iter().map(read).collect()
 }

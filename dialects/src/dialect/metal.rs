@@ -18,7 +18,7 @@ pub static METAL: Dialect = Dialect {
     array_spaces: ["", "threadgroup ", "", "constant "],
     kernel_prefix: "kernel ",
     helper_prefix: "static inline ",
-    binding: Binding::Buffers { max: 31 },
+    binding: Binding::Buffers { max: crate::METAL_BUFFER_SLOTS },
     launch_sized_local: None,
 
     barrier: "threadgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",

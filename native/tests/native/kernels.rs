@@ -35,6 +35,7 @@ fn run(case: &Case, level: CpuLevel, registers: Option<usize>) -> Outcome {
                 let length = buffers[n].len() / case.elements[n].bytes();
                 words.extend([buffers[n].as_mut_ptr() as u64, length as u64]);
             }
+            view => unreachable!("the generator makes no {view:?}"),
         }
     }
     // SAFETY: the words are the kernel's arguments, and the interpreter saw it stay in bounds.

@@ -1,12 +1,7 @@
-//! What memory an entry function has and touches.
+//! What memory an entry function has.
 
-use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{
-    Access, Block, Code, Diagnostic, Function, GpuTarget, Imm, Op, Result, Scalar, Signature,
-    Space, Traits, Value,
-};
+use tc_ir::{Block, Code, Diagnostic, Function, GpuTarget, Imm, Op, Result, Scalar, Space, Value};
 
 /// The element type and the count of an alloc.
 pub(super) fn extent(func: &Function, alloc: Value) -> (Scalar, u64) {
@@ -53,43 +48,4 @@ pub(super) fn local_bytes(func: &Function, target: &GpuTarget) -> Result<u64> {
         }
         _ => Ok(total),
     }
-}
-
-/// How the entry uses each argument.
-pub(super) fn access(func: &Function, signature: &Signature) -> Vec<Access> {
-    let cfg = Cfg::new(func);
-    let [read, written] =
-        [Traits::READS, Traits::WRITES].map(|it| accessed_pointers(func, &cfg, it));
-    let mut position = 0;
-    let access = |param: &tc_ir::Param| {
-        let first = func.params()[position];
-        position += param.kind.types().count();
-        Access { reads: read.contains(first), writes: written.contains(first) }
-    };
-    signature.arguments().map(access).collect()
-}
-
-/// The pointers that an instruction with `traits` uses, and all that they may be derived from.
-fn accessed_pointers(func: &Function, cfg: &Cfg, traits: Traits) -> EntitySet<Value> {
-    let is_pointer = |value: &Value| func.ty(*value).space().is_some();
-    let (mut work, mut params) = (Vec::<Value>::new(), FxHashMap::default());
-    for &block in cfg.order() {
-        let insts = func[block].insts.iter().filter(|&&inst| func[inst].op.has(traits));
-        work.extend(insts.filter_map(|&inst| func[inst].args.first()));
-        for (position, param) in func[block].params.iter().enumerate() {
-            if is_pointer(param) && block != Block::ENTRY {
-                params.insert(*param, (block, position));
-            }
-        }
-    }
-    let mut pointers = EntitySet::with_capacity(func.values.len());
-    while let Some(pointer) = work.pop() {
-        if pointers.insert(pointer) {
-            work.extend(func[pointer].args.iter().copied().filter(is_pointer));
-            if let Some(&(block, position)) = params.get(&pointer) {
-                work.extend(cfg.preds(block).iter().map(|pred| pred.of(func).args[position]));
-            }
-        }
-    }
-    pointers
 }

@@ -9,6 +9,7 @@ mod checks;
 mod glue;
 mod grid;
 mod memory;
+mod offsets;
 mod phases;
 mod reduction;
 mod schedule;
@@ -27,6 +28,7 @@ use crate::warps::{emulate_warps, has_warp_operations};
 pub use glue::Glue;
 use grid::Iteration;
 pub use memory::allocated_bytes;
+pub use offsets::with_offsets;
 use reduction::{Reductions, Role};
 use schedule::Schedule;
 
@@ -87,7 +89,7 @@ pub fn lower(
             }
             drop_unneeded_buffers(&mut func, &plan);
             tidy(&mut func, compilation);
-            let access = memory::access(&func, &plan.signature);
+            let access = crate::access(&func, &plan.signature);
             let local_bytes = memory::local_bytes(&func, target)?;
             let useful_items = reductions.map(|(_, role)| role.useful_items());
             plan.phases.push(Phase { range, access, local_bytes, sizes, useful_items });

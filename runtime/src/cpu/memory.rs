@@ -1,9 +1,12 @@
 //! Memory that generated code reads and writes.
 
+use std::ops::Range;
+
 use memmap2::{MmapMut, MmapRaw};
 use tc_ir::{Code, Diagnostic, Result};
 
 use crate::Buffer;
+use crate::device::{check_range, own_buffer};
 
 /// Zeroed and aligned to a page. Rust holds no reference into it, so any thread may write to it.
 pub struct Memory {
@@ -12,20 +15,22 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Begins with `bytes`.
-    pub fn new(size: usize, bytes: &[u8]) -> Result<Self> {
-        let mut pages = MmapMut::map_anon(size.max(1)).map_err(|error| {
+    pub fn new(size: usize) -> Result<Self> {
+        let pages = MmapMut::map_anon(size.max(1)).map_err(|error| {
             Diagnostic::new(Code::OutOfResources, format!("cannot allocate {size} bytes: {error}"))
         })?;
         // Only advice: kernels stream through large arrays, and small pages cost them TLB misses.
         #[cfg(target_os = "linux")]
         let _ = pages.advise(memmap2::Advice::HugePage);
-        pages[..bytes.len()].copy_from_slice(bytes);
         Ok(Memory { pages: pages.into(), size })
     }
 
     pub fn address(&self) -> *mut u8 {
         self.pages.as_mut_ptr()
+    }
+
+    fn place(&self, offset: usize, size: usize) -> Result<*mut u8> {
+        check_range(self, offset, size).map(|()| self.address().wrapping_add(offset))
     }
 }
 
@@ -34,10 +39,25 @@ impl Buffer for Memory {
         self.size
     }
 
-    fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: the mapping has `size` bytes. No launch is writing to them: launches return only
-        // when done, and a `dyn Buffer` cannot be shared between threads.
-        bytes.copy_from_slice(unsafe { std::slice::from_raw_parts(self.address(), self.size) });
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let from = self.place(offset, bytes.len())?;
+        // SAFETY: the range is within the mapping, and Rust holds no reference into that.
+        unsafe { from.copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let to = self.place(offset, bytes.len())?;
+        // SAFETY: as for `read`.
+        unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn copy_from(&self, offset: usize, source: &dyn Buffer, range: Range<usize>) -> Result<()> {
+        let from = own_buffer::<Memory>(source)?.place(range.start, range.len())?;
+        let to = self.place(offset, range.len())?;
+        // SAFETY: both ranges are within their mappings, and this copy allows them to overlap.
+        unsafe { to.copy_from(from, range.len()) };
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Launch, Module, Result};
 use self::memory::Memory;
 use self::pool::Pool;
 use self::program::CpuProgram;
-use crate::{Buffer, Device, Program, Tier};
+use crate::{Buffer, Device, DeviceInfo, DeviceName, Program, Tier};
 
 const MAX_THREADS: usize = 1024;
 
@@ -21,6 +21,7 @@ pub struct Cpu {
     level: CpuLevel,
     tier: Tier,
     pool: Arc<Pool>,
+    info: DeviceInfo,
 }
 
 impl Cpu {
@@ -37,13 +38,18 @@ impl Cpu {
             return Err(no_threads(format!("the limit is {MAX_THREADS}")));
         }
         let pool = Pool::new(threads).map_err(|error| no_threads(error.to_string()))?;
-        Ok(Cpu { level, tier, pool: Arc::new(pool) })
+        Ok(Cpu { level, tier, pool: Arc::new(pool), info: describe(level, threads) })
     }
 
     /// What `new` gives by default, unless this processor is unsupported.
-    pub fn describe() -> Option<String> {
-        Some(format!("x86-64 with {}, {} threads", tc_native::host_level()?.name(), cores()))
+    pub fn describe() -> Option<DeviceInfo> {
+        Some(describe(tc_native::host_level()?, cores()))
     }
+}
+
+fn describe(level: CpuLevel, threads: usize) -> DeviceInfo {
+    let description = format!("x86-64 with {}, {threads} threads", level.name());
+    DeviceInfo { simd_level: Some(level), ..DeviceInfo::own(DeviceName::Cpu, description) }
 }
 
 /// `level` if this processor has it, or by default its best.
@@ -66,8 +72,12 @@ fn cores() -> usize {
 }
 
 impl Device for Cpu {
-    fn upload(&self, bytes: &[u8]) -> Result<Box<dyn Buffer>> {
-        Ok(Box::new(Memory::new(bytes.len(), bytes)?))
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn allocate(&self, size: usize) -> Result<Arc<dyn Buffer>> {
+        Ok(Arc::new(Memory::new(size)?))
     }
 
     fn compile(

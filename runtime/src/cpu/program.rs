@@ -1,12 +1,9 @@
 //! A kernel as machine code, and the runtime's side of [`tc_passes::cpu::abi`].
 
-use std::cell::Cell;
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use tc_ir::{
-    Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result, Signature,
-};
+use tc_ir::{Compilation, CpuLevel, Launch, Module, ParamKind, Result};
 use tc_passes::cpu;
 use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job, MAX_TILES};
 
@@ -15,14 +12,14 @@ use super::memory::Memory;
 use super::pool::Pool;
 use super::schedule::spread;
 use crate::device::own_buffer;
-use crate::{Argument, Buffer, Program, Tier, check_arguments};
+use crate::{Argument, Interface, Program, Tier, View};
 
 pub struct CpuProgram {
-    signature: Signature,
+    interface: Interface,
     sites: Vec<FaultSite>,
     threads: Threads,
     /// Launches share the workspaces, so they must not overlap.
-    _not_sync: std::marker::PhantomData<Cell<()>>,
+    turn: Mutex<()>,
 }
 
 /// What the generated code gets as its `host`.
@@ -43,36 +40,34 @@ impl CpuProgram {
         pool: &Arc<Pool>,
         compilation: &mut Compilation,
     ) -> Result<Self> {
-        let signature = module.functions.first().and_then(|kernel| kernel.signature.clone());
-        let signature = signature.ok_or_else(|| {
-            Diagnostic::new(Code::InvalidIr, "the module's first function is no kernel")
-        })?;
+        let interface = Interface::of(module)?;
         let plan = cpu::lower(module, launch, level, compilation)?;
         let code = KernelCode::new(plan.module, level, tier, compilation)?;
         // A gap keeps the prefetcher of one thread out of the next one's workspace.
         let stride = plan.workspace_bytes.next_multiple_of(ALIGNMENT) + 8 * ALIGNMENT;
-        let workspaces = Memory::new(stride * pool.threads(), &[])?;
+        let workspaces = Memory::new(stride * pool.threads())?;
         let threads = Threads { code, pool: pool.clone(), workspaces, stride };
-        let (sites, _not_sync) = (plan.sites, std::marker::PhantomData);
-        Ok(CpuProgram { signature, sites, threads, _not_sync })
+        Ok(CpuProgram { interface, sites: plan.sites, threads, turn: Mutex::default() })
     }
 
     fn pack(&self, arguments: &[Argument]) -> Result<Vec<u64>> {
-        check_arguments(&self.signature, arguments)?;
+        self.interface.check(arguments)?;
         let mut slots = Vec::with_capacity(2 * arguments.len());
-        for (param, &argument) in self.signature.arguments().zip(arguments) {
-            match (param.kind, argument) {
-                (ParamKind::Array(element), Argument::Array(buffer)) => {
-                    let memory = own_buffer::<Memory>(buffer)?;
-                    slots.extend([
-                        memory.address() as u64,
-                        (memory.size() / element.bytes()) as u64,
-                    ]);
+        for (param, &argument) in self.interface.signature.arguments().zip(arguments) {
+            let bytes = match argument {
+                Argument::Scalar(bits) => {
+                    slots.push(bits);
+                    continue;
                 }
-                (_, Argument::Array(buffer)) => {
-                    slots.push(own_buffer::<Memory>(buffer)?.address() as u64)
+                Argument::Array(View { buffer, offset, size }) => {
+                    let start = own_buffer::<Memory>(buffer)?.address() as usize + offset;
+                    start..start + size
                 }
-                (_, Argument::Scalar(bits)) => slots.push(bits),
+                Argument::Host(memory) => memory.addresses(),
+            };
+            slots.push(bytes.start as u64);
+            if let ParamKind::Array(element) = param.kind {
+                slots.push((bytes.len() / element.bytes()) as u64);
             }
         }
         Ok(slots)
@@ -82,6 +77,7 @@ impl CpuProgram {
 impl Program for CpuProgram {
     fn launch(&self, arguments: &[Argument]) -> Result<()> {
         let slots = self.pack(arguments)?;
+        let _turn = crate::lock(&self.turn);
         let (host, workspace) = ((&raw const self.threads).cast(), self.threads.workspace(0));
         // SAFETY: the slots match the signature, the buffers outlive the call, and the workspace has
         // the size that the plan asks for. The code keeps within those buffers by its checks;

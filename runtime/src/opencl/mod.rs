@@ -1,123 +1,193 @@
-//! OpenCL devices. The library is loaded when a device is first asked for.
+//! The OpenCL driver. The library is loaded when a device is first asked for.
 
 mod info;
-mod program;
-mod shape;
 
 use std::ptr;
-use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex};
 
+use cl3::command_queue as queue;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::error_codes::ClError;
-use opencl3::memory::{self, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
+use opencl3::event::Event;
+use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
+use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
-use tc_ir::{Code, Compilation, Diagnostic, Launch, Module, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Result};
 
-use crate::{Buffer, Device, Program};
-pub use info::OpenClInfo;
-use program::Built;
+use crate::gpu::{self, Driver, Parameter, Place, Shape, Traits};
+use crate::{DeviceInfo, DeviceName, lock};
+use info::Installed;
 
-/// One device of an installed OpenCL runtime.
-pub struct OpenCl(Rc<Connection>);
+/// Asked once: PoCL 3.1 crashes if a thread asks while another's first call sets it up.
+static INSTALLED: LazyLock<Vec<Installed>> = LazyLock::new(info::list);
 
-/// Buffers and programs keep this alive. It stays on one thread, as `clSetKernelArg` requires.
-struct Connection {
+pub(crate) struct OpenCl {
     queue: CommandQueue,
     context: Context,
-    info: &'static OpenClInfo,
+    installed: &'static Installed,
+    /// Waiting for the queue need not say that a kernel failed; its event does.
+    last_launch: Mutex<Option<Event>>,
 }
 
 impl OpenCl {
     /// The devices of all platforms; none if there is no OpenCL library or no platform.
-    pub fn devices() -> &'static [OpenClInfo] {
-        // Asked once: PoCL 3.1 crashes if a thread asks while another's first call sets it up.
-        static DEVICES: LazyLock<Vec<OpenClInfo>> = LazyLock::new(info::list);
-        &DEVICES
+    pub fn devices() -> Vec<DeviceInfo> {
+        INSTALLED.iter().map(|installed| installed.traits.info.clone()).collect()
     }
 
-    /// Opens the device at position `index` of [`devices`](Self::devices).
-    pub fn new(index: usize) -> Result<Self> {
-        let devices = Self::devices();
-        if devices.is_empty() {
-            return Err(Diagnostic::new(Code::NoOpenClDevice, "no OpenCL device is installed"));
-        } else if index >= devices.len() {
-            let message =
-                format!("there is no opencl:{index}; the last is opencl:{}", devices.len() - 1);
-            return Err(
-                Diagnostic::new(Code::NoOpenClDevice, message).with_hint("`tc devices` lists them")
-            );
-        }
-        let info = &devices[index];
-        let context = Context::from_device(&info.device).map_err(failed("creating a context"))?;
+    pub fn open(index: usize) -> Result<Self> {
+        let hint = "install your GPU's driver, or PoCL for the CPU (Debian: pocl-opencl-icd)";
+        let installed = gpu::select(&INSTALLED, index, DeviceName::OpenCl, hint)?;
+        let context =
+            Context::from_device(&installed.device).map_err(failed("creating a context"))?;
         let queue =
             CommandQueue::create_default(&context, 0).map_err(failed("creating a queue"))?;
-        Ok(OpenCl(Rc::new(Connection { queue, context, info })))
+        Ok(OpenCl { queue, context, installed, last_launch: Mutex::default() })
     }
 
-    pub fn info(&self) -> &OpenClInfo {
-        self.0.info
-    }
-}
-
-impl Device for OpenCl {
-    fn upload(&self, bytes: &[u8]) -> Result<Box<dyn Buffer>> {
-        Ok(Box::new(Memory::new(&self.0, bytes)?))
-    }
-
-    fn compile(
-        &self,
-        module: &Module,
-        launch: Launch,
-        compilation: &mut Compilation,
-    ) -> Result<Box<dyn Program>> {
-        Ok(Box::new(Built::new(&self.0, module, launch, compilation)?))
+    fn build(&self, program: &mut Program) -> opencl3::Result<()> {
+        program.build(&[self.installed.device.id()], &self.installed.build_options)
     }
 }
 
-struct Memory {
-    /// OpenCL has no empty buffers; a kernel gets a null pointer instead.
-    buffer: Option<memory::Buffer<u8>>,
-    size: usize,
-    connection: Rc<Connection>,
-}
+/// The runtime keeps what its queued commands use, so nothing here waits before it is dropped.
+impl Driver for OpenCl {
+    type Memory = Buffer<u8>;
+    type Code = Program;
+    /// Setting its arguments is not thread-safe.
+    type Kernel = Mutex<Kernel>;
 
-impl Memory {
-    fn new(connection: &Rc<Connection>, bytes: &[u8]) -> Result<Self> {
-        let (size, limit) = (bytes.len(), connection.info.max_buffer_bytes);
-        if size as u64 > limit {
-            let message = format!("an array has {size} bytes, and the device's limit is {limit}");
-            return Err(Diagnostic::new(Code::BeyondDeviceLimit, message));
-        }
-        let (flags, data) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.as_ptr().cast_mut());
-        // SAFETY: the driver only reads `size` bytes at `data`, and does so before it returns.
-        let create =
-            || unsafe { memory::Buffer::create(&connection.context, flags, size, data.cast()) };
-        let buffer = (size > 0).then(create).transpose().map_err(failed("creating a buffer"))?;
-        Ok(Memory { buffer, size, connection: connection.clone() })
+    fn traits(&self) -> &Traits {
+        &self.installed.traits
     }
 
-    fn handle(&self) -> u64 {
-        self.buffer.as_ref().map_or(ptr::null_mut(), ClMem::get).expose_provenance() as u64
-    }
-}
-
-impl Buffer for Memory {
-    fn size(&self) -> usize {
-        self.size
+    fn allocate(&self, size: usize) -> Result<Buffer<u8>> {
+        // SAFETY: no host memory is given.
+        unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, size, ptr::null_mut()) }
+            .map_err(failed("creating a buffer"))
     }
 
-    fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        let Some(buffer) = &self.buffer else { return Ok(()) };
-        // SAFETY: the read blocks, so `bytes` outlives it, and the driver checks its size.
-        let read = unsafe {
-            self.connection.queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, bytes, &[])
-        };
+    fn handle(memory: &Buffer<u8>, offset: usize) -> Option<u64> {
+        (offset == 0).then(|| memory.get().expose_provenance() as u64)
+    }
+
+    fn read(&self, memory: &Buffer<u8>, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: the read blocks, so `bytes` outlives it.
+        let read =
+            unsafe { self.queue.enqueue_read_buffer(memory, CL_BLOCKING, offset, bytes, &[]) };
         read.map(drop).map_err(failed("reading a buffer"))
     }
+
+    fn write(&self, memory: &Buffer<u8>, offset: usize, bytes: &[u8]) -> Result<()> {
+        let (own, size, data) = (self.queue.get(), bytes.len(), bytes.as_ptr().cast());
+        // SAFETY: the write blocks, so `bytes` outlives it.
+        let event = unsafe {
+            queue::enqueue_write_buffer(
+                own,
+                memory.get(),
+                CL_BLOCKING,
+                offset,
+                size,
+                data,
+                0,
+                ptr::null(),
+            )
+        };
+        event.map(|it| drop(Event::new(it))).map_err(ClError).map_err(failed("writing a buffer"))
+    }
+
+    fn copy(&self, to: Place<Self>, from: Place<Self>, size: usize) -> Result<()> {
+        let (own, source, target) = (self.queue.get(), from.0.get(), to.0.get());
+        // SAFETY: both buffers are of this context.
+        let event = unsafe {
+            queue::enqueue_copy_buffer(own, source, target, from.1, to.1, size, 0, ptr::null())
+        };
+        event.map(|it| drop(Event::new(it))).map_err(ClError).map_err(failed("copying a buffer"))
+    }
+
+    fn compiler_identity(&self) -> Result<String> {
+        let Installed { traits, versions, build_options, .. } = self.installed;
+        Ok(format!("OpenCL\n{}\n{versions}\n{build_options}", traits.info.description))
+    }
+
+    fn compile(&self, source: &str, compilation: &mut Compilation) -> Result<Program> {
+        let mut program = Program::create_from_source(&self.context, source)
+            .map_err(failed("creating a program"))?;
+        let result = self.build(&mut program);
+        let log = program.get_build_log(self.installed.device.id()).unwrap_or_default();
+        if let Err(error) = result {
+            let compiler = format!("{} ({error})", self.installed.platform);
+            return Err(gpu::refused_source(&compiler, &log, source));
+        } else if !log.trim().is_empty() {
+            compilation.remark(|| format!("OpenCL build log: {}", log.trim()));
+        }
+        Ok(program)
+    }
+
+    fn binary(&self, program: &Program) -> Option<Vec<u8>> {
+        program.get_binaries().ok()?.pop().filter(|binary| !binary.is_empty())
+    }
+
+    unsafe fn load(&self, binary: &[u8]) -> Result<Program> {
+        let devices = [self.installed.device.id()];
+        // SAFETY: there is one binary for the context's one device.
+        let mut program =
+            unsafe { Program::create_from_binary(&self.context, &devices, &[binary]) }
+                .map_err(failed("loading a binary"))?;
+        self.build(&mut program).map(|()| program).map_err(failed("building a binary"))
+    }
+
+    fn kernel(&self, program: &Arc<Program>, name: &str) -> Result<(Self::Kernel, usize)> {
+        let kernel = Kernel::create(program, name).map_err(failed("finding a kernel"))?;
+        let items = kernel.get_work_group_size(self.installed.device.id());
+        Ok((Mutex::new(kernel), items.map_err(failed("querying a kernel"))?))
+    }
+
+    unsafe fn enqueue(
+        &self,
+        kernel: &Self::Kernel,
+        parameters: &[Parameter],
+        block: &[u8],
+        shape: Shape,
+    ) -> Result<()> {
+        let kernel = lock(kernel);
+        for (position, parameter) in (0..).zip(parameters) {
+            let value = &block[parameter.bytes.clone()];
+            // SAFETY: the caller's promise.
+            unsafe { set_kernel_arg(kernel.get(), position, value.len(), value.as_ptr().cast()) }
+                .map_err(|code| failed("setting an argument")(ClError(code)))?;
+        }
+        let (global, local) = (shape.global.as_ptr(), shape.local.as_ptr());
+        // SAFETY: each array has three sizes, and all the kernel's arguments are set.
+        let event = unsafe {
+            self.queue.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), global, local, &[])
+        };
+        *lock(&self.last_launch) = Some(event.map_err(failed("launching"))?);
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.queue.finish().map_err(failed("waiting"))?;
+        let last = lock(&self.last_launch).take();
+        last.map_or(Ok(()), |event| event.wait()).map_err(failed("running a kernel"))
+    }
 }
 
-fn failed(action: impl std::fmt::Display) -> impl FnOnce(ClError) -> Diagnostic {
-    move |error| Diagnostic::new(Code::DriverFailed, format!("OpenCL failed {action}: {error}"))
+impl Drop for OpenCl {
+    fn drop(&mut self) {
+        // A CPU runtime's threads must not be compiling or running when the process exits.
+        let _ = self.queue.finish();
+    }
+}
+
+fn failed(action: &str) -> impl FnOnce(ClError) -> Diagnostic {
+    move |error| {
+        let code = match error.0 {
+            CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY => Code::OutOfResources,
+            _ => Code::DriverFailed,
+        };
+        Diagnostic::new(code, format!("OpenCL failed {action}: {error}"))
+    }
 }

@@ -5,12 +5,17 @@ use std::str::FromStr;
 
 use tc_ir::{CpuLevel, Result};
 
-use crate::{Cpu, Device, Interpreter, OpenCl, Tier};
+use crate::cuda::Cuda;
+use crate::gpu::Gpu;
+use crate::opencl::OpenCl;
+use crate::{Cpu, Device, DeviceInfo, Interpreter, Tier, metal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceName {
     Cpu,
     Interp,
+    Cuda(usize),
+    Metal(usize),
     OpenCl(usize),
 }
 
@@ -22,23 +27,12 @@ pub struct CpuSettings {
     pub tier: Tier,
 }
 
-pub struct DeviceInfo {
-    pub name: DeviceName,
-    pub description: String,
-    pub is_gpu: bool,
-}
-
-/// Every device of this machine. This loads the OpenCL drivers.
-pub fn devices() -> Vec<DeviceInfo> {
-    let cpu = Cpu::describe().map(|description| (DeviceName::Cpu, description));
-    let own = cpu.into_iter().chain([(DeviceName::Interp, "the checking interpreter".to_owned())]);
-    let own = own.map(|(name, description)| DeviceInfo { name, description, is_gpu: false });
-    let opencl = OpenCl::devices().iter().enumerate().map(|(index, info)| DeviceInfo {
-        name: DeviceName::OpenCl(index),
-        description: info.to_string(),
-        is_gpu: info.is_gpu,
-    });
-    own.chain(opencl).collect()
+/// Every device of this machine, a vendor's own driver before OpenCL. A driver is loaded when the
+/// iterator reaches it.
+pub fn devices() -> impl Iterator<Item = DeviceInfo> {
+    let drivers = [Cuda::devices, metal::devices, OpenCl::devices];
+    let own = Cpu::describe().into_iter().chain([Interpreter.info().clone()]);
+    own.chain(drivers.into_iter().flat_map(|list| list()))
 }
 
 impl DeviceName {
@@ -46,7 +40,9 @@ impl DeviceName {
         Ok(match self {
             DeviceName::Cpu => Box::new(Cpu::new(settings.level, settings.threads, settings.tier)?),
             DeviceName::Interp => Box::new(Interpreter),
-            DeviceName::OpenCl(index) => Box::new(OpenCl::new(index)?),
+            DeviceName::Cuda(index) => Box::new(Gpu::new(Cuda::open(index)?)),
+            DeviceName::Metal(index) => metal::open(index)?,
+            DeviceName::OpenCl(index) => Box::new(Gpu::new(OpenCl::open(index)?)),
         })
     }
 }
@@ -55,13 +51,16 @@ impl FromStr for DeviceName {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "cpu" => Ok(DeviceName::Cpu),
-            "interp" => Ok(DeviceName::Interp),
-            "opencl" => Ok(DeviceName::OpenCl(0)),
-            _ => (text.strip_prefix("opencl:").and_then(|index| index.parse().ok()))
-                .map(DeviceName::OpenCl)
-                .ok_or("expected cpu, interp, opencl or opencl:N, as `tc devices` lists them"),
+        let (driver, index) = text.split_once(':').unwrap_or((text, "0"));
+        match (text, driver, index.parse()) {
+            ("cpu", ..) => Ok(DeviceName::Cpu),
+            ("interp", ..) => Ok(DeviceName::Interp),
+            (_, "cuda", Ok(index)) => Ok(DeviceName::Cuda(index)),
+            (_, "metal", Ok(index)) => Ok(DeviceName::Metal(index)),
+            (_, "opencl", Ok(index)) => Ok(DeviceName::OpenCl(index)),
+            _ => Err(
+                "expected cpu, interp, cuda[:N], metal[:N] or opencl[:N]; `tc devices` lists them",
+            ),
         }
     }
 }
@@ -71,6 +70,8 @@ impl fmt::Display for DeviceName {
         match self {
             DeviceName::Cpu => f.write_str("cpu"),
             DeviceName::Interp => f.write_str("interp"),
+            DeviceName::Cuda(index) => write!(f, "cuda:{index}"),
+            DeviceName::Metal(index) => write!(f, "metal:{index}"),
             DeviceName::OpenCl(index) => write!(f, "opencl:{index}"),
         }
     }

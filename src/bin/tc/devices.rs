@@ -2,8 +2,8 @@
 
 use clap::{Args, ValueEnum};
 use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Result};
-use tc_runtime::pipeline::{self, CpuSettings, DeviceInfo, DeviceName};
-use tc_runtime::{Device, Tier};
+use tc_runtime::pipeline::{self, CpuSettings, DeviceName};
+use tc_runtime::{Device, DeviceInfo, Tier};
 
 use crate::console;
 
@@ -18,17 +18,53 @@ pub struct Devices {
 
 impl Devices {
     pub fn execute(self) -> Result<()> {
-        let devices = pipeline::devices();
         if self.json {
-            let describe = |DeviceInfo { name, description, is_gpu }| serde_json::json!({"name": name.to_string(), "description": description, "gpu": is_gpu});
-            let devices: Vec<_> = devices.into_iter().map(describe).collect();
+            let devices: Vec<_> = pipeline::devices().map(|info| as_json(&info)).collect();
             let report = serde_json::json!({"format": console::JSON_FORMAT, "devices": devices});
             return console::print(&format!("{report}\n"));
         }
-        let line =
-            |info: &DeviceInfo| format!("{:<10}{}\n", info.name.to_string(), info.description);
-        console::print(&devices.iter().map(line).collect::<String>())
+        let lines = |info: DeviceInfo| {
+            let name = info.name.to_string();
+            format!("{name:<10}{}\n{:10}{}\n", info.description, "", abilities(&info))
+        };
+        console::print(&pipeline::devices().map(lines).collect::<String>())
     }
+}
+
+pub fn as_json(info: &DeviceInfo) -> serde_json::Value {
+    serde_json::json!({
+        "name": info.name.to_string(),
+        "description": info.description,
+        "gpu": info.is_gpu,
+        "fp64": info.has_f64,
+        "fp16": info.has_f16,
+        "strict_fp": info.has_exact_floats,
+        "tensor_cores": info.has_tensor_cores,
+        "compute_capability": info.compute_capability.map(|(major, minor)| format!("{major}.{minor}")),
+        "warp_size": info.warp_size,
+        "simd_level": info.simd_level.map(CpuLevel::name),
+        "local_memory_bytes": info.local_memory_bytes,
+        "max_buffer_bytes": info.max_buffer_bytes,
+        "max_group_size": info.max_group_size,
+    })
+}
+
+/// What the device can do, on one line.
+pub fn abilities(info: &DeviceInfo) -> String {
+    let has = |has: bool, what: &str| Some(format!("{}{what}", if has { "" } else { "no " }));
+    let parts = [
+        info.compute_capability.map(|(major, minor)| format!("compute capability {major}.{minor}")),
+        info.simd_level.map(|level| format!("SIMD level {}", level.name())),
+        has(info.has_f64, "fp64"),
+        has(info.has_f16, "fp16"),
+        has(info.has_exact_floats, "--strict-fp"),
+        has(info.has_tensor_cores, "tensor cores").filter(|_| info.is_gpu),
+        info.warp_size.map(|size| format!("warps of {size}")),
+        info.max_group_size.map(|size| format!("groups up to {size}")),
+        info.local_memory_bytes.map(|bytes| format!("{} KiB of local memory", bytes >> 10)),
+        info.max_buffer_bytes.map(|bytes| format!("arrays up to {} MiB", bytes >> 20)),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,7 +90,7 @@ impl Level {
 #[derive(Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// cpu, interp or opencl[:N] [default: the first GPU that can run the kernel, else cpu]
+    /// cpu, interp, cuda[:N], metal[:N] or opencl[:N] [default: the first GPU that can run the kernel, else cpu]
     #[arg(long, value_name = "D", env = "TC_DEVICE", value_parser = parse_choice)]
     device: Option<Choice>,
     /// The threads that `cpu` uses [default: one for each available core]
@@ -92,7 +128,7 @@ impl DeviceArgs {
         if let Some(name) = self.named() {
             return attempt(name, compilation);
         }
-        for gpu in pipeline::devices().into_iter().filter(|device| device.is_gpu) {
+        for gpu in pipeline::devices().filter(|device| device.is_gpu) {
             let warnings = compilation.warnings.len();
             match attempt(gpu.name, compilation) {
                 Err(error) if !fails_everywhere(&error) => {

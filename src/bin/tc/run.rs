@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -201,8 +202,8 @@ impl Job {
         })
     }
 
-    fn arguments<'a>(&self, buffers: &'a [Box<dyn Buffer>]) -> Vec<Argument<'a>> {
-        let mut buffers = buffers.iter().map(|buffer| Argument::Array(buffer.as_ref()));
+    fn arguments<'a>(&self, buffers: &'a [Arc<dyn Buffer>]) -> Vec<Argument<'a>> {
+        let mut buffers = buffers.iter().map(|buffer| Argument::whole(buffer.as_ref()));
         let arguments = self.values.iter().filter_map(|value| match value {
             HostValue::Scalar(bits) => Some(Argument::Scalar(*bits)),
             HostValue::Array(_) => buffers.next(),
@@ -211,11 +212,11 @@ impl Job {
         arguments.collect()
     }
 
-    fn download(&self, buffers: &[Box<dyn Buffer>]) -> Result<Vec<(usize, Array)>> {
+    fn download(&self, buffers: &[Arc<dyn Buffer>]) -> Result<Vec<(usize, Array)>> {
         let arrays = self.arrays().zip(buffers).map(|((index, before), buffer)| {
             let mut after = Array::zeros(before.element, before.shape.clone())?;
             after.as_filed.clone_from(&before.as_filed);
-            buffer.read(&mut after.bytes).map(|()| (index, after))
+            buffer.read(0, &mut after.bytes).map(|()| (index, after))
         });
         arrays.collect()
     }

@@ -12,41 +12,60 @@ const MAX_ITEMS: usize = 1 << 26;
 /// What NVIDIA's hardware allows in y and z.
 const MAX_OUTER_GROUPS: usize = 65_535;
 
-/// The largest work-group of one kernel on one device.
+/// The largest work-group of one kernel on one device, and the most groups.
 #[derive(Clone, Copy)]
-pub(super) struct GroupLimit {
+pub(super) struct Limits {
     pub items: usize,
     pub shape: [usize; 3],
+    pub groups: [usize; 3],
 }
 
+impl Limits {
+    /// Whether the kernel can run as the user asks.
+    pub fn check(self, launch: Launch) -> Result<()> {
+        let Limits { items, shape, groups } = self;
+        let wanted = Shape::exact(launch);
+        let exceeds = |sizes: [usize; 3], most| sizes.into_iter().zip(most).any(|(n, max)| n > max);
+        let local = wanted.local;
+        let (message, hint) =
+            if local.into_iter().fold(1, usize::saturating_mul) > items || exceeds(local, shape) {
+                let message = format!(
+                    "work-groups of {local:?} are too large: on this device the kernel allows \
+                 {items} items, and at most {shape:?}"
+                );
+                (message, "choose a smaller --local")
+            } else if exceeds(wanted.groups(), groups) {
+                let wanted = wanted.groups();
+                let message =
+                    format!("there are {wanted:?} work-groups, and the device allows {groups:?}");
+                (message, "choose a larger --local, or put the long dimension in x")
+            } else {
+                return Ok(());
+            };
+        Err(Diagnostic::new(Code::BeyondDeviceLimit, message).with_hint(hint))
+    }
+}
+
+/// In items. Each `local` size divides its `global` size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub global: [usize; 3],
     pub local: [usize; 3],
-    pub offset: [usize; 3],
 }
 
 impl Shape {
-    /// The user's launch, if the kernel can run in such groups.
-    pub fn exact(launch: Launch, limit: GroupLimit) -> Result<Self> {
-        let [global, local, offset] =
-            [launch.global, launch.local, launch.offset].map(|sizes| sizes.map(|it| it as usize));
-        let items = local.iter().fold(1, |items: usize, &size| items.saturating_mul(size));
-        if items > limit.items || local.iter().zip(limit.shape).any(|(&size, max)| size > max) {
-            let GroupLimit { items, shape } = limit;
-            let message = format!(
-                "work-groups of {local:?} are too large: on this device the kernel allows \
-                 {items} items, and at most {shape:?}"
-            );
-            let hint = "choose a smaller --local";
-            return Err(Diagnostic::new(Code::BeyondDeviceLimit, message).with_hint(hint));
-        }
-        Ok(Shape { global, local, offset })
+    pub fn groups(self) -> [usize; 3] {
+        std::array::from_fn(|axis| self.global[axis] / self.local[axis].max(1))
+    }
+
+    pub(super) fn exact(launch: Launch) -> Self {
+        let [global, local] = [launch.global, launch.local].map(|it| it.map(|n| n as usize));
+        Shape { global, local }
     }
 
     /// Whole groups, at least one, that cover `counts` iterations as far as is useful.
-    pub fn covering(counts: &[i64], limit: GroupLimit) -> Self {
-        let mut shape = Shape { global: [1; 3], local: [1; 3], offset: [0; 3] };
+    pub(super) fn covering(counts: &[i64], limit: Limits) -> Self {
+        let mut shape = Shape { global: [1; 3], local: [1; 3] };
         let counts: Vec<_> =
             counts.iter().map(|&it| it.clamp(1, MAX_ITEMS as i64) as usize).collect();
         let mut room = limit.items.clamp(1, GROUP_ITEMS);
@@ -77,14 +96,14 @@ mod tests {
     fn a_covering_is_whole_groups_within_every_limit() {
         let sizes = [0, 1, 3, 97, 1000, 70_001, 1 << 31, i64::MAX];
         for items in [1, 7, 64, 1024] {
-            let limit = GroupLimit { items, shape: [1024, 1024, 64] };
+            let limit = Limits { items, shape: [1024, 1024, 64], groups: [usize::MAX; 3] };
             for (x, y, z) in sizes
                 .iter()
                 .flat_map(|&x| sizes.map(|y| (x, y)))
                 .flat_map(|(x, y)| sizes.map(|z| (x, y, z)))
             {
                 for counts in [&[x][..], &[x, y], &[x, y, z]] {
-                    let Shape { global, local, .. } = Shape::covering(counts, limit);
+                    let Shape { global, local } = Shape::covering(counts, limit);
                     assert!(local.iter().product::<usize>() <= items && local[2] <= 64);
                     assert!((1..=MAX_ITEMS).contains(&global.iter().product()));
                     assert!((0..3).all(|it| global[it] % local[it] == 0));
@@ -97,9 +116,9 @@ mod tests {
 
     #[test]
     fn a_small_range_gets_an_item_for_each_iteration() {
-        let limit = GroupLimit { items: 1024, shape: [1024; 3] };
+        let limit = Limits { items: 1024, shape: [1024; 3], groups: [usize::MAX; 3] };
         assert_eq!(Shape::covering(&[1009], limit).global, [1024, 1, 1]);
-        let Shape { global, local, .. } = Shape::covering(&[3, 100], limit);
+        let Shape { global, local } = Shape::covering(&[3, 100], limit);
         assert_eq!((global, local), ([4, 128, 1], [4, 64, 1]));
     }
 }

@@ -1,0 +1,144 @@
+//! The CUDA driver. It is loaded when a device is first asked for, and NVRTC at the first build.
+
+mod context;
+mod info;
+mod nvrtc;
+
+use std::ffi::CString;
+use std::sync::{Arc, LazyLock};
+
+use cudarc::driver::result::{self, function, module, stream};
+use cudarc::driver::sys::CUfunction;
+use cudarc::driver::sys::CUfunction_attribute_enum::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+use tc_ir::{Compilation, Result};
+
+use crate::gpu::{self, Driver, Parameter, Place, Shape, Traits};
+use crate::{DeviceInfo, DeviceName};
+use context::{Context, Memory, Module};
+use info::Installed;
+use nvrtc::Compiler;
+
+static INSTALLED: LazyLock<Vec<Installed>> = LazyLock::new(info::list);
+
+pub(crate) struct Cuda {
+    context: Arc<Context>,
+    installed: &'static Installed,
+}
+
+pub(crate) struct Kernel {
+    function: CUfunction,
+    _module: Arc<Module>,
+}
+
+// SAFETY: any thread may launch a function of its current context.
+unsafe impl Send for Kernel {}
+// SAFETY: as above.
+unsafe impl Sync for Kernel {}
+
+impl Cuda {
+    pub fn devices() -> Vec<DeviceInfo> {
+        INSTALLED.iter().map(|installed| installed.traits.info.clone()).collect()
+    }
+
+    pub fn open(index: usize) -> Result<Self> {
+        let hint = "it needs an NVIDIA GPU and its driver; `nvidia-smi` shows whether they work";
+        let installed = gpu::select(&INSTALLED, index, DeviceName::Cuda, hint)?;
+        Ok(Cuda { context: Arc::new(Context::new(installed.device)?), installed })
+    }
+}
+
+impl Driver for Cuda {
+    type Memory = Memory;
+    type Code = Module;
+    type Kernel = Kernel;
+
+    fn traits(&self) -> &Traits {
+        &self.installed.traits
+    }
+
+    fn allocate(&self, size: usize) -> Result<Memory> {
+        Memory::new(&self.context, size)
+    }
+
+    fn handle(memory: &Memory, offset: usize) -> Option<u64> {
+        Some(memory.address + offset as u64)
+    }
+
+    fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: the range is within the memory, and the copy ends before `bytes` does.
+        self.context.call("reading a buffer", |stream| unsafe {
+            result::memcpy_dtoh_async(bytes, memory.address + offset as u64, stream)?;
+            stream::synchronize(stream)
+        })
+    }
+
+    fn write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: as for `read`.
+        self.context.call("writing a buffer", |stream| unsafe {
+            result::memcpy_htod_async(memory.address + offset as u64, bytes, stream)?;
+            stream::synchronize(stream)
+        })
+    }
+
+    fn copy(&self, to: Place<Self>, from: Place<Self>, size: usize) -> Result<()> {
+        let [to, from] = [to, from].map(|(memory, offset)| memory.address + offset as u64);
+        // SAFETY: the ranges are within their memory, which waits for the stream before it goes.
+        self.context.call("copying a buffer", |stream| unsafe {
+            result::memcpy_dtod_async(to, from, size, stream)
+        })
+    }
+
+    fn compiler_identity(&self) -> Result<String> {
+        let compiler = Compiler::new(self.installed.architecture)?.identity();
+        Ok(format!("{}\n{compiler}", self.installed.traits.info.description))
+    }
+
+    fn compile(&self, source: &str, _: &mut Compilation) -> Result<Module> {
+        let image = Compiler::new(self.installed.architecture)?.compile(source)?;
+        // SAFETY: NVRTC made the image.
+        unsafe { Module::load(&self.context, image) }
+    }
+
+    fn binary(&self, module: &Module) -> Option<Vec<u8>> {
+        Some(module.image.clone())
+    }
+
+    unsafe fn load(&self, binary: &[u8]) -> Result<Module> {
+        // SAFETY: the caller's promise.
+        unsafe { Module::load(&self.context, binary.to_vec()) }
+    }
+
+    fn kernel(&self, code: &Arc<Module>, name: &str) -> Result<(Kernel, usize)> {
+        let name = CString::new(name).expect("it is an identifier");
+        // SAFETY: the module is loaded, and the function is of it.
+        self.context.call("finding a kernel", |_| unsafe {
+            let function = module::get_function(code.module, name)?;
+            let items = function::get_function_attribute(
+                function,
+                CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+            )?;
+            Ok((Kernel { function, _module: code.clone() }, items as usize))
+        })
+    }
+
+    unsafe fn enqueue(
+        &self,
+        kernel: &Kernel,
+        parameters: &[Parameter],
+        block: &[u8],
+        shape: Shape,
+    ) -> Result<()> {
+        let value = |it: &Parameter| block[it.bytes.clone()].as_ptr().cast_mut().cast();
+        let mut values = Vec::from_iter(parameters.iter().map(value));
+        let [groups, items] = [shape.groups(), shape.local].map(|it| it.map(|n| n as u32).into());
+        // SAFETY: the caller's promise. The driver copies the values before it returns.
+        self.context.call("launching", |stream| unsafe {
+            result::launch_kernel(kernel.function, groups, items, 0, stream, &mut values)
+        })
+    }
+
+    fn finish(&self) -> Result<()> {
+        // SAFETY: the stream is live.
+        self.context.call("waiting", |stream| unsafe { stream::synchronize(stream) })
+    }
+}

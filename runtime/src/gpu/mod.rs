@@ -1,0 +1,171 @@
+//! What CUDA, Metal and OpenCL devices share: all but the calls to the [`Driver`].
+
+mod build;
+mod cache;
+mod disk;
+mod glue;
+mod memory;
+mod program;
+mod queue;
+mod shape;
+
+use std::sync::Arc;
+
+use tc_ir::{Code, Compilation, Diagnostic, GpuTarget, Launch, Module, Result};
+
+use crate::{Buffer, Device, DeviceInfo, DeviceName, Program};
+use cache::Cache;
+pub(crate) use glue::Parameter;
+use memory::{Allocation, GpuBuffer};
+use program::GpuProgram;
+use queue::Queue;
+pub(crate) use shape::Shape;
+
+/// What a device reports about itself, beyond what users are told.
+#[derive(Clone, Debug)]
+pub(crate) struct Traits {
+    pub info: DeviceInfo,
+    pub target: GpuTarget,
+    pub max_group_shape: [usize; 3],
+    pub max_groups: [usize; 3],
+    pub max_parameter_bytes: usize,
+    /// The most that the private arrays of one item, and of one group, may take.
+    pub max_private_bytes: u64,
+    pub max_private_bytes_per_group: u64,
+}
+
+/// One device with one queue, which works in order. Sizes are never zero, ranges are within their
+/// memory, and no two threads call [`enqueue`](Self::enqueue) at once.
+pub(crate) trait Driver: Send + Sync + Sized + 'static {
+    /// May be dropped while the queue still uses it, as may the next two.
+    type Memory: Send + Sync;
+    type Code: Send + Sync;
+    /// Keeps its code alive.
+    type Kernel: Send + Sync;
+
+    fn traits(&self) -> &Traits;
+
+    fn allocate(&self, size: usize) -> Result<Self::Memory>;
+
+    /// What a kernel's parameter gets for `memory` from `offset` on, if the driver has such a thing.
+    /// It has for offset 0.
+    fn handle(memory: &Self::Memory, offset: usize) -> Option<u64>;
+
+    /// Waits for the copy, as does `write`.
+    fn read(&self, memory: &Self::Memory, offset: usize, bytes: &mut [u8]) -> Result<()>;
+
+    fn write(&self, memory: &Self::Memory, offset: usize, bytes: &[u8]) -> Result<()>;
+
+    /// The places, each memory and an offset, do not overlap.
+    fn copy(&self, to: Place<Self>, from: Place<Self>, size: usize) -> Result<()>;
+
+    /// All but the source that decides what `compile` makes.
+    fn compiler_identity(&self) -> Result<String>;
+
+    fn compile(&self, source: &str, compilation: &mut Compilation) -> Result<Self::Code>;
+
+    /// What `load` takes in a later process, if the driver gives it away.
+    fn binary(&self, code: &Self::Code) -> Option<Vec<u8>>;
+
+    /// # Safety
+    ///
+    /// `binary` came from a driver with the same compiler identity.
+    unsafe fn load(&self, binary: &[u8]) -> Result<Self::Code>;
+
+    /// An entry point, and the most items that it allows in a group.
+    fn kernel(&self, code: &Arc<Self::Code>, name: &str) -> Result<(Self::Kernel, usize)>;
+
+    /// # Safety
+    ///
+    /// `block` holds a value for each of the kernel's `parameters`. A handle is 0 or that of live
+    /// memory of this device.
+    unsafe fn enqueue(
+        &self,
+        kernel: &Self::Kernel,
+        parameters: &[Parameter],
+        block: &[u8],
+        shape: Shape,
+    ) -> Result<()>;
+
+    /// Waits until the queue is empty.
+    fn finish(&self) -> Result<()>;
+}
+
+pub(crate) type Place<'a, D> = (&'a <D as Driver>::Memory, usize);
+
+pub(crate) struct Gpu<D: Driver>(Arc<Connection<D>>);
+
+/// Buffers and programs keep this alive.
+struct Connection<D: Driver> {
+    queue: Queue<D>,
+    cache: Cache<D>,
+    /// Last, since the others hold its objects.
+    driver: D,
+}
+
+impl<D: Driver> Gpu<D> {
+    pub fn new(driver: D) -> Self {
+        Gpu(Arc::new(Connection { queue: Queue::new(), cache: Cache::new(), driver }))
+    }
+
+    fn uninitialised(&self, size: usize) -> Result<Arc<dyn Buffer>> {
+        let allocation = Allocation::new(&self.0.driver, size)?;
+        Ok(Arc::new(GpuBuffer::new(allocation, self.0.clone())))
+    }
+}
+
+impl<D: Driver> Device for Gpu<D> {
+    fn info(&self) -> &DeviceInfo {
+        &self.0.driver.traits().info
+    }
+
+    fn allocate(&self, size: usize) -> Result<Arc<dyn Buffer>> {
+        let buffer = self.uninitialised(size)?;
+        buffer.fill(0..size, &[0]).map(|()| buffer)
+    }
+
+    fn upload(&self, bytes: &[u8]) -> Result<Arc<dyn Buffer>> {
+        let buffer = self.uninitialised(bytes.len())?;
+        buffer.write(0, bytes).map(|()| buffer)
+    }
+
+    fn compile(
+        &self,
+        module: &Module,
+        launch: Launch,
+        compilation: &mut Compilation,
+    ) -> Result<Box<dyn Program>> {
+        Ok(Box::new(GpuProgram::new(self.0.clone(), module, launch, compilation)?))
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.0.queue.lock().wait(&self.0.driver, queue::Concern::Everything)
+    }
+}
+
+/// The device `name` among those of its `kind`.
+pub(crate) fn select<'a, T>(
+    devices: &'a [T],
+    index: usize,
+    name: fn(usize) -> DeviceName,
+    hint_if_none: &str,
+) -> Result<&'a T> {
+    devices.get(index).ok_or_else(|| {
+        let missing = format!("there is no device {}", name(index));
+        match devices.len().checked_sub(1) {
+            Some(last) => Diagnostic::new(
+                Code::NoSuchDevice,
+                format!("{missing}; the last is {}", name(last)),
+            ),
+            None => Diagnostic::new(Code::NoSuchDevice, missing).with_hint(hint_if_none),
+        }
+    })
+}
+
+/// The error for `source` that `compiler` would not build.
+pub(crate) fn refused_source(compiler: &str, log: &str, source: &str) -> Diagnostic {
+    let listing: String =
+        (1..).zip(source.lines()).map(|(n, line)| format!("\n{n:5} {line}")).collect();
+    let message = format!("{compiler} did not build the kernel:\n{}\nsource:{listing}", log.trim());
+    Diagnostic::new(Code::DriverRefusedSource, message)
+}

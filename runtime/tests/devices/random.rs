@@ -1,0 +1,49 @@
+//! Random kernels against the interpreter.
+
+use tc_ir::{Compilation, Options, Result};
+use tc_runtime::{Argument, Device};
+use tc_testing::{Case, Features, Outcome};
+
+fn run(device: &dyn Device, case: &Case, optimize: bool) -> Outcome {
+    let mut compilation =
+        Compilation::new(Options { strict_fp: true, optimize, ..Options::default() });
+    let mut module = case.module.clone();
+    tc_passes::optimize(&mut module.functions[0], &mut compilation);
+    let program = device.compile(&module, case.launch, &mut compilation)?;
+    let buffers =
+        case.buffers.iter().map(|bytes| device.upload(bytes)).collect::<Result<Vec<_>>>()?;
+    let arguments = case.arguments.iter().map(|&argument| match argument {
+        tc_testing::Argument::Scalar(bits) => Argument::Scalar(bits),
+        tc_testing::Argument::Buffer(position) => Argument::whole(&*buffers[position]),
+        other => unreachable!("the generator makes no {other:?}"),
+    });
+    program.launch(&arguments.collect::<Vec<_>>())?;
+    let mut contents = case.buffers.clone();
+    buffers.iter().zip(&mut contents).try_for_each(|(buffer, bytes)| buffer.read(0, bytes))?;
+    Ok(contents)
+}
+
+/// A build takes a driver up to a second, so there are few seeds unless `TC_SEEDS` asks for more.
+fn agree_on(generate: fn(u64, &Features) -> Case) {
+    for device in crate::devices().filter(|device| device.info().has_exact_floats) {
+        for seed in tc_testing::seeds(4) {
+            generate(seed, &Features::default())
+                .assert_agrees(|case| run(&*device, case, seed % 4 != 3));
+        }
+    }
+}
+
+#[test]
+fn serial_kernels_agree_with_the_interpreter() {
+    agree_on(Case::serial);
+}
+
+#[test]
+fn nests_agree_with_the_interpreter() {
+    agree_on(Case::parallel_loops);
+}
+
+#[test]
+fn work_item_kernels_agree_with_the_interpreter() {
+    agree_on(Case::work_items);
+}
