@@ -1,7 +1,6 @@
 //! Modules, and what a kernel looks like from outside.
 
 use std::fmt;
-use std::ops::Range;
 
 use crate::{Function, Scalar, Space, Type};
 
@@ -224,9 +223,9 @@ pub struct Param {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     pub params: Vec<Param>,
-    /// Which of `params` stand for each parameter of a Java method, since an object is flattened
-    /// into several. Empty if they match one to one. The text form omits this and `shapes`.
-    pub declared: Vec<Range<usize>>,
+    /// The names of a Java method's own parameters, since an object is flattened into several of
+    /// `params`. Empty for other kernels. The text form omits this and `shapes`.
+    pub declared: Vec<String>,
     pub shapes: Vec<Shape>,
 }
 

@@ -3,7 +3,9 @@
 //! This crate is internal to tc: its interface may change in any release.
 
 mod access;
+mod atomics;
 pub mod cpu;
+mod formula;
 pub mod gpu;
 mod legalize;
 mod link;
@@ -19,7 +21,7 @@ mod warps;
 pub use access::access;
 pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};
-pub use local_memory::size_local_memory;
+pub use local_memory::{local_array_bytes, size_local_memory};
 pub use math::expand_math;
 pub use opt::optimize;
 pub use pass::{Pass, finish_stage, run_stage};

@@ -45,6 +45,19 @@ impl Case {
         self.extent == LARGE
     }
 
+    /// Each scalar's bits and each array's length.
+    pub fn numbers(&self) -> Vec<u64> {
+        let number = |last: &mut u64, input: &Input| {
+            match &input.value {
+                Value::Scalar(bits) => *last = *bits,
+                Value::Array(bytes) => *last = (bytes.len() / input.element.bytes()) as u64,
+                Value::Same => {}
+            }
+            Some(*last)
+        };
+        self.inputs.iter().scan(0, number).collect()
+    }
+
     /// The distinct arrays, in order.
     pub fn arrays(&self) -> impl Iterator<Item = (&Input, &[u8])> {
         self.inputs.iter().filter_map(|input| match &input.value {
@@ -88,6 +101,14 @@ pub fn generate(signature: &Signature, group: Option<[u32; 3]>) -> Vec<Case> {
     cases
 }
 
+/// One case, for a kernel that is only compiled.
+pub fn typical(signature: &Signature, group: Option<[u32; 3]>) -> Case {
+    let (launch, extent, is_tame) = (group.map_or(Launch::SINGLE, several_groups), RAGGED, true);
+    let mut filler =
+        Filler { signature, extent, is_tame, is_aliased: false, rng: Rng::new(0), period: 1 };
+    Case { launch, inputs: filler.inputs(), is_tame, number: 0, extent }
+}
+
 fn loop_shapes() -> Vec<(Launch, Extent, bool)> {
     let mut extents = vec![[0, 3, 1], [2, 0, 1], [1, 1, 1], [7, 1, 1], [1, 5, 1], [16, 2, 2]];
     // Each repeat draws other scalars.
@@ -104,7 +125,7 @@ fn grid_shapes(local: [u32; 3]) -> Vec<(Launch, Extent, bool)> {
     shapes.map(|(launch, is_tame)| (launch, launch.global.map(|n| n as usize), is_tame)).into()
 }
 
-pub fn several_groups(local: [u32; 3]) -> Launch {
+fn several_groups(local: [u32; 3]) -> Launch {
     let groups = match local {
         [_, 1, 1] => [11, 1, 1],
         [_, _, 1] => [3, 2, 1],
@@ -126,24 +147,39 @@ struct Filler<'a> {
 impl Filler<'_> {
     fn inputs(&mut self) -> Vec<Input> {
         let signature = self.signature;
-        let input = |param: &tc_ir::Param| {
+        let input = |(position, param): (usize, &tc_ir::Param)| {
             let name = param.name.clone();
             let (element, value) = match param.kind {
-                ParamKind::Scalar(element) => (element, Value::Scalar(self.scalar(&name, element))),
+                ParamKind::Scalar(element) => {
+                    let extent = self.extent_at(position);
+                    (element, Value::Scalar(extent.unwrap_or_else(|| self.scalar(&name, element))))
+                }
                 ParamKind::Array(element) if name == "same" && self.is_aliased => {
                     (element, Value::Same)
                 }
-                ParamKind::Array(element) => (element, Value::Array(self.array(&name, element))),
+                ParamKind::Array(element) => (element, Value::Array(self.array(position, element))),
                 ParamKind::Context => return None,
                 other => unreachable!("Java has no {other}"),
             };
             Some(Input { name, element, value })
         };
-        signature.params.iter().filter_map(input).collect()
+        signature.params.iter().enumerate().filter_map(input).collect()
     }
 
     fn size(&self) -> usize {
         self.extent.iter().product()
+    }
+
+    /// The value of a scalar that is an extent of the container before it.
+    fn extent_at(&self, position: usize) -> Option<u64> {
+        let shape = self.signature.shapes.iter().rfind(|shape| shape.array < position)?;
+        let [width, height, depth] = self.extent.map(|size| size as u64);
+        let extents: &[u64] = match shape.extents.len() {
+            0 => &[],
+            2 => &[height * depth, width],
+            _ => &[depth, height, width],
+        };
+        extents.get(position - shape.array - 1).copied()
     }
 
     fn scalar(&mut self, name: &str, element: Element) -> u64 {
@@ -162,11 +198,17 @@ impl Filler<'_> {
         }
     }
 
-    fn array(&mut self, name: &str, element: Element) -> Vec<u8> {
+    fn array(&mut self, position: usize, element: Element) -> Vec<u8> {
+        let name = &self.signature.params[position].name;
+        let shape = self.signature.shapes.iter().find(|shape| shape.array == position);
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let size = self.size();
-        let length = match stem {
-            "table" => TABLE_LENGTH,
+        let length = match (stem, shape) {
+            (_, Some(shape)) => {
+                shape.fixed.iter().product::<u32>() as usize
+                    * if shape.is_single { 1 } else { size }
+            }
+            ("table", _) => TABLE_LENGTH,
             _ => size * name[stem.len()..].parse().unwrap_or(1),
         };
         let items: Vec<u64> = match stem {

@@ -57,6 +57,17 @@ pub fn check(kernel: &Kernel, builds: &[Build], tools: &Tools) -> Vec<String> {
     failures
 }
 
+fn local_bytes(module: &Module, case: &Case) -> Vec<u32> {
+    tc_passes::local_array_bytes(&module.functions[0], case.launch, &case.numbers()).unwrap()
+}
+
+/// With the local arrays that the case's arguments call for.
+pub fn sized(module: &Module, case: &Case) -> Module {
+    let mut sized = module.clone();
+    tc_passes::size_local_memory(&mut sized.functions[0], local_bytes(module, case)).unwrap();
+    sized
+}
+
 fn catching_panics<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
@@ -75,7 +86,9 @@ impl<'a> Subject<'a> {
         let mut cases = Vec::new();
         for case in cases::generate(func.signature.as_ref().unwrap(), kernel.group_size()) {
             let want = tools.run_on_jvm(kernel, &case).unwrap_or_else(|| {
-                let program = Interpreter.compile(&plain, case.launch, &mut compilation).unwrap();
+                let program = Interpreter
+                    .compile(&sized(&plain, &case), case.launch, &mut compilation)
+                    .unwrap();
                 devices::run(&Interpreter, &*program, &case).map_err(|e| Fault::of(e, kernel))
             });
             cases.push((case, want));
@@ -103,9 +116,11 @@ impl<'a> Subject<'a> {
         let detail =
             FaultDetail { line: build.has_lines, index: !self.kernel.fails_in_many_items() };
         let mut differences = Vec::new();
-        for alike in self.cases.chunk_by(|(a, _), (b, _)| a.launch == b.launch) {
+        let key = |case: &Case| (case.launch, local_bytes(module, case));
+        for alike in self.cases.chunk_by(|(a, _), (b, _)| key(a) == key(b)) {
             let mut compilation = Compilation::new(build.options.clone());
-            let program = device.compile(module, alike[0].0.launch, &mut compilation);
+            let first = &alike[0].0;
+            let program = device.compile(&sized(module, first), first.launch, &mut compilation);
             let program = program.map_err(|error| error.to_string())?;
             if target != Target::Interp && build.options.optimize {
                 self.check_warnings(&compilation, target)?;

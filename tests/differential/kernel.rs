@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tc_ir::{Compilation, Launch, Module, Result};
+use tc_ir::{Compilation, Module, Result};
 use tc_runtime::pipeline::Input;
 
-use crate::cases;
 use crate::devices::Target;
 
 pub const JAVA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java");
@@ -54,10 +53,6 @@ impl Kernel {
         let (_, suffix) = self.method.rsplit_once('_')?;
         let mut sizes = suffix.split('x').map(|size| size.parse().expect("a group size"));
         Some([(); 3].map(|()| sizes.next().unwrap_or(1)))
-    }
-
-    pub fn typical_launch(&self) -> Launch {
-        self.group_size().map_or(Launch::SINGLE, cases::several_groups)
     }
 
     pub fn should_throw(&self) -> bool {

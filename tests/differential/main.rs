@@ -47,9 +47,12 @@ fn most_kernels_vectorise(level: CpuLevel) -> Result<(), Failed> {
     let mut scalar = Vec::new();
     for kernel in &parallel {
         let mut compilation = Compilation::new(Options { stats: true, ..Options::default() });
-        let compiled = kernel
-            .module(Path::new(kernel::CLASSES), &mut compilation)
-            .and_then(|module| device.compile(&module, kernel.typical_launch(), &mut compilation));
+        let compiled =
+            kernel.module(Path::new(kernel::CLASSES), &mut compilation).and_then(|module| {
+                let signature = module.functions[0].signature.as_ref().unwrap();
+                let case = cases::typical(signature, kernel.group_size());
+                device.compile(&check::sized(&module, &case), case.launch, &mut compilation)
+            });
         let says = |start| compilation.remarks.iter().any(|remark| remark.starts_with(start));
         if compiled.is_err() || !says("vectorised") || says("stayed scalar") {
             scalar.push(format!("{}: {:?}", kernel.name(), compilation.remarks));

@@ -84,6 +84,11 @@ fn arguments(mut out: &mut String, plan: &LaunchPlan, dialect: &Dialect) {
             }
         });
     }
+    for (name, bytes) in &plan.local_sizes {
+        out.push_str("// ");
+        push_comment_text(out, &format!("{name} needs {bytes} bytes."));
+        out.push('\n');
+    }
     for hidden in plan.hidden() {
         put!(out, "// The {} buffer has {} bytes", hidden.name(), plan.hidden_bytes(hidden));
         match hidden {

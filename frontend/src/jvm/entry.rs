@@ -1,22 +1,28 @@
 //! A kernel's entry: it takes flat parameters, makes Java values of them and calls the method.
 //!
 //! An object parameter, `this` included, is flattened into a parameter for each field, those of
-//! the superclass first.
+//! the superclass first. A [container](super::containers) or an array of arrays is one array,
+//! followed by the extents of its axes.
 
 use tc_ir::{
     Args, Block, Builder, Code, Diagnostic, Element, Flags, Frame, Function, Imm, Op, Param,
-    ParamKind, Result, Signature, Type, Value, ValueData,
+    ParamKind, Result, Shape, Signature, Type, Value, ValueData,
 };
 
 use super::class::{
     Access, Class, JavaType, Member, MemberRef, MethodType, Parsed, simple_name, source_name,
 };
 use super::classpath::is_jdk;
+use super::containers::{Assembly, Container, STORAGE};
+use super::intrinsics::packed;
 use super::{ClassPath, intrinsics, translate};
 
 /// How far objects are followed from one parameter, and how many fields that may reach.
 const MAX_OBJECT_DEPTH: usize = 8;
 const MAX_FIELDS: usize = 1024;
+
+/// The axes of an array of arrays, which has at most this many.
+const AXES: [&str; 4] = ["rows", "columns", "depth", "layers"];
 
 /// The entry for `method`, which `owner` declares and `class` has.
 pub fn build(
@@ -43,7 +49,8 @@ pub fn build(
     }
     let mut func = Function::new(name);
     let b = Builder::new(&mut func, Block::ENTRY);
-    let mut entry = Entry { b, classes, params: Vec::new(), enclosing: Vec::new(), fields: 0 };
+    let (signature, enclosing) = Default::default();
+    let mut entry = Entry { b, classes, signature, enclosing, fields: 0 };
     let mut args = Args::new();
     if !method.is_static() {
         args.push(entry.object(&class.name, "this").map_err(at_method)?);
@@ -54,7 +61,7 @@ pub fn build(
     let callee = MemberRef { class: &owner.name, name, descriptor }.callee();
     entry.b.named(Op::Call, Type::VOID, &args, &callee);
     entry.b.ret(&[]);
-    func.signature = Some(Signature::new(entry.params));
+    func.signature = Some(Signature { declared: names, ..entry.signature });
     Ok(func)
 }
 
@@ -92,7 +99,7 @@ fn first_frame(class: &Class, method: Member) -> Option<Frame> {
 struct Entry<'a> {
     b: Builder<'a>,
     classes: &'a mut ClassPath,
-    params: Vec<Param>,
+    signature: Signature,
     /// The classes of the objects being flattened.
     enclosing: Vec<String>,
     fields: usize,
@@ -100,38 +107,142 @@ struct Entry<'a> {
 
 impl Entry<'_> {
     fn value(&mut self, ty: JavaType, name: &str) -> Result<Value> {
-        if let Some(element) = ty.primitive_elements() {
-            return Ok(self.array(element, name));
+        match ty {
+            JavaType::Primitive(element) => Ok(self.scalar(element, name)),
+            JavaType::Object(class) => self.of_class(class, name),
+            JavaType::Array(elements) => self.any_array(elements, name).ok_or_else(|| {
+                unsupported(ty, name, "flatten it into one array of numbers, or use a container")
+            }),
+            JavaType::Void => unreachable!("no parameter or field is void"),
         }
-        let class = match ty {
-            JavaType::Primitive(element) => return Ok(self.scalar(element, name)),
-            JavaType::Object(class) => class,
-            _ => return Err(unsupported(ty, name, "flatten it into one array of numbers")),
-        };
+    }
+
+    fn of_class(&mut self, class: &str, name: &str) -> Result<Value> {
         if class == intrinsics::CONTEXT {
             if self.enclosing.is_empty() {
-                self.params.push(Param { name: name.to_owned(), kind: ParamKind::Context });
+                let kind = ParamKind::Context;
+                self.signature.params.push(Param { name: name.to_owned(), kind });
             }
-            Ok(self.existing(class))
-        } else if let Some(element) = intrinsics::native_element(class) {
-            let (object, array) = (self.existing(class), self.array(element, name));
-            intrinsics::init_field(&mut self.b, object, intrinsics::ELEMENTS, array);
-            Ok(object)
-        } else if let Some(element) = intrinsics::boxed_element(class) {
-            let value = self.scalar(element, name);
-            Ok(intrinsics::new_box(&mut self.b, element, value))
-        } else if is_jdk(class)
-            || self.classes.class(class)?.access.intersects(Access::ABSTRACT | Access::ENUM)
-        {
-            Err(unsupported(ty, name, Code::UnsupportedSignature.hint()))
-        } else {
-            self.object(class, name)
+            return Ok(intrinsics::existing(&mut self.b, class));
         }
+        if let Some(element) = intrinsics::atomic_element(class) {
+            self.add_shape(Shape { array: 0, extents: &[], fixed: vec![1], is_single: true });
+            return Ok(self.array_holder(class, element, name));
+        }
+        if let Some(element) = intrinsics::native_element(class) {
+            return Ok(self.array_holder(class, element, name));
+        }
+        if let Some(element) = intrinsics::boxed_element(class) {
+            let value = self.scalar(element, name);
+            return Ok(intrinsics::new_box(&mut self.b, element, value));
+        }
+        if class == packed::HALF {
+            let half = self.declare(ParamKind::Scalar(Element::F16), name)[0];
+            let bits = self.b.typed(Op::Bitcast, Type::I16, &[half]);
+            let bits = self.b.resize(bits, Type::I32);
+            return Ok(packed::new_half(&mut self.b, bits));
+        }
+        let loaded = (!is_jdk(class)).then(|| self.classes.class(class)).transpose()?;
+        match loaded.filter(|it| !it.access.intersects(Access::ABSTRACT | Access::ENUM)) {
+            Some(loaded) => match Container::of(&loaded) {
+                Some(container) => self.container(&loaded, container, name),
+                None => self.object(class, name),
+            },
+            None => {
+                Err(unsupported(JavaType::Object(class), name, Code::UnsupportedSignature.hint()))
+            }
+        }
+    }
+
+    /// `elements` is a descriptor.
+    fn any_array(&mut self, elements: &str, name: &str) -> Option<Value> {
+        if let Ok(JavaType::Object(class)) = JavaType::parse(elements) {
+            let numbers = self.array(packed::value_element(class)?, name);
+            let length = translate::arrays::length(&mut self.b, numbers);
+            return Some(packed::of_values(&mut self.b, class, numbers, length));
+        }
+        let (depth, element) = packed::nesting(elements)?;
+        if depth == 0 {
+            return Some(self.array(element, name));
+        }
+        let shape =
+            Shape { array: 0, extents: AXES.get(..=depth)?, fixed: vec![], is_single: false };
+        let axes = self.add_shape(shape);
+        let buffer = self.buffer(element, name);
+        let extents = self.extents(axes, name);
+        Some(packed::of_rows(&mut self.b, elements, buffer, &extents))
+    }
+
+    fn container(&mut self, class: &Class, container: Container, name: &str) -> Result<Value> {
+        let Container { shape, assembly, storage, element, constructor } = container;
+        let lanes = shape.fixed.last().map_or(1, |&lanes| i64::from(lanes));
+        let axes = self.add_shape(shape);
+        let numbers = match storage.class() {
+            Some(native) => self.array_holder(native, element, name),
+            None => self.array(element, name),
+        };
+        let mut extents = self.extents(axes, name);
+        let b = &mut self.b;
+        let object = intrinsics::existing(b, &class.name);
+        let member = |name, descriptor| MemberRef { class: &class.name, name, descriptor };
+        match assembly {
+            Assembly::Field => {
+                intrinsics::init_field(b, object, &member(STORAGE, "").field(), numbers);
+                return Ok(object);
+            }
+            Assembly::Count => {
+                let array =
+                    intrinsics::elements_of(b, storage, numbers).expect("it has an element");
+                let length = translate::arrays::length(b, array);
+                let count = if lanes > 1 { b.op_int(Op::Sdiv, length, lanes) } else { length };
+                b[count].flags = Flags::NON_NEGATIVE;
+                extents.push(count);
+            }
+            Assembly::ReversedExtents => extents.reverse(),
+            Assembly::Extents => {}
+        }
+        // A constructor may assign fields, which is refused for a parameter, so it makes a model.
+        let model = b.named(Op::New, Type::REF, &[], &class.name);
+        let args = [&[model], &extents[..], &[numbers]].concat();
+        b.named(Op::Call, Type::VOID, &args, &member("<init>", &constructor).callee());
+        self.fill(object, &class.name, |entry, field, ty| {
+            Ok(entry.b.named(Op::GetField, ty.ty(), &[model], &field.field()))
+        })
+    }
+
+    /// Gives each field of `object` what `value` makes for it, those of the superclass first.
+    fn fill(
+        &mut self,
+        object: Value,
+        class: &str,
+        mut value: impl FnMut(&mut Self, MemberRef, JavaType) -> Result<Value>,
+    ) -> Result<Value> {
+        for owner in self.classes.ancestry(class)?.chain().iter().rev() {
+            for &field in owner.fields.iter().filter(|field| !field.is_static()) {
+                let (name, descriptor) = (owner.name_of(field), owner.descriptor_of(field));
+                let ty = JavaType::parse(descriptor).map_err(|error| error.of(&owner.name))?;
+                let field = MemberRef { class: &owner.name, name, descriptor };
+                let value = value(self, field, ty)?;
+                intrinsics::init_field(&mut self.b, object, &field.field(), value);
+            }
+        }
+        Ok(object)
+    }
+
+    /// Gives the next parameter a shape, and returns the axes that need an extent.
+    fn add_shape(&mut self, shape: Shape) -> &'static [&'static str] {
+        let axes = shape.extents;
+        self.signature.shapes.push(Shape { array: self.signature.params.len(), ..shape });
+        axes
+    }
+
+    fn extents(&mut self, axes: &[&str], name: &str) -> Vec<Value> {
+        axes.iter().map(|axis| self.scalar(Element::I32, &format!("{name}_{axis}"))).collect()
     }
 
     /// Adds the entry parameters for one parameter, and returns them.
     fn declare(&mut self, kind: ParamKind, name: &str) -> Args {
-        self.params.push(Param { name: name.to_owned(), kind });
+        self.signature.params.push(Param { name: name.to_owned(), kind });
         let values: Args = kind.types().map(|ty| self.b.add_param(Block::ENTRY, ty)).collect();
         self.b[values[0]].name = Some(self.b.intern(name));
         values
@@ -142,20 +253,27 @@ impl Entry<'_> {
         translate::widen(&mut self.b, value, element)
     }
 
-    fn array(&mut self, element: Element, name: &str) -> Value {
+    /// An array parameter's pointer, and its length as an `i64`.
+    fn buffer(&mut self, element: Element, name: &str) -> [Value; 2] {
         let values = self.declare(ParamKind::Array(element), name);
-        let (b, wide_length) = (&mut self.b, values[1]);
-        let length = b.typed(Op::Trunc, Type::I32, &[wide_length]);
-        b[wide_length].name = Some(b.intern(&[name, "_length"].concat()));
-        b[wide_length].flags = Flags::NON_NEGATIVE;
-        b[length].flags = Flags::NON_NEGATIVE;
-        let view = ValueData::new(Op::ArrayView, Type::REF, &[values[0], length]);
-        b.push(view.with_imm(Imm::Element(element.ty().scalar)))
+        self.b[values[1]].name = Some(self.b.intern(&[name, "_length"].concat()));
+        self.b[values[1]].flags = Flags::NON_NEGATIVE;
+        [values[0], values[1]]
     }
 
-    fn existing(&mut self, class: &str) -> Value {
-        let own_identity = self.b.int(Type::I32, 0);
-        self.b.named(Op::Existing, Type::REF, &[own_identity], class)
+    /// An object whose one field is an array.
+    fn array_holder(&mut self, class: &str, element: Element, name: &str) -> Value {
+        let (object, array) = (intrinsics::existing(&mut self.b, class), self.array(element, name));
+        intrinsics::init_field(&mut self.b, object, intrinsics::ELEMENTS, array);
+        object
+    }
+
+    fn array(&mut self, element: Element, name: &str) -> Value {
+        let ([pointer, wide_length], b) = (self.buffer(element, name), &mut self.b);
+        let length = b.typed(Op::Trunc, Type::I32, &[wide_length]);
+        b[length].flags = Flags::NON_NEGATIVE;
+        let view = ValueData::new(Op::ArrayView, Type::REF, &[pointer, length]);
+        b.push(view.with_imm(Imm::Element(element.ty().scalar)))
     }
 
     fn object(&mut self, class: &str, name: &str) -> Result<Value> {
@@ -166,22 +284,14 @@ impl Entry<'_> {
                 "pass a linked structure as arrays",
             ));
         }
-        let object = self.existing(class);
-        let ancestry = self.classes.ancestry(class)?;
+        let object = intrinsics::existing(&mut self.b, class);
         self.enclosing.push(class.to_owned());
-        for owner in ancestry.chain().iter().rev() {
-            for &field in owner.fields.iter().filter(|field| !field.is_static()) {
-                let (field, descriptor) = (owner.name_of(field), owner.descriptor_of(field));
-                let ty = JavaType::parse(descriptor).map_err(|error| error.of(&owner.name))?;
-                let path =
-                    if name == "this" { field.to_owned() } else { format!("{name}_{field}") };
-                let value = self.field(ty, &path)?;
-                let field = MemberRef { class: &owner.name, name: field, descriptor }.field();
-                intrinsics::init_field(&mut self.b, object, &field, value);
-            }
-        }
+        let filled = self.fill(object, class, |entry, field, ty| match name {
+            "this" => entry.field(ty, field.name),
+            _ => entry.field(ty, &format!("{name}_{}", field.name)),
+        });
         self.enclosing.pop();
-        Ok(object)
+        filled
     }
 
     /// A field that cannot be passed matters only if the kernel reads it.

@@ -63,6 +63,10 @@ impl Library for ClassPath {
         }
     }
 
+    fn element_accessors(&self, class: &str) -> Option<[String; 2]> {
+        intrinsics::packed::accessors(class)
+    }
+
     fn initializer(&mut self, field: &str) -> Result<String> {
         let class = field.split_once('.').map_or(field, |(class, _)| class);
         Ok(MemberRef { class, name: "<clinit>", descriptor: "()V" }.callee())

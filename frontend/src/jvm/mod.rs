@@ -6,6 +6,7 @@
 
 mod class;
 mod classpath;
+mod containers;
 mod entry;
 mod hierarchy;
 mod intrinsics;
@@ -13,6 +14,7 @@ mod jar;
 mod lambda;
 mod library;
 mod lookup;
+mod statics;
 mod translate;
 
 pub use classpath::ClassPath;

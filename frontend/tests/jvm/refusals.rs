@@ -41,6 +41,9 @@ fn a_refusal_shows_the_calls_that_led_to_it() {
 #[test]
 fn the_hint_names_the_parameter_that_a_size_depends_on() {
     assert_eq!(refusal("privateSize").hint(), "it depends on `size`: pass --const size=VALUE");
+    let hint = "it depends on `a.length` and `low` and `high`: \
+                pass --const a.length=VALUE --const low=VALUE --const high=VALUE";
+    assert_eq!(refusal("sizeFromSeveral").hint(), hint);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 package frontend;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import uk.ac.manchester.tornado.api.KernelContext;
 
 /** Each kernel is refused with the code in the comment on the line that is to blame. */
@@ -9,6 +10,8 @@ public final class Refused {
 
     static int[] kept;
     static int calls;
+    private static int limit = 4;
+    static final AtomicInteger COUNTER = new AtomicInteger();
     static final long STARTED = System.nanoTime();
     static final int[] TABLE = {1, 2, 3};
 
@@ -103,7 +106,7 @@ public final class Refused {
     }
 
     static void localSize(KernelContext context, float[] a) {
-        float[] shared = context.allocateFloatLocalArray(a.length); // localSize: TC-E1011
+        float[] shared = context.allocateFloatLocalArray((int) a[1]); // localSize: TC-E1011
         a[0] = shared[0];
     }
 
@@ -139,9 +142,37 @@ public final class Refused {
         a[0] = x == y ? 1 : 0; // boxIdentity: TC-E1012
     }
 
-    static void mixedMemory(int[] a) {
-        int[] either = a[0] > 0 ? a : new int[4];
-        a[1] = either[2]; // mixedMemory: TC-E1012
+    static void replacedRow(int[][] a) {
+        a[0] = a[1]; // replacedRow: TC-E1012
+    }
+
+    static void madeOrGiven(Integer[] a, boolean isGiven) {
+        Integer[] either = isGiven ? a : new Integer[] {1, 2};
+        a[0] = either[1]; // madeOrGiven: TC-E1012
+    }
+
+    static void tableOrNew(int[] a) {
+        int[] either = a[0] > 0 ? TABLE : new int[3];
+        either[1] = 5; // tableOrNew: TC-E1013
+    }
+
+    static void staticCounter(int[] a) {
+        a[0] = COUNTER.get(); // staticCounter: TC-E1013
+    }
+
+    static void assignedLater(int[] a) {
+        a[0] = limit; // assignedLater: TC-E1013
+    }
+
+    static final class Settings {
+        void raiseLimit() {
+            limit++;
+        }
+    }
+
+    static void sizeFromSeveral(int[] a, int low, int high) {
+        int[] scratch = new int[low > high ? 4 : a.length]; // sizeFromSeveral: TC-E1011
+        a[0] = scratch[a[1]];
     }
 
     static void parameterField(Node node) {
@@ -164,8 +195,8 @@ public final class Refused {
         TABLE[a[0]] = 1; // writtenTable: TC-E1013
     }
 
-    static void nestedArrays(int[][] a) {
-        a[0][0] = 1; // nestedArrays: TC-E1007
+    static void arrayOfObjects(Node[] a) {
+        a[0].value = 1; // arrayOfObjects: TC-E1007
     }
 
     static void collection(List<Integer> a) {

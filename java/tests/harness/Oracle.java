@@ -49,7 +49,7 @@ public final class Oracle {
             grid.run(context -> invoke(kernel, arguments, context));
             write(new byte[0]);
             for (Object array : arrays) {
-                write(Values.encode(array));
+                write(Containers.encode(array));
             }
         } catch (Thrown thrown) {
             write(thrown.getCause().toString().getBytes(StandardCharsets.UTF_8));
@@ -67,12 +67,23 @@ public final class Oracle {
                 continue;
             }
             int length = in.readInt();
-            arguments[i] = length < 0 ? arguments[i - 1] : Values.decode(types[i], read(length));
+            arguments[i] = length < 0 ? arguments[i - 1] : readValue(types[i], length);
             if (length >= 0 && !types[i].isPrimitive()) {
                 arrays.add(arguments[i]);
             }
         }
         return arguments;
+    }
+
+    /** A container's extents follow it, as values of their own. */
+    private Object readValue(Class<?> type, int length)
+            throws IOException, ReflectiveOperationException {
+        byte[] bytes = read(length);
+        int[] extents = new int[Containers.rank(type)];
+        for (int axis = 0; axis < extents.length; axis++) {
+            extents[axis] = (Integer) Values.decode(int.class, read(in.readInt()));
+        }
+        return Containers.decode(type, bytes, extents);
     }
 
     private static Method find(Class<?> owner, String name) {

@@ -3,6 +3,8 @@ package harness;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
+import uk.ac.manchester.tornado.api.types.HalfFloat;
 
 /** Converts between little-endian bytes and kernel arguments, for Java and native arrays alike. */
 public final class Values {
@@ -12,6 +14,12 @@ public final class Values {
     public static Object decode(Class<?> type, byte[] bytes) throws ReflectiveOperationException {
         if (type.isPrimitive()) {
             return Array.get(decodeArray(type, bytes), 0);
+        }
+        if (type == HalfFloat[].class) {
+            short[] bits = (short[]) decodeArray(short.class, bytes);
+            HalfFloat[] halves = new HalfFloat[bits.length];
+            Arrays.setAll(halves, i -> new HalfFloat(bits[i]));
+            return halves;
         }
         if (type.isArray()) {
             return decodeArray(type.getComponentType(), bytes);
@@ -30,6 +38,10 @@ public final class Values {
         if (element == boolean.class) {
             for (boolean value : (boolean[]) array) {
                 buffer.put((byte) (value ? 1 : 0));
+            }
+        } else if (element == HalfFloat.class) {
+            for (HalfFloat half : (HalfFloat[]) array) {
+                buffer.putShort(half.getHalfFloatValue());
             }
         } else if (element == byte.class) {
             buffer.put((byte[]) array);
@@ -78,7 +90,7 @@ public final class Values {
         if (element == boolean.class || element == byte.class) {
             return 1;
         }
-        if (element == short.class || element == char.class) {
+        if (element == short.class || element == char.class || element == HalfFloat.class) {
             return 2;
         }
         return element == int.class || element == float.class ? 4 : 8;

@@ -6,6 +6,8 @@
 use tc_ir::analysis::Cfg;
 use tc_ir::{Builder, Function, Op, Space, Value, ValueData};
 
+use crate::atomics;
+
 pub fn expand(func: &mut Function) {
     if !func.values.values().any(|data| data.op.is_atomic()) {
         return;
@@ -25,23 +27,12 @@ pub fn expand(func: &mut Function) {
 
 fn expand_one(b: &mut Builder, inst: Value) {
     let ValueData { op, ty, args, .. } = b[inst].clone();
-    let update = |b: &mut Builder, old: Value| match op.combines() {
-        Some(combine) => b.op(combine, &[old, args[2]]),
-        None if op == Op::AtomicSwap => args[2],
-        None => {
-            let is_expected = b.op(Op::Ieq, &[old, args[2]]);
-            b.op(Op::Select, &[is_expected, args[3], old])
-        }
-    };
     let old = if op != Op::AtomicLoad && b.ty(args[0]).space() == Some(Space::Local) {
-        let old = b.typed(Op::Load, ty, &args[..2]);
-        let new = update(b, old);
-        b.op(Op::Store, &[args[0], args[1], new]);
-        old
+        atomics::without_atomicity(b, op, ty, &args)
     } else if matches!(op, Op::AtomicLoad | Op::AtomicCas) {
         return b.keep(inst);
     } else {
-        b.update_atomically([args[0], args[1]], ty, update)
+        atomics::as_loop(b, op, ty, &args)
     };
     b.replace(inst, old);
 }

@@ -22,6 +22,7 @@ use tc_ir::{
 };
 
 use crate::finish_stage;
+use crate::local_memory::with_local_params;
 use crate::opt::{DCE, FUSE, GVN, SIMPLIFY_CFG, clean_up};
 use crate::parallel::{Outlined, Placement, outline_at, runs_per_item};
 use crate::warps::{emulate_warps, has_warp_operations};
@@ -50,7 +51,9 @@ pub fn lower(
     target: &GpuTarget,
     compilation: &mut Compilation,
 ) -> Result<LaunchPlan> {
-    let kernel = module.functions.first().and_then(|func| Some((func, func.signature.clone()?)));
+    let (first, mut local_sizes) = (module.functions.first(), Vec::new());
+    let extended = first.and_then(|func| with_local_params(func, &mut local_sizes));
+    let kernel = extended.as_ref().or(first).and_then(|func| Some((func, func.signature.clone()?)));
     let Some((kernel, signature)) = kernel else {
         return Err(Diagnostic::new(Code::InvalidIr, "the module does not start with a kernel"));
     };
@@ -64,7 +67,7 @@ pub fn lower(
             scratch_slots,
             checks: Vec::new(),
             max_group_items: None,
-            local_sizes: Vec::new(),
+            local_sizes,
         };
         for entry in &mut entries {
             if needs_emulated_warps(&entry.func, target) {

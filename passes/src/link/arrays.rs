@@ -15,10 +15,12 @@ use super::refusals;
 use super::rewrite::{check_not_null, rewrite_block};
 use super::sharing::Sharing;
 use super::webs::{Web, WebId, Webs};
+use crate::atomics;
+use crate::formula::Formula;
 
 pub const MAX_ALLOCATED_LENGTH: i64 = 1 << 20;
 /// Up to this length, an array is copied or cleared without a loop, by choice.
-const SHORT_LENGTH: i64 = 16;
+pub const SHORT_LENGTH: i64 = 16;
 /// Up to this length, an array is copied if there is no other way.
 const MAX_COPIED_LENGTH: i64 = 256;
 
@@ -31,7 +33,7 @@ pub struct Plan {
     is_nullable: bool,
 }
 
-fn storage(func: &Function, source: Value) -> (Scalar, Space) {
+pub fn storage(func: &Function, source: Value) -> (Scalar, Space) {
     let data = &func[source];
     let Imm::Element(element) = data.imm else { unreachable!("an array has an element type") };
     let space = match data.op {
@@ -47,18 +49,19 @@ pub fn plan(func: &Function, cfg: &Cfg, web: &Web) -> Result<Plan> {
     let first = web.sources().next();
     let (element, space) =
         first.map_or((Scalar::I32, Space::Private), |first| storage(func, first));
+    web.uses().try_for_each(|inst| check_use(func, inst, element, space))?;
     let mut lengths = Vec::new();
     for source in web.sources() {
         if storage(func, source) != (element, space) {
-            return Err(refusals::mixed_arrays(func, web));
+            let message = "this array meets one from another kind of memory";
+            return Err(Diagnostic::new(Code::UnsupportedJava, message).at(func, func[source].loc));
         }
-        if func[source].op != Op::ArrayView {
+        if func[source].op != Op::ArrayView && !is_sized_at_launch(func, source) {
             let length = func.as_int(func[source].args[0]);
             let length = length.filter(|length| (0..=MAX_ALLOCATED_LENGTH).contains(length));
             lengths.push(length.ok_or_else(|| refusals::array_size(func, source))?);
         }
     }
-    web.uses().try_for_each(|inst| check_use(func, inst, element, space))?;
     let mut plan = Plan { element, space, copied: None, is_nullable: web.is_nullable };
     if web.params.is_empty() || space != Space::Private {
         return Ok(plan);
@@ -81,6 +84,13 @@ pub fn plan(func: &Function, cfg: &Cfg, web: &Web) -> Result<Plan> {
     Ok(plan)
 }
 
+fn is_sized_at_launch(func: &Function, source: Value) -> bool {
+    let length = func[source].args[0];
+    func[source].op == Op::NewLocalArray
+        && func[length].op != Op::Const
+        && Formula::of(func, length).is_some_and(|formula| formula.is_short())
+}
+
 fn check_use(func: &Function, inst: Value, element: Scalar, space: Space) -> Result<()> {
     let data = &func[inst];
     // Java has no half floats, and holds their bits in a `short`.
@@ -88,6 +98,12 @@ fn check_use(func: &Function, inst: Value, element: Scalar, space: Space) -> Res
     let (code, message) = match data.op {
         Op::ArrayStore if space == Space::Constant => {
             (Code::StaticField, "the kernel writes to a static array")
+        }
+        Op::ArrayAtomic if space == Space::Constant => {
+            (Code::StaticField, "the kernel uses a static object atomically")
+        }
+        Op::ArrayAtomic if data.ty == Type::of(element) && atomic_of(func, inst).is_some() => {
+            return Ok(());
         }
         Op::ArrayLoad if is_element(data.ty) => return Ok(()),
         Op::ArrayStore if is_element(func.ty(data.args[2])) => return Ok(()),
@@ -168,7 +184,8 @@ impl Lowering<'_> {
                         dominators.get_or_insert_with(|| Dominators::new(cfg)).parent(block);
                     let mut b = Builder::new(func, above.expect("only the entry has no dominator"));
                     b.loc = b[b.block].exit_loc;
-                    (allocate(&mut b, plan, length), b.int(Type::I32, length))
+                    let length = b.int(Type::I32, length);
+                    (allocate(&mut b, plan, length), length)
                 } else {
                     let pointer = func.add_param(block, Type::ptr(plan.space));
                     let length = func.add_param(block, Type::I32);
@@ -195,10 +212,9 @@ impl Lowering<'_> {
             let Some(plan) = self.plan_of(param) else { continue };
             let parts = self.parts[arg];
             match (plan.copied, parts) {
-                (Some(_), None) => {}
                 (Some(_), Some(_)) if arg == param => {}
-                (Some(length), Some(parts)) => {
-                    let ends = [parts.pointer, self.parts_of(param).pointer];
+                (Some(length), _) => {
+                    let ends = (parts.map(|parts| parts.pointer), self.parts_of(param).pointer);
                     copies.extend((0..length).map(|index| (ends, index, plan.element)));
                 }
                 (None, Some(parts)) => added.extend([parts.pointer, parts.length]),
@@ -220,11 +236,16 @@ impl Lowering<'_> {
             };
             let b = &mut Builder { loc: func[block].exit_loc, func, block };
             // All loads come first, since one parameter may be passed to another.
-            let load = |&([source, destination], index, element): &([Value; 2], i64, Scalar)| {
-                let index = b.int(Type::I32, index);
-                [destination, index, b.typed(Op::Load, Type::of(element), &[source, index])]
+            let load = |((source, destination), index, element)| {
+                let (index, ty) = (b.int(Type::I32, index), Type::of(element));
+                // Null clears the elements, or they would seem to live on from an earlier trip.
+                let value = match source {
+                    Some(source) => b.typed(Op::Load, ty, &[source, index]),
+                    None => b.constant(ty, 0),
+                };
+                [destination, index, value]
             };
-            let stores: Vec<_> = copies.iter().map(load).collect();
+            let stores: Vec<_> = copies.into_iter().map(load).collect();
             stores.iter().for_each(|operands| _ = b.op(Op::Store, operands));
         }
     }
@@ -260,6 +281,10 @@ impl Lowering<'_> {
                     if is_stored { args[2] } else { b.typed(Op::Bitcast, stored, &args[2..]) };
                 b.op(Op::Store, &[parts.pointer, args[1], value])
             }
+            Op::ArrayAtomic => {
+                let op = atomic_of(b, inst).expect("the plan checked it");
+                atomic(b, op, stored, &[&[parts.pointer], &args[1..]].concat())
+            }
             Op::Reduction => b.op(Op::Reduction, &[parts.pointer]),
             _ => match parts.is_present {
                 Some(is_present) => b.not(is_present),
@@ -271,16 +296,39 @@ impl Lowering<'_> {
     }
 }
 
+/// The operation that an `array_atomic` names, if that takes its operands.
+fn atomic_of(func: &Function, inst: Value) -> Option<Op> {
+    let op = Op::from_name(func.text(func[inst].symbol()))?;
+    (op.is_atomic() && op.info().operands.len() == func[inst].args.len()).then_some(op)
+}
+
+fn atomic(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Value {
+    if b.ty(args[0]).space() == Some(Space::Private) {
+        atomics::without_atomicity(b, op, ty, args)
+    } else if ty.bytes() == 4 || matches!(op, Op::AtomicLoad | Op::AtomicCas) {
+        b.typed(op, ty, args)
+    } else {
+        atomics::as_loop(b, op, ty, args)
+    }
+}
+
 /// Storage for at least one element, as C has no empty arrays.
-fn allocate(b: &mut Builder, plan: Plan, length: i64) -> Value {
-    let count = b.int(Type::I32, length.max(1));
+fn allocate(b: &mut Builder, plan: Plan, length: Value) -> Value {
+    let count = match b.as_int(length) {
+        Some(length) => b.int(Type::I32, length.max(1)),
+        None => length,
+    };
     let data = ValueData::new(Op::Alloc, Type::ptr(plan.space), &[count]);
     b.push(data.with_imm(Imm::Element(plan.element)))
 }
 
 fn new_array(b: &mut Builder, plan: Plan, length: Value) -> Value {
-    let count = b.as_int(length).expect("the plan checked the length");
-    let (pointer, zero) = (allocate(b, plan, count), b.constant(Type::of(plan.element), 0));
+    let Some(count) = b.as_int(length) else {
+        let is_size = b.op_int(Op::Ule, length, i32::MAX.into());
+        b.named(Op::Check, Type::VOID, &[is_size], "an array's size is negative");
+        return allocate(b, plan, length);
+    };
+    let (pointer, zero) = (allocate(b, plan, length), b.constant(Type::of(plan.element), 0));
     let clear = |b: &mut Builder, index| _ = b.op(Op::Store, &[pointer, index, zero]);
     match plan.space {
         Space::Local => {}

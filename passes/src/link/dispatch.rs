@@ -1,9 +1,11 @@
 //! Turns a virtual call into direct calls, once every class that its receiver may have is known.
+//! So too an access to an array that has methods for its elements.
 
-use tc_ir::{Args, Builder, Function, Library, Op, Result, Type, Value};
+use cranelift_entity::SecondaryMap;
+use tc_ir::{Args, Builder, Code, Diagnostic, Function, Library, Op, Result, Type, Value};
 
 use super::rewrite::{Join, check_not_null, rewrite_all};
-use super::webs::{Web, Webs};
+use super::webs::{Web, WebId, Webs};
 
 pub fn resolve_calls(func: &mut Function, webs: &Webs, library: &mut dyn Library) -> bool {
     let receivers = |func: &Function, call: Value| {
@@ -25,6 +27,48 @@ pub fn resolve_calls(func: &mut Function, webs: &Webs, library: &mut dyn Library
             }
         },
     )
+}
+
+pub fn resolve_element_accesses(func: &mut Function, webs: &Webs, library: &dyn Library) -> bool {
+    let mut accessors = SecondaryMap::<WebId, Option<Option<[String; 2]>>>::new();
+    for (id, web) in webs.iter().filter(|(_, web)| web.has_only_objects(func)) {
+        let of = |source: Value| library.element_accessors(func.text(func[source].symbol()));
+        if let Some(first) = web.sources().find_map(of) {
+            let is_uniform = web.sources().all(|source| of(source).as_ref() == Some(&first));
+            accessors[id] = Some(is_uniform.then_some(first));
+        }
+    }
+    // The inliner has made a field of each constant index.
+    let named_index = |func: &Function, inst: Value| match func[inst].op {
+        Op::GetField | Op::PutField => func.text(func[inst].symbol()).parse::<i64>().ok(),
+        _ => None,
+    };
+    let accessors_for = |func: &Function, inst: Value| {
+        let array = *func[inst].args.first().filter(|&&array| func[array].op != Op::New)?;
+        let accessors = accessors[webs.id(array)?].as_ref()?;
+        let is_access = matches!(func[inst].op, Op::ArrayLoad | Op::ArrayStore);
+        (is_access || named_index(func, inst).is_some()).then_some(accessors)
+    };
+    let call = |b: &mut Builder, inst: Value| {
+        let (mut args, ty) = (Args::from_slice(&b[inst].args), b.ty(inst));
+        if let Some(index) = named_index(b, inst) {
+            args.insert(1, b.int(Type::I32, index));
+        }
+        let result = match accessors_for(b, inst).expect("the access was picked for having them") {
+            Some([load, store]) => {
+                b.named(Op::Call, ty, &args, if ty == Type::VOID { store } else { load })
+            }
+            None => {
+                let message = "this may be an array that the kernel made, or one that it was given";
+                let error = Diagnostic::new(Code::UnsupportedJava, message);
+                b.unsupported(ty, &[], &error.with_hint("branch around the access"))
+            }
+        };
+        b[result].name = b[inst].name;
+        b.replace(inst, result);
+    };
+    !accessors.is_empty()
+        && rewrite_all(func, |func, inst| accessors_for(func, inst).is_some(), call)
 }
 
 /// Each class with its method, and each before its ancestors. Classes that only share the web,

@@ -11,6 +11,7 @@ mod dispatch;
 mod initializer;
 mod inline;
 mod markers;
+mod mixed;
 mod objects;
 mod refusals;
 mod rewrite;
@@ -44,6 +45,7 @@ pub fn link(
         finish_stage(INLINE, &func, compilation);
         func = remove_references(func, &mut inliner, compilation)?;
         refusals::check_for_program_operations(&func)?;
+        crate::local_memory::hoist_sized_arrays(&mut func);
         markers::settle(&mut func);
         let globals = inliner.into_tables(&func);
         Ok(Module::new(vec![func], globals))
@@ -85,12 +87,14 @@ fn remove_references(
         }
         let was_stuck = std::mem::take(&mut is_stuck);
         let replaced = dispatch::resolve_calls(&mut func, &webs, inliner.library())
+            || dispatch::resolve_element_accesses(&mut func, &webs, inliner.library())
             || objects::replace_objects(&mut func, &cfg, &webs, inliner.library());
         if !replaced {
             if arrays::lower_arrays(&mut func, &cfg, &webs) {
                 continue;
             }
-            is_stuck = !simplify(&mut func, &compilation.options);
+            is_stuck = !mixed::separate_kinds(&mut func, &cfg, &webs)
+                && !simplify(&mut func, &compilation.options);
             if is_stuck && was_stuck && !objects::switch_on_indices(&mut func) {
                 break;
             }

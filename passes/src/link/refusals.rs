@@ -1,7 +1,7 @@
 //! Says why a kernel cannot be linked.
 
 use rustc_hash::FxHashSet;
-use tc_ir::analysis::Cfg;
+use tc_ir::analysis::{Cfg, Dominators, defining_blocks};
 use tc_ir::{Code, Diagnostic, Function, Op, Result, Traits, Type, Value};
 
 use super::webs::{Web, Webs};
@@ -93,17 +93,6 @@ pub fn shared_field_written(func: &Function, put: Value) -> Diagnostic {
     error.at(func, func[put].loc)
 }
 
-pub fn mixed_arrays(func: &Function, web: &Web) -> Diagnostic {
-    let message = "this may be either of two arrays that are in different kinds of memory";
-    let error = Diagnostic::new(Code::UnsupportedJava, message).with_hint(
-        "parameters, local, private and static arrays do not mix: branch around the access",
-    );
-    let is_on_param = |&inst: &Value| func[inst].args.iter().any(|&arg| func[arg].op == Op::Param);
-    error.with_frames(
-        web.uses().find(is_on_param).map(|inst| func.frames(func[inst].loc)).unwrap_or_default(),
-    )
-}
-
 pub fn array_size(func: &Function, allocation: Value) -> Diagnostic {
     let length = func[allocation].args[0];
     let message = match func.as_int(length) {
@@ -113,24 +102,41 @@ pub fn array_size(func: &Function, allocation: Value) -> Diagnostic {
         None => "an array's size is not a constant".to_owned(),
     };
     let error = Diagnostic::new(Code::ArraySize, message).at(func, func[allocation].loc);
-    match scalar_behind(func, length) {
-        Some(name) => error.with_hint(format!("it depends on `{name}`: pass --const {name}=VALUE")),
-        None => error,
+    let (names, mut hint) = (params_behind(func, length), String::from("it depends on"));
+    for (position, name) in names.iter().enumerate() {
+        hint += &format!("{} `{name}`", if position == 0 { "" } else { " and" });
     }
+    hint += ": pass";
+    names.iter().for_each(|name| hint += &format!(" --const {name}=VALUE"));
+    if names.is_empty() { error } else { error.with_hint(hint) }
 }
 
-/// The name of a scalar parameter of the kernel that `value` is computed from.
-fn scalar_behind(func: &Function, value: Value) -> Option<&str> {
+/// The kernel's scalars and array lengths that `value` is computed from, as `--const` names them.
+fn params_behind(func: &Function, value: Value) -> Vec<String> {
+    let cfg = Cfg::new(func);
+    let (homes, dominators) = (defining_blocks(func, &cfg), Dominators::new(&cfg));
     let (mut seen, mut work) = (FxHashSet::default(), vec![value]);
     while let Some(value) = work.pop() {
-        if func[value].op.is_pure() {
-            work.extend(func[value].args.iter().filter(|&&arg| seen.insert(arg)));
+        if !seen.insert(value) {
+            continue;
         }
-        seen.insert(value);
+        if func[value].op.is_pure() {
+            work.extend(&func[value].args);
+        } else if let Some(block) = homes[value]
+            && let Some(position) = func[block].params.iter().position(|&it| it == value)
+            && let Some(above) = dominators.parent(block)
+        {
+            work.extend(cfg.preds(block).iter().map(|pred| pred.of(func).args[position]));
+            work.extend(func[above].exit.operands());
+        }
     }
     let mut values = func.params().iter();
-    func.signature.as_ref()?.params.iter().find_map(|param| {
-        let own: Vec<&Value> = values.by_ref().take(param.kind.types().count()).collect();
-        matches!(own[..], [only] if seen.contains(only)).then_some(param.name.as_str())
-    })
+    let behind = func.signature.iter().flat_map(|it| &it.params).filter_map(|param| {
+        match values.by_ref().take(param.kind.types().count()).collect::<Vec<_>>()[..] {
+            [scalar] if seen.contains(scalar) => Some(param.name.clone()),
+            [_, length] if seen.contains(length) => Some(format!("{}.length", param.name)),
+            _ => None,
+        }
+    });
+    behind.collect()
 }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::analysis::Cfg;
 use tc_ir::{Block, Function, Op, Value};
 
-use super::webs::{Placed, Web};
+use super::webs::{Placed, Web, written_by};
 
 pub struct Sharing<'a> {
     func: &'a Function,
@@ -55,11 +55,7 @@ impl<'a> Sharing<'a> {
         if shared.is_empty() {
             return true;
         }
-        let written = |&(block, inst): &Placed| match func[inst].op {
-            Op::PutField | Op::InitField | Op::ArrayStore => Some((block, func[inst].args[0])),
-            Op::ArrayCopy => Some((block, func[inst].args[2])),
-            _ => None,
-        };
+        let written = |&(block, inst): &Placed| Some((block, written_by(func, inst)?));
         let writes: FxHashSet<Placed> = self.web.uses.iter().filter_map(written).collect();
         // Follow each name that is shared on entry to a block, for as long as it lives.
         let mut seen = FxHashSet::default();

@@ -102,6 +102,13 @@ impl Statics {
         value
     }
 
+    /// The bits of one element of a table, if that has elements of type `ty`.
+    pub fn element(&self, table: &str, index: usize, ty: Type) -> Option<u64> {
+        let table = self.tables.iter().find(|it| it.name == table && Type::of(it.element) == ty)?;
+        let bytes = table.bytes.chunks_exact(ty.bytes() as usize).nth(index)?;
+        Some(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+
     pub fn into_tables(mut self, func: &Function) -> Vec<Global> {
         if !self.tables.is_empty() {
             let insts = func.blocks.values().flat_map(|block| &block.insts);

@@ -71,9 +71,18 @@ fn only_accesses(op: Op, position: usize) -> bool {
     use Op::*;
     match op {
         GetField | PutField | InitField | InstanceOf => position == 0,
-        ArrayLength | ArrayLoad | ArrayStore | Reduction => position == 0,
+        ArrayLength | ArrayLoad | ArrayStore | ArrayAtomic | Reduction => position == 0,
         SameObject | ArrayCopy => true,
         _ => false,
+    }
+}
+
+/// The object or array that an instruction may change.
+pub fn written_by(func: &Function, inst: Value) -> Option<Value> {
+    match func[inst].op {
+        Op::PutField | Op::InitField | Op::ArrayStore | Op::ArrayAtomic => Some(func[inst].args[0]),
+        Op::ArrayCopy => Some(func[inst].args[2]),
+        _ => None,
     }
 }
 

@@ -255,6 +255,7 @@ impl<'a> Recogniser<'a> {
         let is_private = |value: Value| func.ty(value).space() == Some(Space::Private);
         let is_shared = |value: Value| match func[value].op {
             Op::Alloc => !shape.is_own_array(self.id, value),
+            Op::Const => false,
             _ => !shape.is_defined_in(self.id, value),
         };
         let blocks = shape.loops.blocks(self.id);

@@ -35,6 +35,7 @@ pub fn runs_per_item(kernel: &Function) -> bool {
     kernel.signature.as_ref().is_some_and(tc_ir::Signature::has_raw_pointers)
         || params.any(|param| param.kind == tc_ir::ParamKind::Context)
             && insts().all(|&inst| kernel[inst].op != Op::Parallel)
+        || kernel.params().iter().any(|&param| kernel.ty(param).space() == Some(Space::Local))
         || insts().any(|&inst| {
             let data = &kernel[inst];
             data.op.has(Traits::WORK_ITEM)

@@ -58,7 +58,10 @@ fn write_stand_ins(root: &Path) -> std::io::Result<()> {
     let sources = stand_ins!("Grid" "KernelContext" "WorkGroup" "math/TornadoMath"
         "annotations/Parallel" "annotations/Reduce" "types/arrays/ByteArray"
         "types/arrays/CharArray" "types/arrays/DoubleArray" "types/arrays/FloatArray"
-        "types/arrays/IntArray" "types/arrays/LongArray" "types/arrays/ShortArray");
+        "types/arrays/IntArray" "types/arrays/LongArray" "types/arrays/ShortArray"
+        "types/arrays/HalfFloatArray" "types/HalfFloat" "types/BFloat16" "types/FP8"
+        "types/vectors/Half2" "types/vectors/Float3" "types/collections/VectorFloat3"
+        "types/matrix/Matrix2DFloat" "types/images/ImageFloat3");
     for (name, text) in sources {
         let path = root.join(name);
         std::fs::create_dir_all(path.with_file_name(""))?;

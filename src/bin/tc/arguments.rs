@@ -3,40 +3,59 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use tc_ir::{Code, Diagnostic, Element, ParamKind, Result, Signature, Space};
+use tc_ir::{Code, Diagnostic, Element, ParamKind, Result, Shape, Signature, Space};
 use tc_runtime::pipeline::Constant;
 
 use crate::array::Array;
-use crate::list::describe_params;
-use crate::{npy, number};
+use crate::{npy, number, shapes};
 
 pub enum HostValue {
     Scalar(u64),
     Array(Array),
+    /// A scalar that the shape of the array before it gives, and no ARG.
+    Extent(u64),
     /// This many bytes for each work-group.
     Local(u32),
 }
 
 pub fn parse(texts: &[OsString], kernel: &str, signature: &Signature) -> Result<Vec<HostValue>> {
-    let count = signature.arguments().count();
+    let count = shapes::given(signature).count();
     if texts.len() != count {
         let message = format!(
             "{kernel} takes {count} argument{}, but got {}",
             if count == 1 { "" } else { "s" },
             texts.len()
         );
-        let wanted = describe_params(signature.arguments());
+        let wanted = shapes::describe(shapes::given(signature));
         let hint = format!("after `--`, give one for each of ({wanted})");
         return Err(Diagnostic::new(Code::WrongArgumentCount, message).with_hint(hint));
     }
-    let values = signature.arguments().zip(texts).enumerate().map(|(position, (param, text))| {
-        parse_one(text, param.kind, position).map_err(|mut error| {
-            let param = describe_params([param]);
-            error.message = format!("argument {position} ({param}) is {text:?}: {}", error.message);
+    let mut values = Vec::new();
+    for (number, (given @ (_, param, shape), text)) in
+        shapes::given(signature).zip(texts).enumerate()
+    {
+        let parsed = match shape.zip(param.kind.element()) {
+            Some((shape, element)) => parse_shaped(text, element, shape, number),
+            None => parse_one(text, param.kind, number).map(|value| vec![value]),
+        };
+        values.extend(parsed.map_err(|mut error| {
+            let param = shapes::describe([given].into_iter());
+            error.message = format!("argument {number} ({param}) is {text:?}: {}", error.message);
             error
-        })
-    });
-    values.collect()
+        })?);
+    }
+    Ok(values)
+}
+
+impl HostValue {
+    /// What a constant or a local array's size may depend on: a scalar's bits, or a length.
+    pub fn number(&self) -> u64 {
+        match self {
+            HostValue::Scalar(bits) | HostValue::Extent(bits) => *bits,
+            HostValue::Array(array) => (array.bytes.len() / array.element.bytes()) as u64,
+            HostValue::Local(bytes) => (*bytes).into(),
+        }
+    }
 }
 
 /// A parameter that `--const` fixes still takes its ARG, and the two must not differ.
@@ -48,8 +67,7 @@ pub fn check_constants(
     let params = signature.params.iter().enumerate();
     let params = params.filter(|(_, param)| param.kind != ParamKind::Context);
     for ((position, param), value) in params.zip(values) {
-        if let HostValue::Scalar(bits) = *value
-            && constants.iter().any(|fixed| fixed.position == position && fixed.bits != bits)
+        if constants.iter().any(|fixed| fixed.position == position && fixed.bits != value.number())
         {
             let message = format!("the argument for {} differs from its --const", param.name);
             return Err(Diagnostic::new(Code::BadConstant, message).with_hint("make them equal"));
@@ -75,21 +93,34 @@ fn parse_one(text: &OsStr, kind: ParamKind, position: usize) -> Result<HostValue
     }
 }
 
-fn parse_array(text: &OsStr, element: Element, is_raw: bool, position: usize) -> Result<Array> {
-    let (path, text) = (Path::new(text), text.to_string_lossy());
-    match text.split_once(':') {
-        Some(("zeros", length)) => Array::zeros(element, vec![parse_length(length)?]),
-        Some(("random", length)) => Array::random(element, parse_length(length)?, position as u64),
-        _ if text.ends_with(".npy") || path.exists() => npy::read(path, element, is_raw),
-        _ => Err(wrong_type("a .npy file, zeros:N or random:N")),
-    }
+/// The array, and then its extents. An array of one element may be given as that number.
+fn parse_shaped(
+    text: &OsStr,
+    element: Element,
+    shape: &Shape,
+    position: usize,
+) -> Result<Vec<HostValue>> {
+    let array = match number::parse(&text.to_string_lossy(), element) {
+        Ok(bits) if shape.is_single && shape.fixed == [1] => {
+            let bytes = bits.to_le_bytes()[..element.bytes()].to_vec();
+            Array { element, shape: vec![1], bytes, as_filed: None }
+        }
+        _ => parse_array(text, element, false, position)?,
+    };
+    let extents = shapes::extents(shape, &array.shape)?.into_iter().map(HostValue::Extent);
+    Ok([HostValue::Array(array)].into_iter().chain(extents).collect())
 }
 
-fn parse_length(text: &str) -> Result<u64> {
-    match text.parse() {
-        Ok(length) => Ok(length),
-        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Ok(u64::MAX),
-        Err(_) => Err(wrong_type("a whole number of elements after the colon")),
+fn parse_array(text: &OsStr, element: Element, is_raw: bool, position: usize) -> Result<Array> {
+    let (path, text) = (Path::new(text), text.to_string_lossy());
+    let shape = |text| {
+        shapes::parse(text).ok_or_else(|| wrong_type("a whole number of elements after the colon"))
+    };
+    match text.split_once(':') {
+        Some(("zeros", length)) => Array::zeros(element, shape(length)?),
+        Some(("random", length)) => Array::random(element, shape(length)?, position as u64),
+        _ if text.ends_with(".npy") || path.exists() => npy::read(path, element, is_raw),
+        _ => Err(wrong_type("a .npy file, zeros:N or random:N")),
     }
 }
 

@@ -43,8 +43,8 @@ impl Array {
     }
 
     /// Floats from 0 up to but not including 1, and integers from 0 to 99.
-    pub fn random(element: Element, length: u64, seed: u64) -> Result<Self> {
-        let mut array = Self::zeros(element, vec![length])?;
+    pub fn random(element: Element, shape: Vec<u64>, seed: u64) -> Result<Self> {
+        let mut array = Self::zeros(element, shape)?;
         let mut random = fastrand::Rng::with_seed(seed);
         for slot in array.bytes.chunks_exact_mut(element.bytes()) {
             let bits = match element {

@@ -1,10 +1,10 @@
 //! `tc list`: the kernels of a class or file.
 
 use clap::Args;
-use tc_ir::{Compilation, Param, Result};
+use tc_ir::{Compilation, Result};
 
-use crate::console;
 use crate::options::InputArgs;
+use crate::{console, shapes};
 
 #[derive(Args)]
 pub struct List {
@@ -18,14 +18,12 @@ impl List {
         let lines = kernels.iter().map(|kernel| {
             // An overload's name ends in its descriptor.
             let gap = if kernel.name.contains('(') { " " } else { "" };
-            format!("{}{gap}({})\n", kernel.name, describe_params(&kernel.signature.params))
+            format!(
+                "{}{gap}({})\n",
+                kernel.name,
+                shapes::describe(shapes::visible(&kernel.signature))
+            )
         });
         console::print(&lines.collect::<String>())
     }
-}
-
-/// Such as `a: f32, x: f32[]`.
-pub fn describe_params<'a>(params: impl IntoIterator<Item = &'a Param>) -> String {
-    let describe = |Param { name, kind }: &Param| format!("{name}: {kind}");
-    params.into_iter().map(describe).collect::<Vec<_>>().join(", ")
 }

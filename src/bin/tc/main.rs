@@ -19,6 +19,7 @@ mod options;
 mod output;
 mod program;
 mod run;
+mod shapes;
 
 use std::process::ExitCode;
 

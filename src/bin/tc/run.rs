@@ -19,7 +19,7 @@ use crate::launch::LaunchArgs;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
 use crate::program::{self, Program};
-use crate::{constants, npy};
+use crate::{constants, npy, shapes};
 
 const MAX_REPEATS: i64 = 1_000_000;
 
@@ -155,7 +155,10 @@ impl Run {
             HostValue::Local(bytes) => Some(*bytes),
             _ => None,
         });
-        tc_passes::size_local_memory(&mut module.functions[0], sizes.chain(self.shared))?;
+        let numbers: Vec<u64> = values.iter().map(HostValue::number).collect();
+        let of_arrays = tc_passes::local_array_bytes(&module.functions[0], launch, &numbers)?;
+        let sizes = sizes.chain(of_arrays).chain(self.shared);
+        tc_passes::size_local_memory(&mut module.functions[0], sizes)?;
         Ok(Job { module, signature, launch, values, frontend_time })
     }
 
@@ -163,7 +166,7 @@ impl Run {
         let Some(folder) = &self.out else { return Ok(()) };
         let mut inputs = self.input.files();
         inputs.extend(self.arguments.iter().map(PathBuf::from));
-        let params = signature.arguments().enumerate();
+        let params = shapes::given(signature).map(|given| given.1).enumerate();
         let mut arrays = params.filter(|(_, param)| param.kind.is_buffer());
         arrays.try_for_each(|(index, _)| output::protect_inputs(&file_for(folder, index), &inputs))
     }
@@ -196,16 +199,17 @@ impl Job {
     }
 
     fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
-        self.values.iter().enumerate().filter_map(|(index, value)| match value {
+        let given = self.values.iter().filter(|value| !matches!(value, HostValue::Extent(_)));
+        given.enumerate().filter_map(|(index, value)| match value {
             HostValue::Array(array) => Some((index, array)),
-            HostValue::Scalar(_) | HostValue::Local(_) => None,
+            _ => None,
         })
     }
 
     fn arguments<'a>(&self, buffers: &'a [Arc<dyn Buffer>]) -> Vec<Argument<'a>> {
         let mut buffers = buffers.iter().map(|buffer| Argument::whole(buffer.as_ref()));
         let arguments = self.values.iter().filter_map(|value| match value {
-            HostValue::Scalar(bits) => Some(Argument::Scalar(*bits)),
+            HostValue::Scalar(bits) | HostValue::Extent(bits) => Some(Argument::Scalar(*bits)),
             HostValue::Array(_) => buffers.next(),
             HostValue::Local(_) => None,
         });
@@ -243,7 +247,7 @@ fn save(folder: &Path, arrays: &[(usize, Array)]) -> Result<()> {
 }
 
 fn preview(signature: &Signature, arrays: &[(usize, Array)]) -> String {
-    let names: Vec<_> = signature.arguments().map(|param| &param.name).collect();
+    let names: Vec<_> = shapes::given(signature).map(|given| &given.1.name).collect();
     arrays
         .iter()
         .map(|(index, array)| format!("{}: {}\n", names[*index], array.preview()))

@@ -71,6 +71,11 @@ impl<'a> JavaType<'a> {
         if matches!(self.ty(), Type::I64 | Type::F64) { 2 } else { 1 }
     }
 
+    /// The name of its class, unless it is a primitive or an array.
+    pub fn class(self) -> Option<&'a str> {
+        if let JavaType::Object(class) = self { Some(class) } else { None }
+    }
+
     /// The elements' type, if this is an array of a primitive type.
     pub fn primitive_elements(self) -> Option<Element> {
         let JavaType::Array(elements) = self else { return None };

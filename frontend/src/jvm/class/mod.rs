@@ -175,6 +175,19 @@ impl Class {
         contents.map(|mut contents| self.pool.constant(contents.u16()?)).transpose()
     }
 
+    /// The outermost class around this one, which lists all that share their private members.
+    pub fn nest_host(&self) -> Parsed<Option<&str>> {
+        let contents = self.attribute(self.attributes, "NestHost")?;
+        contents.map(|mut contents| self.pool.class(contents.u16()?)).transpose()
+    }
+
+    pub fn nest_members(&self) -> Parsed<Vec<&str>> {
+        match self.attribute(self.attributes, "NestMembers")? {
+            Some(mut contents) => contents.list(|reader| self.pool.class(reader.u16()?)),
+            None => Ok(Vec::new()),
+        }
+    }
+
     pub fn call_site(&self, index: u16) -> Parsed<CallSite<'_>> {
         let mut entry = self.pool.entry(index, &[tag::INVOKE_DYNAMIC])?;
         let (number, (name, descriptor)) = (entry.u16()?, self.pool.name_and_type(entry.u16()?)?);

@@ -3,23 +3,36 @@
 //! Each class has a table with a row per method name: the descriptors that it covers, and the
 //! operation or the code that a call becomes.
 
+mod atomics;
+mod context;
 mod floats;
 mod jdk;
 mod math;
 mod numbers;
+pub mod packed;
+mod small_floats;
 mod tornado;
 
 use tc_ir::{Args, Block, Builder, Element, Function, Op, Result, Type, Value};
 
-use super::class::{Invoke, JavaType, MemberRef};
+use super::class::{Invoke, JavaType, MemberRef, MethodType, simple_name};
 use super::{library, translate};
-pub use tornado::{CONTEXT, ELEMENTS, elements_of, field, native_element};
+pub use atomics::atomic_element;
+pub use context::CONTEXT;
+use tornado::elements;
+pub use tornado::{ELEMENTS, elements_of, field, native_element};
 
 /// A call that is being expanded. Its arguments fit its descriptor, and begin with any receiver.
 struct Call<'a> {
     method: MemberRef<'a>,
     args: &'a [Value],
     result: Type,
+}
+
+impl<'a> Call<'a> {
+    fn ty(&self) -> MethodType<'a> {
+        MethodType::parse(self.method.descriptor).expect("the descriptor is in a table")
+    }
 }
 
 impl std::ops::Index<usize> for Call<'_> {
@@ -64,10 +77,14 @@ pub fn find(method: MemberRef) -> Option<Intrinsic> {
             _ => None,
         }
         .or_else(|| jdk::box_method(method))
+    } else if let Some(element) = atomic_element(method.class) {
+        let fits = atomics::fits(element, method.name, method.descriptor);
+        search(atomics::METHODS, method).filter(|_| fits)
     } else {
         match method.class {
             "java/util/Arrays" => search(jdk::ARRAYS, method),
             "java/util/Objects" => search(jdk::OBJECTS, method),
+            array if array.starts_with(packed::PREFIX) => search(packed::METHODS, method),
             array if array.starts_with('[') => search(jdk::ARRAY, method),
             _ => tornado::find(method),
         }
@@ -150,6 +167,12 @@ pub fn unbox(b: &mut Builder, element: Element, object: Value) -> Value {
     b.named(Op::GetField, JavaType::Primitive(element).ty(), &[object], "value")
 }
 
+/// An object that the kernel did not make, and that is no static one.
+pub fn existing(b: &mut Builder, class: &str) -> Value {
+    let own_identity = b.int(Type::I32, 0);
+    b.named(Op::Existing, Type::REF, &[own_identity], class)
+}
+
 pub fn init_field(b: &mut Builder, object: Value, field: &str, value: Value) -> Value {
     b.named(Op::InitField, Type::VOID, &[object, value], field)
 }
@@ -162,6 +185,11 @@ pub fn is_null(b: &mut Builder, object: Value) -> Value {
 /// Fails the launch with `message` unless `test` is true.
 fn require(b: &mut Builder, test: Value, message: &str) {
     b.named(Op::Check, Type::VOID, &[test], message);
+}
+
+fn refuse(b: &mut Builder, x: &Call) -> Value {
+    let what = format!("`{}.{}`", simple_name(x.method.class), x.method.name);
+    b.unsupported(x.result, &[], &translate::unsupported_java(&what))
 }
 
 /// A binary operation whose second operand is a float constant.

@@ -1,17 +1,17 @@
-//! TornadoVM's `KernelContext` and native arrays.
+//! TornadoVM's native arrays, and the way to the rest of its API.
 //!
 //! A native array such as `FloatArray` is an object with one field, a Java array. That array also
 //! stands for its `TornadoMemorySegment`, with a header of no bytes, so the methods that are not
 //! listed here can run as the API wrote them.
 
-use tc_ir::{Builder, Element, Flags, Op, Type, Value};
+use tc_ir::{Builder, Element, Op, Type, Value};
 
 use super::Expansion::By;
-use super::{Call, Intrinsic, Row, init_field, new_box, search};
-use crate::jvm::class::{JavaType, MemberRef, MethodType, simple_name};
+use super::{CONTEXT, Call, Intrinsic, Row, context, init_field, refuse, search, small_floats};
+use crate::jvm::class::{JavaType, MemberRef};
 use crate::jvm::translate::{arrays, unsupported_java};
 
-pub const CONTEXT: &str = "uk/ac/manchester/tornado/api/KernelContext";
+const TYPES_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/";
 const ARRAYS_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/arrays/";
 const DEBUG: &str = "uk/ac/manchester/tornado/api/exceptions/Debug";
 
@@ -48,29 +48,6 @@ const SEGMENT: &[Row] = &[
     ("setAtIndex", ".(IFI)V .(III)V .(IDI)V .(IJI)V .(ISI)V .(ICI)V .(IBI)V", By(segment_set)),
 ];
 
-const CONTEXT_METHODS: &[Row] = &[
-    ("<init>", ".()V", By(|_, x| x[0])),
-    ("localBarrier", ".()V", By(|b, _| b.op(Op::Barrier, &[]))),
-    ("globalBarrier", ".()V", By(|b, _| b.op(Op::Barrier, &[]))),
-    ("allocateFloatLocalArray", ".(I)[F", By(local_array)),
-    ("allocateIntLocalArray", ".(I)[I", By(local_array)),
-    ("allocateDoubleLocalArray", ".(I)[D", By(local_array)),
-    ("allocateLongLocalArray", ".(I)[J", By(local_array)),
-    ("allocateByteLocalArray", ".(I)[B", By(local_array)),
-];
-
-/// The other methods of `KernelContext` whose Java bodies compute what a device would.
-const FAITHFUL_PREFIXES: [&str; 4] = ["swizzle", "simdgroupMatrix", "matrixMultiply", "asyncCopy"];
-
-/// Each field of `KernelContext`, without its last letter, which is the dimension.
-const CONTEXT_FIELDS: [(&str, Op); 5] = [
-    ("globalId", Op::GlobalId),
-    ("localId", Op::LocalId),
-    ("groupId", Op::GroupId),
-    ("globalGroupSize", Op::GlobalSize),
-    ("localGroupSize", Op::LocalSize),
-];
-
 fn native_row(class: &str) -> Option<&(&str, Element, [&str; 2])> {
     let name = class.strip_prefix(ARRAYS_PACKAGE)?;
     NATIVE_ARRAYS.iter().find(|row| row.0 == name)
@@ -86,13 +63,20 @@ pub fn find(method: MemberRef) -> Option<Intrinsic> {
         match method.name {
             "get" if method.descriptor == getter => Some(Intrinsic::instance(get)),
             "set" if method.descriptor == setter => Some(Intrinsic::instance(set)),
+            _ if method.class.ends_with("/ByteArray") => {
+                search(NATIVE_ARRAY, method).or_else(|| search(small_floats::BYTE_ARRAY, method))
+            }
             _ => search(NATIVE_ARRAY, method),
         }
-    } else if method.class.strip_prefix(ARRAYS_PACKAGE) == Some("TornadoMemorySegment") {
-        search(SEGMENT, method)
+    } else if let Some(class) = method.class.strip_prefix(TYPES_PACKAGE) {
+        match class {
+            "arrays/TornadoMemorySegment" => search(SEGMENT, method),
+            "BFloat16" => search(small_floats::BFLOAT16, method),
+            "FP8" => search(small_floats::FP8, method),
+            _ => None,
+        }
     } else if method.class == CONTEXT {
-        let is_faithful = FAITHFUL_PREFIXES.iter().any(|prefix| method.name.starts_with(prefix));
-        search(CONTEXT_METHODS, method).or((!is_faithful).then(|| Intrinsic::instance(refuse)))
+        context::find(method)
     } else {
         (method.class == DEBUG).then_some(Intrinsic { expansion: By(refuse), is_static: true })
     }
@@ -101,13 +85,7 @@ pub fn find(method: MemberRef) -> Option<Intrinsic> {
 /// The value of a field of `KernelContext` or of a native array.
 pub fn field(b: &mut Builder, field: MemberRef, ty: JavaType, object: Value) -> Option<Value> {
     if field.class == CONTEXT {
-        let (stem, letter) = field.name.split_at_checked(field.name.len().checked_sub(1)?)?;
-        let &(_, op) = CONTEXT_FIELDS.iter().find(|row| row.0 == stem)?;
-        let dimension =
-            ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(letter))?;
-        let id = b.indexed(op, Type::I32, &[], dimension);
-        b[id].flags = Flags::NON_NEGATIVE;
-        return Some(new_box(b, Element::I32, id));
+        return context::field(b, field.name);
     }
     native_row(field.class)?;
     Some(match field.name {
@@ -126,7 +104,7 @@ pub fn elements_of(b: &mut Builder, ty: JavaType, value: Value) -> Option<Value>
     }
 }
 
-fn elements(b: &mut Builder, object: Value) -> Value {
+pub fn elements(b: &mut Builder, object: Value) -> Value {
     b.named(Op::GetField, Type::REF, &[object], ELEMENTS)
 }
 
@@ -151,10 +129,6 @@ fn set(b: &mut Builder, x: &Call) -> Value {
     arrays::store(b, native_element(x.method.class), [array, x[1], x[2]])
 }
 
-fn method_type<'a>(x: &Call<'a>) -> MethodType<'a> {
-    MethodType::parse(x.method.descriptor).expect("the descriptor is in a table")
-}
-
 fn primitive(ty: JavaType) -> Option<Element> {
     if let JavaType::Primitive(element) = ty { Some(element) } else { None }
 }
@@ -165,20 +139,10 @@ fn offset(b: &mut Builder, index: Value, base: Value) -> Value {
 
 fn segment_get(b: &mut Builder, x: &Call) -> Value {
     let index = offset(b, x[1], x[2]);
-    arrays::load(b, primitive(method_type(x).result), x[0], index)
+    arrays::load(b, primitive(x.ty().result), x[0], index)
 }
 
 fn segment_set(b: &mut Builder, x: &Call) -> Value {
     let index = offset(b, x[1], x[3]);
-    arrays::store(b, primitive(method_type(x).params[1]), [x[0], index, x[2]])
-}
-
-fn local_array(b: &mut Builder, x: &Call) -> Value {
-    let element = method_type(x).result.primitive_elements().expect("the table's descriptors say");
-    arrays::allocate(b, Op::NewLocalArray, element, x[1])
-}
-
-fn refuse(b: &mut Builder, x: &Call) -> Value {
-    let what = format!("`{}.{}`", simple_name(x.method.class), x.method.name);
-    b.unsupported(x.result, &[], &unsupported_java(&what))
+    arrays::store(b, primitive(x.ty().params[1]), [x[0], index, x[2]])
 }

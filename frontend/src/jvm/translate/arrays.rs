@@ -61,7 +61,7 @@ pub fn length(b: &mut Builder, array: Value) -> Value {
     b.push(ValueData { flags: Flags::NON_NEGATIVE, ..data })
 }
 
-fn check_index(b: &mut Builder, array: Value, index: Value) {
+pub fn check_index(b: &mut Builder, array: Value, index: Value) {
     let length = length(b, array);
     b.op(Op::CheckBounds, &[index, length]);
 }

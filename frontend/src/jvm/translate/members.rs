@@ -120,7 +120,8 @@ impl Translator<'_> {
         };
         let name = MemberRef { class: &owner.name, ..field }.field();
         let is_own_initializer = self.name == "<clinit>" && owner.name == self.class.name;
-        if !member.access.contains(Access::FINAL) && !is_own_initializer {
+        let is_final = member.access.contains(Access::FINAL);
+        if !is_final && !is_own_initializer && !self.classes.is_assigned_once(&owner, member) {
             let message = format!("the static field `{}` is not final", source_name(&name));
             return Ok(self.b.opaque(ty, &Diagnostic::new(Code::StaticField, message)));
         }

@@ -93,7 +93,7 @@ impl Round<'_, '_> {
         let is_null = |position: usize| self.out[data.args[position]].op == Const;
         match data.op {
             GetField | PutField | InitField | CallVirtual => is_null(0),
-            ArrayLength | ArrayLoad | ArrayStore => is_null(0),
+            ArrayLength | ArrayLoad | ArrayStore | ArrayAtomic => is_null(0),
             ArrayCopy => is_null(0) || is_null(2),
             _ => false,
         }
@@ -112,6 +112,7 @@ impl Round<'_, '_> {
                     self.final_field(first, length, data.ty)
                 }
             },
+            Op::ArrayLoad => self.table_element(first, data.args[1], data.ty),
             Op::SameObject => self.are_same(first, data.args[1]).map(|same| self.out.bool(same)),
             Op::InstanceOf if self.out[first].op == Op::Const => Some(self.out.bool(false)),
             Op::InstanceOf => {
@@ -129,6 +130,14 @@ impl Round<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    fn table_element(&mut self, array: Value, index: Value, ty: Type) -> Option<Value> {
+        let view = Some(&self.out[array]).filter(|view| view.op == Op::ArrayView)?;
+        let address = Some(&self.out[view.args[0]]).filter(|it| it.op == Op::GlobalAddr)?;
+        let (table, index) = (self.out.text(address.symbol()), self.out.as_int(index)?);
+        let bits = self.inliner.statics.element(table, index.try_into().ok()?, ty)?;
+        Some(self.out.constant(ty, bits))
     }
 
     fn final_field(&self, object: Value, field: Symbol, ty: Type) -> Option<Value> {

@@ -1,6 +1,13 @@
 package uk.ac.manchester.tornado.api;
 
+import java.util.Arrays;
 import java.util.function.Supplier;
+import uk.ac.manchester.tornado.api.types.HalfFloat;
+import uk.ac.manchester.tornado.api.types.arrays.DoubleArray;
+import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
+import uk.ac.manchester.tornado.api.types.arrays.IntArray;
+import uk.ac.manchester.tornado.api.types.arrays.LongArray;
+import uk.ac.manchester.tornado.api.types.vectors.Half2;
 
 /** One work-item's view of a launch. {@link Grid} runs a kernel that takes one on the JVM. */
 public class KernelContext {
@@ -18,6 +25,8 @@ public class KernelContext {
 
     /** The number of items in a group. */
     public final Integer localGroupSizeX, localGroupSizeY, localGroupSizeZ;
+
+    private static final int WARP = 32;
 
     private final WorkGroup workGroup;
     private int allocations;
@@ -74,6 +83,78 @@ public class KernelContext {
 
     public double[] allocateDoubleLocalArray(int size) {
         return (double[]) nextLocalArray(() -> new double[size]);
+    }
+
+    public HalfFloat[] allocateHalfFloatLocalArray(int size) {
+        return (HalfFloat[]) nextLocalArray(() -> new HalfFloat[size]);
+    }
+
+    public Half2[] allocateHalf2LocalArray(int size) {
+        return (Half2[]) nextLocalArray(() -> new Half2[size]);
+    }
+
+    public void atomicAdd(int[] array, int index, int value) {
+        synchronized (array) {
+            array[index] += value;
+        }
+    }
+
+    public void atomicAdd(IntArray array, int index, int value) {
+        synchronized (array) {
+            array.set(index, array.get(index) + value);
+        }
+    }
+
+    public void atomicAdd(LongArray array, int index, long value) {
+        synchronized (array) {
+            array.set(index, array.get(index) + value);
+        }
+    }
+
+    public void atomicAdd(FloatArray array, int index, float value) {
+        synchronized (array) {
+            array.set(index, array.get(index) + value);
+        }
+    }
+
+    public void atomicAdd(DoubleArray array, int index, double value) {
+        synchronized (array) {
+            array.set(index, array.get(index) + value);
+        }
+    }
+
+    /** The sum over the item's warp. */
+    public float simdSum(float value) {
+        float sum = 0;
+        for (float lane : exchange(value)) {
+            sum += lane;
+        }
+        return sum;
+    }
+
+    /** The value of the item {@code delta} further on in the warp, or else the item's own. */
+    public float simdShuffleDown(float value, int delta) {
+        float[] lanes = exchange(value);
+        int lane = numberInGroup() % WARP + delta;
+        return lane < lanes.length ? lanes[lane] : value;
+    }
+
+    /** The value of the warp's first item. */
+    public float simdBroadcastFirst(float value) {
+        return exchange(value)[0];
+    }
+
+    /** The value of each item of this warp. On the JVM, the whole group must call this together. */
+    private float[] exchange(float value) {
+        float[] all = allocateFloatLocalArray(localGroupSizeX * localGroupSizeY * localGroupSizeZ);
+        all[numberInGroup()] = value;
+        localBarrier();
+        int first = numberInGroup() / WARP * WARP;
+        return Arrays.copyOfRange(all, first, Math.min(first + WARP, all.length));
+    }
+
+    private int numberInGroup() {
+        return (localIdz * localGroupSizeY + localIdy) * localGroupSizeX + localIdx;
     }
 
     /** Items allocate in the same order, so the position of a call identifies its array. */

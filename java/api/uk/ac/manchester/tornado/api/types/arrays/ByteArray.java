@@ -1,5 +1,7 @@
 package uk.ac.manchester.tornado.api.types.arrays;
 
+import uk.ac.manchester.tornado.api.types.HalfFloat;
+
 /** A fixed number of {@code byte} values, zero at first. */
 public final class ByteArray {
     private final byte[] elements;
@@ -26,6 +28,23 @@ public final class ByteArray {
 
     public void set(int index, byte value) {
         elements[index] = value;
+    }
+
+    /** The half float in two bytes, of which the low one comes first, at an even index. */
+    public HalfFloat getHalfFloat(int index) {
+        return new HalfFloat((short) (elements[even(index)] & 0xff | elements[index + 1] << 8));
+    }
+
+    public void setHalfFloat(int index, HalfFloat value) {
+        elements[even(index) + 1] = (byte) (value.getHalfFloatValue() >> 8);
+        elements[index] = (byte) value.getHalfFloatValue();
+    }
+
+    private static int even(int index) {
+        if (index % 2 != 0) {
+            throw new IllegalArgumentException("a half float is at an odd index");
+        }
+        return index;
     }
 
     public int getSize() {
