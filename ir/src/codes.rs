@@ -231,6 +231,17 @@ codes! {
     OutOfResources "E5005" "the system refused memory or a thread"
         hint "use smaller arrays, or free some memory"
         "The CPU device asked the operating system for memory or for a thread, and got none.";
+    UncheckedKernel "E5006" "the safe launch cannot check this kernel"
+        hint "make sure that it stays within its arrays, and call `launch_unchecked`"
+        "The library's safe launch runs only kernels that check every access: those in Java or \
+         Rust, compiled with their checks.";
+    BadTransfer "E5007" "a view or a transfer does not fit its buffer"
+        hint "take a view of the part that is meant"
+        "A view lies within its buffer, and both sides of a read, write or copy have one length.";
+    BadCall "E5008" "a call to the C library does not keep to its header"
+        hint "see tc_host.h"
+        "A pointer is NULL where an object is needed, a string is not UTF-8, or a number is none \
+         of the header's constants.";
     InvalidAccess "E5010" "memory is accessed outside its buffer"
         hint "check the index against the buffer's length"
         "The interpreter met a load, store or call through a pointer that is outside the buffer it \

@@ -12,6 +12,8 @@ pub struct Options {
     pub checked: bool,
     /// Without this, only the passes that correctness needs are run.
     pub optimize: bool,
+    /// The kernel's last three arguments are its global sizes, so CPU code must not fix them.
+    pub range_in_arguments: bool,
     pub disabled_passes: Vec<String>,
     /// Keep the IR after this pass, or after `all`.
     pub print_after: Option<String>,
@@ -25,6 +27,7 @@ impl Default for Options {
             strict_fp: false,
             checked: true,
             optimize: true,
+            range_in_arguments: false,
             disabled_passes: Vec::new(),
             print_after: None,
             stats: false,

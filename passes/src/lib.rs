@@ -15,6 +15,7 @@ pub mod opt;
 pub mod parallel;
 mod pass;
 mod pointers;
+pub mod range;
 mod rounds;
 mod warps;
 

@@ -56,7 +56,7 @@ struct Lowering<'a> {
 }
 
 /// The kernel is the first function of `module`. Only one that asks about work-items depends on
-/// `launch`.
+/// `launch`; with its range in its arguments, only as far as [`crate::range::serves`] says.
 pub fn lower(
     module: &Module,
     launch: Launch,
@@ -97,8 +97,10 @@ impl Lowering<'_> {
             warps::emulate_warps(&mut kernel, items)?;
             finish_stage("warps", &kernel, self.compilation);
         }
+        let is_specialized = !self.compilation.options.range_in_arguments;
+        let is_fixed = launch.global.map(|size| is_specialized || size == 1);
         run_stage("specialize", &mut kernel, self.compilation, |kernel, _| {
-            work_items::fold_sizes(kernel, launch);
+            work_items::fold_sizes(kernel, launch, is_fixed);
         });
         let types = param_types(&kernel);
         let mut control = kernel.derive(&kernel.name);
@@ -106,22 +108,24 @@ impl Lowering<'_> {
             matches!(op, Op::Barrier | Op::LocalId | Op::GroupId)
                 || ty.space() == Some(Space::Local)
         });
-        let counts = [0, 1, 2].map(|dimension| {
-            u64::from(
-                launch.global[dimension]
-                    / if cooperates { launch.local[dimension].max(1) } else { 1 },
-            )
-        });
+        let unit = if cooperates { launch.local.map(|size| size.max(1)) } else { [1; 3] };
+        let counts = [0, 1, 2].map(|d| is_fixed[d].then(|| (launch.global[d] / unit[d]).into()));
         let part = if cooperates {
-            self.groups(kernel, launch, counts.map(Some))?
+            self.groups(kernel, launch, counts)?
         } else {
             work_items::sweep_launch(&mut kernel, launch);
-            self.range(kernel, Vec::new(), counts.map(Some), launch.offset)?
+            self.range(kernel, Vec::new(), counts, launch.offset)?
         };
         let b = &mut Builder::new(&mut control, Block::ENTRY);
-        let mut args = counts.map(|count| b.int(Type::I64, count as i64)).to_vec();
-        args.extend(types.into_iter().map(|ty| b.add_param(Block::ENTRY, ty)));
-        b.named(Op::Call, Type::VOID, &args, &part.name);
+        let params: Vec<_> = types.into_iter().map(|ty| b.add_param(Block::ENTRY, ty)).collect();
+        let counts = [0, 1, 2].map(|dimension| match counts[dimension] {
+            Some(count) => b.int(Type::I64, count as i64),
+            None => {
+                let size = b.resize(params[params.len() - 3 + dimension], Type::I64);
+                b.op_int(Op::Udiv, size, unit[dimension].into())
+            }
+        });
+        b.named(Op::Call, Type::VOID, &[&counts[..], &params].concat(), &part.name);
         b.ret(&[]);
         Ok((control, vec![part]))
     }

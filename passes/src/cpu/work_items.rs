@@ -24,8 +24,9 @@ fn rewrite(
     func.resolve_aliases();
 }
 
-/// Replaces the sizes, and ids that have only one value, by constants.
-pub fn fold_sizes(func: &mut Function, launch: Launch) {
+/// Replaces the sizes, and ids that have only one value, by constants. `is_fixed` says which global
+/// sizes can be relied on.
+pub fn fold_sizes(func: &mut Function, launch: Launch, is_fixed: [bool; 3]) {
     rewrite(func, |b, op, ty, dimension| {
         let (global, local) = (launch.global[dimension], launch.local[dimension]);
         let known = match op {
@@ -33,7 +34,7 @@ pub fn fold_sizes(func: &mut Function, launch: Launch) {
             Op::LocalSize => local,
             Op::GlobalId if global == 1 => launch.offset[dimension],
             Op::LocalId if local == 1 => 0,
-            Op::GroupId if global == local => 0,
+            Op::GroupId if global == local && is_fixed[dimension] => 0,
             _ => return None,
         };
         Some(b.int(ty, known.into()))

@@ -1,6 +1,7 @@
 //! An input, the kernels in it, and their linked IR.
 
 use std::cell::RefCell;
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
@@ -49,7 +50,7 @@ pub struct Constant {
 
 impl Input {
     /// A class on a class path, both as `java` takes them.
-    pub fn class(path: &str, class: &str) -> Result<Self> {
+    pub fn class(path: impl AsRef<OsStr>, class: &str) -> Result<Self> {
         Ok(Self::of_class(ClassPath::new(path), class))
     }
 
@@ -64,11 +65,7 @@ impl Input {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("class") => ClassPath::of_class_file(path)
                 .map(|(classes, class)| Self::of_class(classes, &class)),
-            Some("tcir") => {
-                let module = tc_ir::parse(&read_ir_text(path)?, &name)?;
-                tc_ir::verify_module(&module)?;
-                Ok(Input { name, code: Source::Ir(module) })
-            }
+            Some("tcir") => Self::of_ir(&read_ir_text(path)?, name),
             Some("java") => {
                 File::open(path).map_err(|error| unreadable(path, error))?;
                 let (classes, class) =
@@ -96,10 +93,55 @@ impl Input {
         }
     }
 
+    /// Class files in memory, of which the first has the kernels.
+    pub fn of_class_files(files: &[&[u8]]) -> Result<Self> {
+        let mut classes = ClassPath::default();
+        let names = files.iter().map(|bytes| classes.add_class(bytes.to_vec()));
+        match names.collect::<Result<Vec<_>>>()?.first() {
+            Some(class) => Ok(Self::of_class(classes, class)),
+            None => Err(Diagnostic::new(Code::ClassNotFound, "no class file was given")),
+        }
+    }
+
+    /// `text` as if it were the file `name`, which has no folder.
+    pub fn of_source(
+        name: &str,
+        text: &str,
+        flags: &SourceFlags,
+        compilation: &mut Compilation,
+    ) -> Result<Self> {
+        if Path::new(name).file_name() != Some(name.as_ref()) {
+            let error =
+                Diagnostic::new(Code::UnknownInputKind, format!("{name:?} is no file name"));
+            return Err(error.with_hint("give a name without a folder, such as blur.cl"));
+        }
+        let folder = source::scratch_folder()?;
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).map_err(|error| {
+            Diagnostic::new(Code::UnwritableOutput, format!("cannot write {name}: {error}"))
+        })?;
+        Ok(Input { name: name.to_owned(), ..Self::file(&path, flags, compilation)? })
+    }
+
+    /// IR text, which messages call `name`.
+    pub fn of_ir(text: &str, name: String) -> Result<Self> {
+        let module = tc_ir::parse(text, &name)?;
+        tc_ir::verify_module(&module)?;
+        Ok(Input { name, code: Source::Ir(module) })
+    }
+
     /// LLVM bitcode or text, which messages call `name`.
     pub fn of_llvm(bytes: Vec<u8>, name: String, compilation: &mut Compilation) -> Result<Self> {
         compilation.timed("load LLVM", |_| tc_frontend::llvm::load())?;
         Ok(Input { code: Source::Llvm(LlvmModule::parse(bytes, &name)?), name })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_java(&self) -> bool {
+        matches!(self.code, Source::Class(_))
     }
 
     /// All that a `.tcir` file holds, as written.

@@ -96,8 +96,8 @@ impl CompileArgs {
             checked: self.checked || (checked_by_default && !self.unchecked),
             optimize: self.level.is_none(),
             disabled_passes: self.disable_pass.clone(),
-            print_after: None,
             stats: self.stats,
+            ..Options::default()
         });
         let result = work(&mut compilation);
         console::report_compilation(&compilation);

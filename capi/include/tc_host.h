@@ -1,0 +1,187 @@
+/* The C interface to tc: load kernels, compile them for a device, and launch them.
+ *
+ * A function that can fail returns NULL on success, and otherwise an error, which the caller
+ * frees; it then leaves NULL in its `out`. Objects may be freed in any order, and freeing NULL does
+ * nothing. Strings are UTF-8; one that an object returns lives as long as that object. Sizes and
+ * offsets of memory are in bytes.
+ *
+ * Any thread may use any object, and several may at once, except that nobody else may use memory
+ * or a buffer while it is being written. */
+
+#ifndef TC_HOST_H
+#define TC_HOST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Later releases only add functions and constants, and raise this number when they do. */
+#define TC_HOST_VERSION 1
+uint32_t tc_host_version(void);
+
+/* Errors */
+
+typedef struct tc_error tc_error;
+
+/* Such as "TC-E5001". A code never changes its meaning. */
+const char *tc_error_code(const tc_error *error);
+/* The whole report, with its place in the source and a hint. */
+const char *tc_error_text(const tc_error *error);
+void tc_error_free(tc_error *error);
+
+/* Devices */
+
+typedef struct tc_device tc_device;
+
+/* The name of this machine's device number `index`, or NULL past the last. */
+const char *tc_device_name_at(size_t index);
+/* `name` is such as "cpu" or "cuda:0". NULL means $TC_DEVICE, else the first GPU, else the CPU. */
+tc_error *tc_device_open(const char *name, tc_device **out);
+const char *tc_device_name(const tc_device *device);
+/* Waits for all launches, and reports a check that failed in one. */
+tc_error *tc_device_wait(const tc_device *device);
+void tc_device_free(tc_device *device);
+
+/* Modules */
+
+typedef struct tc_module tc_module;
+
+/* A .class, .ll, .bc or .tcir file; or .java, .c, .cl, .cu or .rs, through its own compiler. */
+tc_error *tc_module_from_file(const char *path, tc_module **out);
+/* Reads `text` as if it were a file called `name`, such as "blur.cl". */
+tc_error *tc_module_from_source(const char *name, const char *text, tc_module **out);
+/* A class such as "com.example.Kernels", on a class path as `java` takes it. */
+tc_error *tc_module_from_class(const char *class_path, const char *class_name, tc_module **out);
+/* Gives the name of kernel number `index`, or NULL past the last. */
+tc_error *tc_module_kernel_name(const tc_module *module, size_t index, const char **out);
+void tc_module_free(tc_module *module);
+
+/* Buffers */
+
+typedef struct tc_buffer tc_buffer;
+
+/* It starts as zeros. */
+tc_error *tc_buffer_new(const tc_device *device, size_t size, tc_buffer **out);
+size_t tc_buffer_size(const tc_buffer *buffer);
+tc_error *tc_buffer_write(tc_buffer *buffer, size_t offset, const void *from, size_t size);
+/* Waits for earlier launches, and reports a check that failed in one. */
+tc_error *tc_buffer_read(const tc_buffer *buffer, size_t offset, void *into, size_t size);
+void tc_buffer_free(tc_buffer *buffer);
+
+/* Kernels */
+
+typedef struct tc_kernel tc_kernel;
+
+/* Flags of tc_kernel_compile. */
+enum { TC_STRICT_FP = 1, TC_UNCHECKED = 2 };
+
+/* Types of numbers. As an array's, TC_ANY stands for whatever the parameter has, as for structs. */
+enum {
+    TC_ANY, TC_BOOL, TC_I8, TC_I16, TC_I32, TC_I64, TC_U8, TC_U16, TC_U32, TC_U64,
+    TC_F16, TC_F32, TC_F64
+};
+
+/* Kinds of parameters. A kernel knows an array's length, but only a pointer's address. */
+enum { TC_PARAM_SCALAR = 1, TC_PARAM_ARRAY, TC_PARAM_POINTER, TC_PARAM_LOCAL };
+
+typedef struct {
+    const char *name;
+    uint32_t kind;
+    uint32_t type;
+    uint32_t is_written;
+} tc_param;
+
+/* Kinds of arguments. The functions at the end make each. */
+enum {
+    TC_ARG_INT = 1, TC_ARG_UINT, TC_ARG_FLOAT, TC_ARG_INPUT, TC_ARG_OUTPUT, TC_ARG_BUFFER,
+    TC_ARG_LOCAL
+};
+
+typedef struct {
+    uint32_t kind;
+    uint32_t type; /* of an array's elements */
+    union {
+        int64_t i;
+        uint64_t u;
+        double f;
+        const void *address; /* of host memory, or of a tc_buffer */
+    } value;
+    size_t offset; /* into a buffer */
+    size_t size;   /* of an array, or of local memory */
+} tc_arg;
+
+typedef struct {
+    size_t dimensions; /* 1 to 3; later entries of the arrays are ignored */
+    size_t size[3];
+    size_t group[3]; /* all 0 to have tc choose */
+    size_t offset[3];
+} tc_grid;
+
+tc_error *tc_kernel_compile(const tc_device *device, const tc_module *module, const char *name,
+                            uint32_t flags, tc_kernel **out);
+/* The parameter that takes argument number `index`, or NULL past the last. */
+const tc_param *tc_kernel_param(const tc_kernel *kernel, size_t index);
+/* `grid` is NULL for a kernel that runs once, or whose @Parallel loops give its range.
+ *
+ * On the CPU, host memory is used where it is, with no copy. A launch that has host memory among
+ * its arguments has finished when this returns; with only buffers, a GPU goes on in the background.
+ * Java kernels check their indices. Those of the C family must stay within their arrays. */
+tc_error *tc_kernel_launch(const tc_kernel *kernel, const tc_grid *grid, const tc_arg *args,
+                           size_t count);
+void tc_kernel_free(tc_kernel *kernel);
+
+/* For any integer parameter whose range holds it, or as 0 or 1 for a bool. */
+static inline tc_arg tc_int(int64_t value) {
+    tc_arg arg = {TC_ARG_INT, TC_ANY, {0}, 0, 0};
+    arg.value.i = value;
+    return arg;
+}
+
+static inline tc_arg tc_uint(uint64_t value) {
+    tc_arg arg = {TC_ARG_UINT, TC_ANY, {0}, 0, 0};
+    arg.value.u = value;
+    return arg;
+}
+
+/* For any float parameter, to whose type it is rounded. */
+static inline tc_arg tc_float(double value) {
+    tc_arg arg = {TC_ARG_FLOAT, TC_ANY, {0}, 0, 0};
+    arg.value.f = value;
+    return arg;
+}
+
+/* Host memory that the kernel only reads. It is refused for an array that the kernel writes. */
+static inline tc_arg tc_input(uint32_t type, const void *address, size_t size) {
+    tc_arg arg = {TC_ARG_INPUT, type, {0}, 0, size};
+    arg.value.address = address;
+    return arg;
+}
+
+/* Host memory that the kernel may read and write. */
+static inline tc_arg tc_output(uint32_t type, void *address, size_t size) {
+    tc_arg arg = {TC_ARG_OUTPUT, type, {0}, 0, size};
+    arg.value.address = address;
+    return arg;
+}
+
+/* A part of a buffer, or all of it. */
+static inline tc_arg tc_view(uint32_t type, tc_buffer *buffer, size_t offset, size_t size) {
+    tc_arg arg = {TC_ARG_BUFFER, type, {0}, offset, size};
+    arg.value.address = buffer;
+    return arg;
+}
+
+/* Local memory for each work-group. */
+static inline tc_arg tc_local(size_t size) {
+    tc_arg arg = {TC_ARG_LOCAL, TC_ANY, {0}, 0, size};
+    return arg;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,173 @@
+//! Kernels, their parameters and their launches.
+
+use std::ffi::{CString, c_char};
+
+use tc::{ParamKind, Type};
+
+use crate::boundary::{Error, Out, Result, Status, c_string, create, memory, object, status, text};
+use crate::{Buffer, Device, Module};
+
+const STRICT_FP: u32 = 1;
+const UNCHECKED: u32 = 2;
+
+/// The header numbers each of these lists from 1.
+const TYPES: [Type; 12] = {
+    use Type::*;
+    [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64]
+};
+const PARAM_KINDS: [ParamKind; 4] =
+    [ParamKind::Scalar, ParamKind::Array, ParamKind::Pointer, ParamKind::Local];
+
+const ANY_TYPE: u32 = 0;
+
+const INT: u32 = 1;
+const UINT: u32 = 2;
+const FLOAT: u32 = 3;
+const INPUT: u32 = 4;
+const OUTPUT: u32 = 5;
+const BUFFER: u32 = 6;
+const LOCAL: u32 = 7;
+
+pub struct Kernel {
+    kernel: tc::Kernel,
+    params: Vec<Param>,
+    /// What the parameters' names point into.
+    _names: Vec<CString>,
+}
+
+#[repr(C)]
+pub struct Param {
+    name: *const c_char,
+    kind: u32,
+    ty: u32,
+    is_written: u32,
+}
+
+#[repr(C)]
+pub struct Arg {
+    kind: u32,
+    ty: u32,
+    /// The bits of the header's union.
+    value: u64,
+    offset: usize,
+    size: usize,
+}
+
+#[repr(C)]
+pub struct Grid {
+    dimensions: usize,
+    size: [usize; 3],
+    group: [usize; 3],
+    offset: [usize; 3],
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tc_kernel_compile(
+    device: Option<&Device>,
+    module: Option<&Module>,
+    name: *const c_char,
+    flags: u32,
+    out: Out<Kernel>,
+) -> Status {
+    create(out, || {
+        if flags & !(STRICT_FP | UNCHECKED) != 0 {
+            return Err(Error::misuse(format!("the flags {flags:#x} are unknown")));
+        }
+        let options = tc::Options::new().strict_fp(flags & STRICT_FP != 0);
+        let options = options.checked(flags & UNCHECKED == 0);
+        let (device, module) = (object(device, "device")?, object(module, "module")?);
+        // SAFETY: the caller passes a string.
+        let name = unsafe { text(name, "name") }?;
+        let kernel = device.device.compile_with(&module.module, name, &options)?;
+        let declared = kernel.signature().params();
+        let names: Vec<_> = declared.iter().map(|param| c_string(param.name())).collect();
+        let params = declared.iter().enumerate().map(|(position, param)| Param {
+            name: names[position].as_ptr(),
+            kind: number_in(&PARAM_KINDS, param.kind()),
+            ty: number_in(&TYPES, param.ty()),
+            is_written: kernel.writes(position).into(),
+        });
+        Ok(Kernel { params: params.collect(), _names: names, kernel })
+    })
+}
+
+fn number_in<T: PartialEq>(list: &[T], item: T) -> u32 {
+    list.iter().position(|other| *other == item).map_or(0, |position| position as u32 + 1)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn tc_kernel_param(kernel: Option<&Kernel>, index: usize) -> Option<&Param> {
+    kernel?.params.get(index)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tc_kernel_launch(
+    kernel: Option<&Kernel>,
+    grid: Option<&Grid>,
+    args: *const Arg,
+    count: usize,
+) -> Status {
+    status(|| {
+        let kernel = &object(kernel, "kernel")?.kernel;
+        let grid = grid.map_or(Ok(().into()), Grid::convert)?;
+        let params = kernel.signature().params();
+        // SAFETY: the caller passes this many arguments, whose memory and buffers last until this
+        // returns, and vouches for the accesses of a kernel that does not check them.
+        unsafe {
+            let args = memory(args, count, "args")?.as_ref().iter().enumerate();
+            let args =
+                args.map(|(position, arg)| arg.convert(params.get(position).map(tc::Param::ty)));
+            Ok(kernel.launch_unchecked(grid, &mut args.collect::<Result<Vec<_>>>()?)?)
+        }
+    })
+}
+
+impl Grid {
+    fn convert(&self) -> Result<tc::Grid> {
+        let count = self.dimensions;
+        if !(1..=3).contains(&count) {
+            return Err(Error::misuse(format!("a grid has 1 to 3 dimensions, not {count}")));
+        }
+        let padded = |numbers: [usize; 3], rest| {
+            [0, 1, 2].map(|axis| if axis < count { numbers[axis] } else { rest })
+        };
+        let grid = tc::Grid::new(padded(self.size, 1)).offset(padded(self.offset, 0));
+        Ok(if padded(self.group, 0) == [0; 3] { grid } else { grid.group(padded(self.group, 1)) })
+    }
+}
+
+impl Arg {
+    /// # Safety
+    ///
+    /// The memory or buffer that it names lasts for `'a`, and nobody else writes it.
+    unsafe fn convert<'a>(&self, wanted: Option<Type>) -> Result<tc::Arg<'a>> {
+        let &Arg { value, offset, size, .. } = self;
+        let address = std::ptr::with_exposed_provenance_mut::<u8>(value as usize);
+        let host = || memory(address, size, "address").map(|bytes| bytes.cast::<u8>().as_ptr());
+        let real = f64::from_bits(value);
+        let array = match (self.kind, wanted) {
+            (INT | UINT, Some(Type::Bool)) if value <= 1 => return Ok((value == 1).into()),
+            (INT, _) => return Ok(value.cast_signed().into()),
+            (UINT, _) => return Ok(value.into()),
+            (FLOAT, Some(Type::F16)) => return Ok(half::f16::from_f64(real).into()),
+            (FLOAT, Some(Type::F32)) => return Ok((real as f32).into()),
+            (FLOAT, _) => return Ok(real.into()),
+            (LOCAL, _) => return Ok(tc::Arg::local::<u8>(size)),
+            // SAFETY: the caller vouches for the memory.
+            (INPUT, _) => unsafe { tc::Arg::from_raw_parts(host()?, size) },
+            // SAFETY: likewise.
+            (OUTPUT, _) => unsafe { tc::Arg::from_raw_parts_mut(host()?, size) },
+            (BUFFER, _) => {
+                // SAFETY: the caller vouches for the buffer.
+                let buffer = object(unsafe { address.cast::<Buffer>().as_ref() }, "buffer")?;
+                buffer.view(offset..offset.saturating_add(size))?.into()
+            }
+            (kind, _) => return Err(Error::misuse(format!("{kind} is no kind of argument"))),
+        };
+        match self.ty {
+            ANY_TYPE => Ok(array.cast(wanted.unwrap_or(Type::U8))),
+            number => (TYPES.get(number as usize - 1).map(|&ty| array.cast(ty)))
+                .ok_or_else(|| Error::misuse(format!("{number} is no type"))),
+        }
+    }
+}

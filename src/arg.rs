@@ -1,0 +1,239 @@
+//! The arguments of a launch.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use crate::buffer::Span;
+use crate::number::{Number, type_of};
+use crate::{Buffer, Scalar, Type, View, ViewMut};
+
+/// One argument of a launch. Most are made by `From`, so that a launch takes a plain tuple:
+///
+/// | Parameter | Argument |
+/// | --- | --- |
+/// | a scalar | a number or a `bool`; see [`Scalar`] |
+/// | an array that the kernel only reads | anything [`Readable`]: `&slice`, `&vec`, `&buffer`, a view |
+/// | an array that it writes | anything [`Writable`]: `&mut slice`, `&mut vec`, `&mut buffer`, a mutable view |
+/// | a struct | [`Arg::value`] |
+/// | local memory | [`Arg::local`] |
+///
+/// An array of numbers must have the parameter's own type. One of structs or of small arrays is
+/// seen as the numbers that it is made of, and its layout is the caller's to match.
+pub struct Arg<'a> {
+    pub(crate) value: Value<'a>,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Value<'a> {
+    Number(Number),
+    Array(Array<'a>),
+    Local { size: usize },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Array<'a> {
+    pub place: Place<'a>,
+    pub elements: Elements,
+    pub is_mutable: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Place<'a> {
+    Host { address: *mut u8, size: usize },
+    Device(Span<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Elements {
+    Numbers(Type),
+    Records { size: usize },
+}
+
+// SAFETY: an argument stands for a reference to plain data, or to a buffer.
+unsafe impl Send for Arg<'_> {}
+// SAFETY: nothing is reached through a shared one, since a launch borrows its arguments mutably.
+unsafe impl Sync for Arg<'_> {}
+
+impl<'a> Arg<'a> {
+    /// A struct or a vector that the kernel takes by value, or a number.
+    pub fn value<T: Pod>(value: &'a T) -> Self {
+        let Some(ty) = type_of::<T>() else { return std::slice::from_ref(value).into() };
+        let mut bytes = [0; 8];
+        bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(value));
+        Self::from_bits(ty, u64::from_le_bytes(bytes))
+    }
+
+    /// Local memory of `len` elements for each work-group. Each new size is compiled for.
+    pub fn local<T: Pod>(len: usize) -> Self {
+        Self::new(Value::Local { size: len.saturating_mul(size_of::<T>()) })
+    }
+
+    /// The number of type `ty` that has the low bits of `bits`, for a caller that learns types
+    /// from a [`Signature`](crate::Signature).
+    pub fn from_bits(ty: Type, bits: u64) -> Self {
+        Self::new(Value::Number(Number::from_bits(ty, bits)))
+    }
+
+    /// Takes an array's bytes as numbers of type `ty`. Any other argument is left as it is.
+    #[must_use]
+    pub fn cast(mut self, ty: Type) -> Self {
+        if let Value::Array(array) = &mut self.value {
+            array.elements = Elements::Numbers(ty);
+        }
+        self
+    }
+
+    /// A writable array of `len` elements in the host's memory. Unlike a `&mut`, it may overlap
+    /// other arguments.
+    ///
+    /// # Safety
+    ///
+    /// For `'a`, the elements must be valid to read and to write, and only launches that take this
+    /// argument may use them.
+    pub unsafe fn from_raw_parts_mut<T: Pod>(address: *mut T, len: usize) -> Self {
+        Self::array::<T>(Place::Host { address: address.cast(), size: len * size_of::<T>() }, true)
+    }
+
+    /// An array of `len` elements in the host's memory, to be read. Unlike a `&`, it may overlap
+    /// writable arguments.
+    ///
+    /// # Safety
+    ///
+    /// For `'a`, the elements must be valid to read, and only launches that take this argument
+    /// may write them.
+    pub unsafe fn from_raw_parts<T: Pod>(address: *const T, len: usize) -> Self {
+        let (address, size) = (address.cast_mut().cast(), len * size_of::<T>());
+        Self::array::<T>(Place::Host { address, size }, false)
+    }
+
+    fn new(value: Value<'a>) -> Self {
+        Arg { value, borrow: PhantomData }
+    }
+
+    fn array<T: Pod>(place: Place<'a>, is_mutable: bool) -> Self {
+        let records = Elements::Records { size: size_of::<T>() };
+        let elements = type_of::<T>().map_or(records, Elements::Numbers);
+        Self::new(Value::Array(Array { place, elements, is_mutable }))
+    }
+}
+
+impl fmt::Debug for Arg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.value {
+            Value::Number(Number { ty, bits }) => write!(f, "{ty} with the bits {bits:#x}"),
+            Value::Array(Array { place, .. }) => write!(f, "an array of {} bytes", place.size()),
+            Value::Local { size } => write!(f, "{size} bytes of local memory"),
+        }
+    }
+}
+
+impl Place<'_> {
+    pub fn size(self) -> usize {
+        match self {
+            Place::Host { size, .. } | Place::Device(Span { size, .. }) => size,
+        }
+    }
+}
+
+impl<T: Scalar> From<T> for Arg<'_> {
+    fn from(number: T) -> Self {
+        Self::new(Value::Number(number.to_number()))
+    }
+}
+
+/// An array of `T` that a kernel may read: a slice, a `Vec`, a [`Buffer`] or a view.
+#[diagnostic::on_unimplemented(message = "`{Self}` is no borrowed array of `{T}`")]
+pub trait Readable<'a, T>: Into<Arg<'a>> + sealed::Array {}
+
+/// An array of `T` that a kernel may also write, since it is borrowed mutably.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no mutably borrowed array of `{T}`",
+    note = "the kernel writes this array, so pass it with `&mut`"
+)]
+pub trait Writable<'a, T>: Readable<'a, T> {}
+
+macro_rules! arrays {
+    ($($(const $n:ident,)? $ty:ty: $($marker:ident)+ = |$it:ident| $convert:expr;)*) => {$(
+        impl<'a, T: Pod $(, const $n: usize)?> From<$ty> for Arg<'a> {
+            fn from($it: $ty) -> Self {
+                $convert
+            }
+        }
+
+        impl<'a, T: Pod $(, const $n: usize)?> sealed::Array for $ty {}
+        arrays!(@mark [$($n)?] $ty: $($marker)+);
+    )*};
+    (@mark [$($n:ident)?] $ty:ty: $marker:ident $($rest:ident)*) => {
+        impl<'a, T: Pod $(, const $n: usize)?> $marker<'a, T> for $ty {}
+        arrays!(@mark [$($n)?] $ty: $($rest)*);
+    };
+    (@mark [$($n:ident)?] $ty:ty:) => {};
+}
+
+arrays! {
+    // SAFETY: the slice is borrowed for `'a`.
+    &'a [T]: Readable = |it| unsafe { Arg::from_raw_parts(it.as_ptr(), it.len()) };
+    // SAFETY: the slice is borrowed mutably for `'a`.
+    &'a mut [T]: Readable Writable = |it| unsafe { Arg::from_raw_parts_mut(it.as_mut_ptr(), it.len()) };
+    &'a Vec<T>: Readable = |it| it.as_slice().into();
+    &'a mut Vec<T>: Readable Writable = |it| it.as_mut_slice().into();
+    const N, &'a [T; N]: Readable = |it| it.as_slice().into();
+    const N, &'a mut [T; N]: Readable Writable = |it| it.as_mut_slice().into();
+    View<'a, T>: Readable = |it| Arg::array::<T>(Place::Device(it.span), false);
+    ViewMut<'a, T>: Readable Writable = |it| Arg::array::<T>(Place::Device(it.0.span), true);
+    &'a Buffer<T>: Readable = |it| View::from(it).into();
+    &'a mut Buffer<T>: Readable Writable = |it| ViewMut::from(it).into();
+}
+
+/// All the arguments of a launch: a tuple of up to 16 things that become an [`Arg`], or a mutable
+/// slice of any number of `Arg`s.
+pub trait Args<'a>: sealed::List<'a> {}
+
+pub(crate) mod sealed {
+    pub trait Array {}
+
+    pub trait List<'a> {
+        fn into_list(self) -> impl AsRef<[super::Arg<'a>]>;
+    }
+}
+
+macro_rules! lists {
+    ($($(const $n:ident,)? $ty:ty;)*) => {$(
+        impl<'a $(, const $n: usize)?> Args<'a> for &mut $ty {}
+
+        impl<'a $(, const $n: usize)?> sealed::List<'a> for &mut $ty {
+            fn into_list(self) -> impl AsRef<[Arg<'a>]> {
+                self
+            }
+        }
+    )*};
+}
+
+lists! {
+    [Arg<'a>];
+    Vec<Arg<'a>>;
+    const N, [Arg<'a>; N];
+}
+
+macro_rules! tuples {
+    ($($name:ident)*) => {
+        impl<'a, $($name: Into<Arg<'a>>),*> Args<'a> for ($($name,)*) {}
+
+        impl<'a, $($name: Into<Arg<'a>>),*> sealed::List<'a> for ($($name,)*) {
+            #[allow(non_snake_case)]
+            fn into_list(self) -> impl AsRef<[Arg<'a>]> {
+                let ($($name,)*) = self;
+                [$($name.into()),*]
+            }
+        }
+
+        tuples!(@shorter $($name)*);
+    };
+    (@shorter $first:ident $($rest:ident)*) => { tuples!($($rest)*); };
+    (@shorter) => {};
+}
+
+tuples!(A B C D E F G H I J K L M N O P);

@@ -1,0 +1,272 @@
+//! Devices, and what they can do.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+use tc_ir::Code;
+use tc_runtime::pipeline::{self, CpuSettings, DeviceName};
+
+use crate::{Buffer, Error, Kernel, Module, Options, Result};
+
+/// Whether a GPU builds this tells whether it has a compiler.
+const EMPTY_KERNEL: &str = "kernel empty() {\nb0:\n  return\n}\n";
+
+/// A CPU or GPU. It does launches and transfers in the order in which they are called.
+///
+/// Open a device once and clone it: clones are equal, and share its threads or its queue. A buffer
+/// belongs to the `Device` that allocated it, and to that one's clones.
+#[derive(Clone)]
+pub struct Device(Arc<Opened>);
+
+struct Opened {
+    driver: Box<dyn tc_runtime::Device>,
+    info: DeviceInfo,
+}
+
+impl Device {
+    /// The device that `$TC_DEVICE` names, else the first GPU that works, else the CPU.
+    pub fn best() -> Result<Self> {
+        if let Some(name) = std::env::var_os("TC_DEVICE").filter(|name| !name.is_empty()) {
+            return Self::open(&name.to_string_lossy());
+        }
+        let working = |name| {
+            let gpu = Self::named(name, CpuSettings::default())?;
+            gpu.compile(&Module::from_ir(EMPTY_KERNEL)?, "empty")?.prepare((), ()).map(|()| gpu)
+        };
+        let mut gpus = pipeline::devices().filter(|device| device.is_gpu);
+        gpus.find_map(|gpu| working(gpu.name).ok()).map_or_else(Self::cpu, Ok)
+    }
+
+    /// All the cores that this process may use. No driver is loaded.
+    pub fn cpu() -> Result<Self> {
+        Self::cpu_with(&CpuOptions::new())
+    }
+
+    /// Like [`cpu`](Self::cpu), with fewer threads or older instructions, say.
+    pub fn cpu_with(options: &CpuOptions) -> Result<Self> {
+        Self::named(DeviceName::Cpu, options.0)
+    }
+
+    /// `cpu`, `cuda[:N]`, `metal[:N]` or `opencl[:N]`; or `interp`, a slow interpreter that
+    /// reports data races, divergent barriers and reads of uninitialised memory.
+    pub fn open(name: &str) -> Result<Self> {
+        let parsed = name.parse().map_err(|expected| {
+            Error::new(Code::NoSuchDevice, format!("there is no device {name:?}"), expected)
+        })?;
+        Self::named(parsed, CpuSettings::default())
+    }
+
+    /// Every device of this machine. This loads all the drivers.
+    pub fn list() -> Vec<DeviceInfo> {
+        pipeline::devices().map(DeviceInfo::new).collect()
+    }
+
+    /// What it is and can do.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// Compiles the kernel `name`. That of a Java overload ends in its descriptor, as in `f([FI)V`,
+    /// and an instance of a C++ template is named as in the source.
+    pub fn compile(&self, module: &Module, name: &str) -> Result<Kernel> {
+        self.compile_with(module, name, &Options::new())
+    }
+
+    /// Like [`compile`](Self::compile), with options.
+    pub fn compile_with(&self, module: &Module, name: &str, options: &Options) -> Result<Kernel> {
+        Kernel::compile(self, module, name, options)
+    }
+
+    /// A buffer of `len` elements, all of whose bytes are zero.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let size = len.checked_mul(size_of::<T>()).filter(|&size| size <= isize::MAX as usize);
+        let size = size.ok_or_else(|| {
+            let message = format!("cannot allocate {len} elements of {} bytes", size_of::<T>());
+            Error::new(Code::OutOfResources, message, "use a smaller array")
+        })?;
+        Ok(Buffer::new(self, self.driver().allocate(size)?))
+    }
+
+    /// A buffer with a copy of `elements`.
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
+        Ok(Buffer::new(self, self.driver().upload(bytemuck::cast_slice(elements))?))
+    }
+
+    /// Waits until all launches have finished, and reports a check that failed in one.
+    pub fn wait(&self) -> Result<()> {
+        Ok(self.driver().wait()?)
+    }
+
+    /// How long the launches and transfers of `work` take to finish, apart from earlier ones. A
+    /// kernel's first launch also compiles, unless it was [prepared](Kernel::prepare).
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        self.wait()?;
+        let start = Instant::now();
+        work()?;
+        self.wait().map(|()| start.elapsed())
+    }
+
+    pub(crate) fn named(name: DeviceName, settings: CpuSettings) -> Result<Self> {
+        let driver = name.open(settings)?;
+        Ok(Device(Arc::new(Opened { info: DeviceInfo::new(driver.info().clone()), driver })))
+    }
+
+    pub(crate) fn driver(&self) -> &dyn tc_runtime::Device {
+        &*self.0.driver
+    }
+
+    pub(crate) fn kind(&self) -> DeviceName {
+        self.0.info.facts.name
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.info().name()).finish()
+    }
+}
+
+/// What a device is and can do.
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    name: String,
+    facts: tc_runtime::DeviceInfo,
+}
+
+impl DeviceInfo {
+    fn new(facts: tc_runtime::DeviceInfo) -> Self {
+        DeviceInfo { name: facts.name.to_string(), facts }
+    }
+
+    /// What [`Device::open`] takes, such as `cuda:0`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The hardware and its driver, in a few words.
+    pub fn description(&self) -> &str {
+        &self.facts.description
+    }
+
+    /// Whether it is a GPU. An OpenCL device need not be one.
+    pub fn is_gpu(&self) -> bool {
+        self.facts.is_gpu
+    }
+
+    /// Whether kernels may use `f64`.
+    pub fn has_f64(&self) -> bool {
+        self.facts.has_f64
+    }
+
+    /// Whether the hardware computes on half floats. Every device stores and converts them.
+    pub fn has_f16(&self) -> bool {
+        self.facts.has_f16
+    }
+
+    /// Whether it accepts [`Options::strict_fp`].
+    pub fn has_strict_fp(&self) -> bool {
+        self.facts.has_exact_floats
+    }
+
+    /// NVIDIA's major and minor version.
+    pub fn compute_capability(&self) -> Option<(u32, u32)> {
+        self.facts.compute_capability
+    }
+
+    /// The instructions that the `cpu` device uses.
+    pub fn cpu_level(&self) -> Option<CpuLevel> {
+        self.facts.simd_level.map(|level| match level {
+            tc_ir::CpuLevel::Generic => CpuLevel::Generic,
+            tc_ir::CpuLevel::Avx2 => CpuLevel::Avx2,
+            tc_ir::CpuLevel::Avx512 => CpuLevel::Avx512,
+        })
+    }
+
+    /// The most work-items in a group, if the device sets a limit. A kernel may allow fewer.
+    pub fn max_group_size(&self) -> Option<usize> {
+        self.facts.max_group_size
+    }
+
+    /// The most local memory of a work-group, if the device sets a limit.
+    pub fn max_local_bytes(&self) -> Option<u64> {
+        self.facts.local_memory_bytes
+    }
+
+    /// The size of the largest buffer, if the device sets a limit.
+    pub fn max_buffer_bytes(&self) -> Option<u64> {
+        self.facts.max_buffer_bytes
+    }
+}
+
+/// The instructions that code for the CPU may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CpuLevel {
+    /// Scalar code for any x86-64 processor.
+    Generic,
+    /// x86-64-v3: 8 lanes of 32 bits, and fused multiply-add.
+    Avx2,
+    /// x86-64-v4: 16 lanes.
+    Avx512,
+}
+
+/// What turns a kernel into code for the CPU. All give the same results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tier {
+    /// tc's own back end, which takes about a millisecond. LLVM is never loaded for it.
+    Baseline,
+    /// LLVM, which must be installed.
+    Optimized,
+    /// The baseline at once, and LLVM in the background for a kernel that runs long, if it is there.
+    #[default]
+    Auto,
+}
+
+/// What [`Device::cpu_with`] may change.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct CpuOptions(CpuSettings);
+
+impl CpuOptions {
+    /// The defaults: a thread for each core, and the best instructions that the processor has.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many threads share a launch. The one that launches counts as one.
+    pub fn threads(mut self, count: usize) -> Self {
+        self.0.threads = Some(count.max(1));
+        self
+    }
+
+    /// What compiles the kernels.
+    pub fn tier(mut self, tier: Tier) -> Self {
+        self.0.tier = match tier {
+            Tier::Baseline => tc_runtime::Tier::Baseline,
+            Tier::Optimized => tc_runtime::Tier::Optimized,
+            Tier::Auto => tc_runtime::Tier::Auto,
+        };
+        self
+    }
+
+    /// A level that the processor has.
+    pub fn level(mut self, level: CpuLevel) -> Self {
+        self.0.level = Some(match level {
+            CpuLevel::Generic => tc_ir::CpuLevel::Generic,
+            CpuLevel::Avx2 => tc_ir::CpuLevel::Avx2,
+            CpuLevel::Avx512 => tc_ir::CpuLevel::Avx512,
+        });
+        self
+    }
+}

@@ -1,0 +1,171 @@
+//! The work-items of a launch, and how they are grouped.
+
+use tc_ir::{Code, Launch};
+
+use crate::{Error, Result};
+
+/// The most items in a group that tc chooses.
+const GROUP_ITEMS: u32 = 256;
+/// The width of such a group when there are several rows, which makes it square.
+const TILE_WIDTH: u32 = 16;
+/// A multiple of this fills whole warps and vectors.
+const WARP_ITEMS: u32 = 32;
+/// Kernels hold ids in an `int`.
+const MAX_ID: u32 = i32::MAX as u32;
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+/// The work-items of one launch, in one to three dimensions.
+///
+/// A launch also takes a `usize` or an array of them in place of a grid, and `()` for a kernel that
+/// runs once or finds its range itself, as one with `@Parallel` loops does.
+///
+/// ```
+/// let (width, height) = (640, 480);
+/// let tiles = tc::Grid::new([width, height]).group([16, 16]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Grid {
+    size: Option<[usize; 3]>,
+    group: Option<[usize; 3]>,
+    offset: [usize; 3],
+}
+
+/// A number for each of one to three dimensions: a `usize`, or an array of them with x first.
+pub trait Dimensions: sealed::Padded {}
+
+mod sealed {
+    pub trait Padded {
+        fn padded(self, rest: usize) -> [usize; 3];
+    }
+}
+
+impl Dimensions for usize {}
+impl Dimensions for [usize; 1] {}
+impl Dimensions for [usize; 2] {}
+impl Dimensions for [usize; 3] {}
+
+impl sealed::Padded for usize {
+    fn padded(self, rest: usize) -> [usize; 3] {
+        [self, rest, rest]
+    }
+}
+
+impl<const N: usize> sealed::Padded for [usize; N] {
+    fn padded(self, rest: usize) -> [usize; 3] {
+        std::array::from_fn(|axis| self.get(axis).copied().unwrap_or(rest))
+    }
+}
+
+impl<D: Dimensions> From<D> for Grid {
+    fn from(size: D) -> Self {
+        Grid::new(size)
+    }
+}
+
+impl From<()> for Grid {
+    fn from((): ()) -> Self {
+        Grid { size: None, group: None, offset: [0; 3] }
+    }
+}
+
+impl Grid {
+    /// Exactly this many work-items, in groups that tc chooses. If there are none, nothing runs.
+    pub fn new(size: impl Dimensions) -> Self {
+        Grid { size: Some(size.padded(1)), group: None, offset: [0; 3] }
+    }
+
+    /// Sets the size of a work-group. It must divide the grid's, if the kernel can tell: if it has
+    /// a barrier, local memory or a warp operation, or asks about its group.
+    pub fn group(self, size: impl Dimensions) -> Self {
+        Grid { group: Some(size.padded(1)), ..self }
+    }
+
+    /// Sets the global id of the first work-item.
+    pub fn offset(self, first: impl Dimensions) -> Self {
+        Grid { offset: first.padded(0), ..self }
+    }
+
+    /// `None` if there is no range.
+    pub(crate) fn checked(&self) -> Result<Option<Range>> {
+        let Some(size) = self.size else { return Ok(None) };
+        for (axis, name) in AXES.into_iter().enumerate() {
+            let (size, offset) = (size[axis], self.offset[axis]);
+            let group = self.group.map_or(1, |group| group[axis]);
+            if size.saturating_add(offset) > MAX_ID as usize {
+                let message = format!(
+                    "{size} work-items from id {offset} go past the largest int, along {name}"
+                );
+                let hint = "spread the range over two dimensions, or over several launches";
+                return Err(Error::new(Code::BadLaunchShape, message, hint));
+            } else if !(1..=MAX_ID as usize).contains(&group) {
+                let message = format!("a group cannot have {group} work-items along {name}");
+                return Err(Error::new(Code::BadLaunchShape, message, "leave the group to tc"));
+            }
+        }
+        let narrow = |numbers: [usize; 3]| numbers.map(|number| number as u32);
+        let (group, offset) = (self.group.map(narrow), narrow(self.offset));
+        Ok(Some(Range { size: narrow(size), group, offset }))
+    }
+}
+
+/// A grid whose ids all fit an `int`.
+#[derive(Clone, Copy)]
+pub(crate) struct Range {
+    pub size: [u32; 3],
+    pub group: Option<[u32; 3]>,
+    pub offset: [u32; 3],
+}
+
+impl Range {
+    /// Whole groups that make up exactly the range. The device allows `most` items in one.
+    pub fn exact(self, most: Option<usize>) -> Result<Launch> {
+        let local = self.group.unwrap_or_else(|| fill_group(self.size, most, best_divisor));
+        if local.iter().map(|&size| u128::from(size)).product::<u128>() > MAX_ID.into() {
+            let message = format!("work-groups of {local:?} are too large for any device");
+            return Err(Error::new(Code::BeyondDeviceLimit, message, "choose a smaller group"));
+        }
+        if let Some(axis) = (0..3).find(|&axis| !self.size[axis].is_multiple_of(local[axis])) {
+            let message = format!(
+                "groups of {} do not divide {} work-items, along {}",
+                local[axis], self.size[axis], AXES[axis]
+            );
+            let hint = "round the range up to whole groups and guard the kernel, or give no group";
+            return Err(Error::new(Code::BadLaunchShape, message, hint));
+        }
+        Ok(Launch { global: self.size, local, offset: self.offset })
+    }
+
+    /// Whole groups of a good size, which may reach past the range.
+    pub fn covering(self, most: Option<usize>) -> Result<Launch> {
+        let local = self.group.unwrap_or_else(|| {
+            fill_group(self.size, most, |size, limit| size.next_power_of_two().min(limit))
+        });
+        let global = [0, 1, 2].map(|axis| self.size[axis].next_multiple_of(local[axis]));
+        match (0..3).all(|axis| global[axis] <= MAX_ID - self.offset[axis]) {
+            true => Ok(Launch { global, local, offset: self.offset }),
+            false => Range { group: None, ..self }.exact(most),
+        }
+    }
+
+    /// For a device on which groups mean nothing to a kernel that does not ask about them.
+    pub fn ungrouped(self) -> Launch {
+        Launch { global: self.size, local: [1; 3], offset: self.offset }
+    }
+}
+
+fn best_divisor(size: u32, limit: u32) -> u32 {
+    let limit = limit.min(size);
+    let warps = (1..=limit / WARP_ITEMS).rev().map(|count| count * WARP_ITEMS);
+    warps.chain((1..=limit).rev()).find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1)
+}
+
+/// `pick` takes a dimension's size, and the most items that the group has room for along it.
+fn fill_group([x, y, z]: [u32; 3], most: Option<usize>, pick: fn(u32, u32) -> u32) -> [u32; 3] {
+    let room = most.map_or(GROUP_ITEMS, |most| most.clamp(1, GROUP_ITEMS as usize) as u32);
+    let width = pick(x, if y > 1 { TILE_WIDTH.min(room) } else { room });
+    let height = pick(y, room / width);
+    // NVIDIA's limit along z.
+    [width, height, pick(z, (room / (width * height)).min(64))]
+}

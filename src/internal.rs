@@ -1,0 +1,28 @@
+//! What the `tc` command needs beyond the public interface: it has flags for the compiler's
+//! insides, and so links kernels itself. This may change in any release.
+
+use tc_ir::Compilation;
+use tc_runtime::pipeline::{CpuSettings, DeviceName};
+
+use crate::kernel::Origin;
+use crate::{Device, Kernel, Result};
+
+pub fn open(name: DeviceName, settings: CpuSettings) -> Result<Device> {
+    Device::named(name, settings)
+}
+
+/// Lends `work` the optimised kernel that is the first function of `linked`. Its launches wait for
+/// their end, and what compiling it has to say goes to `compilation`.
+pub fn with_kernel<T>(
+    device: &Device,
+    linked: tc_ir::Module,
+    compilation: &mut Compilation,
+    work: impl FnOnce(&Kernel) -> T,
+) -> T {
+    let name = linked.functions[0].name.clone();
+    let origin = Origin { name: &name, constants: &[], checks_accesses: false, waits: true };
+    let kernel = Kernel::new(device, origin, linked, std::mem::take(compilation));
+    let result = work(&kernel);
+    *compilation = kernel.take_compilation();
+    result
+}

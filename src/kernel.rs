@@ -1,0 +1,245 @@
+//! A kernel on one device, and its launches.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tc_ir::{Code, Compilation, Launch};
+use tc_passes::range::{self, Awareness};
+use tc_runtime::pipeline::{Constant, DeviceName};
+use tc_runtime::{Argument, Program};
+
+use crate::bind::{Bound, Demands, Guarantor, Use};
+use crate::error::contained;
+use crate::variants::{Key, Variants};
+use crate::{Arg, Args, Device, Error, Grid, Module, Options, ParamKind, Result, Signature};
+
+/// A kernel that is compiled for one device. [`Device::compile`] makes it.
+///
+/// The last step of compiling needs the shape of a launch, so it happens at the first launch, or
+/// at [`prepare`](Self::prepare). Its result is kept. Any number of threads may launch a kernel at
+/// once, and a clone shares the original's code.
+#[derive(Clone)]
+pub struct Kernel(Arc<Compiled>);
+
+struct Compiled {
+    device: Device,
+    demands: Demands,
+    awareness: Awareness,
+    /// Why the safe launch is not for it.
+    unchecked: Option<&'static str>,
+    waits: bool,
+    variants: Variants,
+}
+
+/// What a kernel's IR does not say about it.
+pub(crate) struct Origin<'a> {
+    pub name: &'a str,
+    pub constants: &'a [Constant],
+    pub checks_accesses: bool,
+    /// Whether every launch waits for its end.
+    pub waits: bool,
+}
+
+/// What compiling a kernel has had to say so far.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Such as that a `@Parallel` loop runs serially.
+    pub warnings: Vec<Error>,
+    /// Decisions worth knowing, such as what stayed scalar and why.
+    pub remarks: Vec<String>,
+    /// The time in each stage. The stages and their names may change between releases.
+    pub timings: Vec<(&'static str, Duration)>,
+}
+
+impl Kernel {
+    pub(crate) fn compile(
+        device: &Device,
+        module: &Module,
+        name: &str,
+        options: &Options,
+    ) -> Result<Self> {
+        contained(|| {
+            let passes = tc_ir::Options { stats: true, ..options.passes.clone() };
+            let mut compilation = Compilation::new(passes);
+            let input = module.input();
+            let kernel = compilation.timed("read", |_| input.select(Some(name)))?;
+            let constants = options.constants_of(&kernel.signature)?;
+            let mut linked = input.link(&kernel, &constants, &mut compilation)?;
+            drop(input);
+            tc_passes::optimize(&mut linked.functions[0], &mut compilation);
+            let checks_accesses = module.checks_accesses();
+            let origin = Origin { name, constants: &constants, checks_accesses, waits: false };
+            Ok(Self::new(device, origin, linked, compilation))
+        })
+    }
+
+    /// The kernel is the first function of `linked`, and is optimised.
+    pub(crate) fn new(
+        device: &Device,
+        Origin { name, constants, checks_accesses, waits }: Origin,
+        linked: tc_ir::Module,
+        compilation: Compilation,
+    ) -> Self {
+        let function = &linked.functions[0];
+        let declared = function.signature.as_ref().expect("the function is a kernel");
+        let params = declared.params.iter().enumerate();
+        let params = params.filter(|(_, param)| param.kind != tc_ir::ParamKind::Context);
+        let uses = params.zip(tc_passes::access(function, declared));
+        let uses = uses.map(|((position, _), access)| Use {
+            is_written: access.writes,
+            constant: constants.iter().find(|it| it.position == position).map(|it| it.bits),
+        });
+        let demands = Demands { signature: Signature::new(name, declared), uses: uses.collect() };
+        let mut kinds = demands.signature.params().iter().map(|param| param.kind());
+        let unchecked = if kinds.any(|kind| matches!(kind, ParamKind::Pointer | ParamKind::Local)) {
+            Some("it takes raw pointers")
+        } else if !checks_accesses {
+            Some("its language does not check accesses")
+        } else {
+            (!compilation.options.checked).then_some("it was compiled without checks")
+        };
+        let awareness = range::awareness(function);
+        let (device, variants) = (device.clone(), Variants::new(linked, compilation));
+        Kernel(Arc::new(Compiled { device, demands, awareness, unchecked, waits, variants }))
+    }
+
+    pub(crate) fn take_compilation(self) -> Compilation {
+        std::mem::take(&mut self.0.variants.compilation())
+    }
+
+    /// Runs the kernel once for each work-item of `grid`.
+    ///
+    /// On the CPU, and wherever an argument is a slice, the kernel has finished when this returns.
+    /// With only buffers, a GPU goes on in the background, and a failed check is reported by the
+    /// next [`wait`](Device::wait) or read.
+    ///
+    /// This is sound. Arguments are checked against the signature, an array that the kernel writes
+    /// must be borrowed mutably, and an index out of bounds ends the launch with an error. A kernel
+    /// whose accesses cannot be checked is refused. A data race between work-items gives
+    /// unspecified values, and nothing worse.
+    pub fn launch<'a>(&self, grid: impl Into<Grid>, args: impl Args<'a>) -> Result<()> {
+        self.run(grid.into(), args.into_list().as_ref(), Guarantor::Library)
+    }
+
+    /// Like [`launch`](Self::launch), for any kernel. A buffer that it writes may be a shared
+    /// borrow, so that one buffer can be passed twice. Checks that the kernel has stay in force.
+    ///
+    /// # Safety
+    ///
+    /// With these arguments and this grid, the kernel must access no memory outside its arrays.
+    /// No other thread may use a buffer that it writes until this returns.
+    pub unsafe fn launch_unchecked<'a>(
+        &self,
+        grid: impl Into<Grid>,
+        args: impl Args<'a>,
+    ) -> Result<()> {
+        self.run(grid.into(), args.into_list().as_ref(), Guarantor::Caller)
+    }
+
+    /// Checks and compiles all that such a launch needs, and runs nothing.
+    pub fn prepare<'a>(&self, grid: impl Into<Grid>, args: impl Args<'a>) -> Result<()> {
+        let (grid, args) = (grid.into(), args.into_list());
+        self.program(grid, args.as_ref(), Guarantor::Caller, &mut Bound::default()).map(drop)
+    }
+
+    /// Its name and parameters.
+    pub fn signature(&self) -> &Signature {
+        &self.0.demands.signature
+    }
+
+    /// Whether it may write the array that is its argument at `position`.
+    pub fn writes(&self, position: usize) -> bool {
+        self.0.demands.uses.get(position).is_some_and(|usage| usage.is_written)
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// The CUDA, OpenCL or Metal source that was last built for it. There is none before a launch
+    /// or [`prepare`](Self::prepare), nor on a device that needs no source.
+    pub fn source(&self) -> Option<String> {
+        self.0.variants.source()
+    }
+
+    /// Warnings, remarks and compile times.
+    pub fn report(&self) -> Report {
+        self.0.variants.report()
+    }
+
+    fn run(&self, grid: Grid, args: &[Arg], guarantor: Guarantor) -> Result<()> {
+        if let (Some(reason), Guarantor::Library) = (self.0.unchecked, guarantor) {
+            let message =
+                format!("{} cannot be launched safely: {reason}", self.signature().name());
+            return Err(Error::new(Code::UncheckedKernel, message, Code::UncheckedKernel.hint()));
+        }
+        let mut bound = Bound::default();
+        match self.program(grid, args, guarantor, &mut bound)? {
+            Some(program) if self.0.waits => Ok(program.launch(&bound.arguments)?),
+            Some(program) => Ok(program.enqueue(&bound.arguments)?),
+            None => Ok(()),
+        }
+    }
+
+    /// `None` if the grid is empty.
+    fn program<'a>(
+        &self,
+        grid: Grid,
+        args: &[Arg<'a>],
+        guarantor: Guarantor,
+        bound: &mut Bound<'a>,
+    ) -> Result<Option<Arc<dyn Program>>> {
+        let Compiled { device, demands, variants, .. } = &*self.0;
+        demands.bind(args, device, guarantor, bound)?;
+        let Some(key) = self.arrange(grid, bound)? else { return Ok(None) };
+        let code = variants.get(device, &key)?;
+        if code.takes_range {
+            bound.arguments.extend(key.launch.global.map(|size| Argument::Scalar(size.into())));
+        }
+        Ok(Some(code.program))
+    }
+
+    /// Decides on the groups, and adds the arguments that a guard needs.
+    fn arrange(&self, grid: Grid, bound: &mut Bound) -> Result<Option<Key>> {
+        let refuse = |problem: &str, hint: &str| {
+            let message = format!("{} {problem}", self.signature().name());
+            Err(Error::new(Code::BadLaunchShape, message, hint))
+        };
+        let local_sizes = std::mem::take(&mut bound.local_sizes);
+        let range = match (grid.checked()?, self.0.awareness) {
+            (None, Awareness::Nothing) => {
+                return Ok(Some(Key { is_guarded: false, local_sizes, launch: Launch::SINGLE }));
+            }
+            (Some(_), Awareness::Nothing) => {
+                return refuse("runs once, or finds its range itself", "pass `()` as the grid");
+            }
+            (None, _) => return refuse("runs once per work-item", "give the number of work-items"),
+            (Some(range), _) if range.size.contains(&0) => return Ok(None),
+            (Some(range), _) => range,
+        };
+        let most = self.0.device.info().max_group_size();
+        let launch = match self.0.device.kind() {
+            _ if self.0.awareness == Awareness::Groups => range.exact(most)?,
+            DeviceName::Cpu => range.ungrouped(),
+            // Its reports name groups.
+            DeviceName::Interp => range.exact(most).unwrap_or(range.ungrouped()),
+            _ => range.covering(most)?,
+        };
+        let is_guarded = launch.global != range.size;
+        if is_guarded {
+            let ends = [0, 1, 2].map(|axis| range.offset[axis] + range.size[axis]);
+            let bounds = range.size.into_iter().chain(ends);
+            bound.arguments.extend(bounds.map(|bound| Argument::Scalar(bound.into())));
+        }
+        Ok(Some(Key { is_guarded, local_sizes, launch }))
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.signature(), self.device().info().name())
+    }
+}

@@ -1,0 +1,76 @@
+//! Compiles kernels at run time, and runs them on the best device present: a GPU through CUDA,
+//! Metal or OpenCL, or all the cores of the CPU.
+//!
+//! ```ignore
+//! use tc::gpu::{View, global_id};
+//!
+//! #[tc::kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &View<f32>) {
+//!     let i = global_id(0);
+//!     y[i].set(a * x[i] + y[i].get());
+//! }
+//!
+//! fn main() -> tc::Result<()> {
+//!     let (x, mut y) = (vec![1.0; 1000], vec![2.0; 1000]);
+//!     let saxpy = saxpy::compile(&tc::Device::best()?)?;
+//!     saxpy.launch(x.len(), 3.0, &x, &mut y)?;
+//!     assert_eq!(y, [5.0; 1000]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! A kernel in Java, OpenCL C, CUDA, C or LLVM IR is loaded, and takes its arguments as a tuple:
+//!
+//! ```
+//! # fn main() -> tc::Result<()> {
+//! # let class_path = concat!(env!("CARGO_MANIFEST_DIR"), "/java/classes");
+//! # let (x, mut y) = (vec![1.0f32; 1000], vec![2.0f32; 1000]);
+//! let module = tc::Module::from_class_path(class_path, "com.example.Kernels")?;
+//! let saxpy = tc::Device::best()?.compile(&module, "saxpy")?;
+//! saxpy.launch((), (3.0f32, &x, &mut y))?;
+//! # assert_eq!(y, [5.0; 1000]);
+//! # Ok(()) }
+//! ```
+//!
+//! | Type | What it is |
+//! | --- | --- |
+//! | [`Device`] | a CPU or GPU, with a queue that runs work in order |
+//! | [`Module`] | the kernels of a class or file |
+//! | [`Kernel`] | one of them, compiled for a device |
+//! | [`Buffer`] | an array that stays on a device; a launch also takes slices |
+//! | [`Grid`] | the work-items of a launch |
+//! | [`Arg`] | what may be passed to a kernel |
+//!
+//! All are `Send` and `Sync`. Failures are [`Error`]s: the library does not print or panic.
+
+#![warn(missing_docs, missing_debug_implementations)]
+
+mod arg;
+mod bind;
+mod buffer;
+mod device;
+mod error;
+mod grid;
+#[doc(hidden)]
+pub mod internal;
+mod kernel;
+mod module;
+mod number;
+mod options;
+mod signature;
+mod variants;
+
+pub use bytemuck::{self, Pod, Zeroable};
+pub use tc_macros::kernel;
+pub use tc_rust::gpu;
+
+pub use arg::{Arg, Args, Readable, Writable};
+pub use buffer::{Buffer, View, ViewMut};
+pub use device::{CpuLevel, CpuOptions, Device, DeviceInfo, Tier};
+pub use error::{Error, Result};
+pub use grid::{Dimensions, Grid};
+pub use kernel::{Kernel, Report};
+pub use module::{Module, SourceOptions};
+pub use number::{Scalar, Type};
+pub use options::Options;
+pub use signature::{Param, ParamKind, Signature};

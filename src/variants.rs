@@ -1,0 +1,134 @@
+//! The device code of one kernel, for the shapes of launch that it has met.
+//!
+//! A GPU's code serves every shape. CPU code is best when it knows its range, so the first few
+//! ranges each get their own. After those comes code that takes the range as arguments, and a
+//! program whose sizes keep changing stops compiling.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+
+use tc_ir::{Compilation, Launch, Module};
+use tc_passes::range;
+use tc_runtime::Program;
+use tc_runtime::pipeline::DeviceName;
+
+use crate::bind::LocalSizes;
+use crate::error::contained;
+use crate::{Device, Error, Report, Result};
+
+const SPECIALISED_RANGES: usize = 4;
+/// Past this many, the oldest variant is dropped.
+const MAX_VARIANTS: usize = 32;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Key {
+    /// Whether the launch reaches past the range; see [`range::guard`].
+    pub is_guarded: bool,
+    pub local_sizes: LocalSizes,
+    pub launch: Launch,
+}
+
+#[derive(Clone)]
+pub(crate) struct Code {
+    pub program: Arc<dyn Program>,
+    /// Whether the global sizes follow the kernel's own arguments.
+    pub takes_range: bool,
+}
+
+pub(crate) struct Variants {
+    linked: Module,
+    /// The oldest first.
+    built: RwLock<Vec<(Key, Code)>>,
+    /// Held while building, so that threads that want the same variant build it once.
+    compilation: Mutex<Compilation>,
+}
+
+impl Variants {
+    pub fn new(linked: Module, compilation: Compilation) -> Self {
+        Variants { linked, built: RwLock::default(), compilation: compilation.into() }
+    }
+
+    pub fn get(&self, device: &Device, key: &Key) -> Result<Code> {
+        if let Some(code) = self.find(key) {
+            return code;
+        }
+        let mut compilation = self.compilation();
+        if let Some(code) = self.find(key) {
+            return code;
+        }
+        compilation.options.range_in_arguments = device.kind() == DeviceName::Cpu
+            && self.built().len() >= SPECIALISED_RANGES
+            && key.launch != Launch::SINGLE;
+        let code = contained(|| self.build(device, key, &mut compilation));
+        drop_repeats(&mut compilation.warnings);
+        drop_repeats(&mut compilation.remarks);
+        let code = code?;
+        let mut built = self.built.write().unwrap_or_else(PoisonError::into_inner);
+        if built.len() == MAX_VARIANTS {
+            built.remove(0);
+        }
+        built.push((key.clone(), code.clone()));
+        Ok(code)
+    }
+
+    fn find(&self, wanted: &Key) -> Option<Result<Code>> {
+        let built = self.built();
+        let mut alike = built.iter().filter(|(key, _)| {
+            key.is_guarded == wanted.is_guarded && key.local_sizes == wanted.local_sizes
+        });
+        alike.find_map(|(Key { launch, .. }, code)| {
+            if *launch == wanted.launch || code.takes_range && range::serves(*launch, wanted.launch)
+            {
+                return Some(Ok(code.clone()));
+            }
+            let reshaped = contained(|| Ok(code.program.reshaped(wanted.launch).transpose()?));
+            let code =
+                |program: Box<dyn Program>| Code { program: program.into(), takes_range: false };
+            Some(reshaped.transpose()?.map(code))
+        })
+    }
+
+    fn build(&self, device: &Device, key: &Key, compilation: &mut Compilation) -> Result<Code> {
+        let mut module = self.linked.clone();
+        let kernel = &mut module.functions[0];
+        tc_passes::size_local_memory(kernel, key.local_sizes.iter().copied())?;
+        if key.is_guarded {
+            range::guard(kernel);
+        }
+        let takes_range = compilation.options.range_in_arguments;
+        if takes_range {
+            range::take_sizes(kernel);
+        }
+        let program = device.driver().compile(&module, key.launch, compilation)?.into();
+        Ok(Code { program, takes_range })
+    }
+
+    pub fn source(&self) -> Option<String> {
+        self.built().last()?.1.program.source().map(str::to_owned)
+    }
+
+    pub fn report(&self) -> Report {
+        let compilation = self.compilation();
+        Report {
+            warnings: compilation.warnings.iter().cloned().map(Error::from).collect(),
+            remarks: compilation.remarks.clone(),
+            timings: compilation.timings.clone(),
+        }
+    }
+
+    fn built(&self) -> RwLockReadGuard<'_, Vec<(Key, Code)>> {
+        self.built.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn compilation(&self) -> MutexGuard<'_, Compilation> {
+        self.compilation.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Variants say much the same, and the lists must not grow with their number.
+fn drop_repeats<T: PartialEq>(items: &mut Vec<T>) {
+    for item in std::mem::take(items) {
+        if !items.contains(&item) {
+            items.push(item);
+        }
+    }
+}
