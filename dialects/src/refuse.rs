@@ -58,8 +58,8 @@ fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
         |&value: &Value| !func.ty(value).is_vector() && func.ty(value).scalar != Scalar::Ref;
     data.args.iter().chain([&inst]).all(is_scalar)
         && match data.op {
-            Op::Load => is_number(inst),
-            Op::Store => is_number(data.args[2]),
+            Op::Load | Op::VolatileLoad => is_number(inst),
+            Op::Store | Op::VolatileStore => is_number(data.args[2]),
             Op::Bitcast => is_number(inst) || !is_number(data.args[0]),
             Op::Alloc => func.as_int(data.args[0]).is_some(),
             Op::GlobalAddr => {

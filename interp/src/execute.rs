@@ -86,7 +86,8 @@ impl<'a> Machine<'a> {
     ) -> Result<(), (Pointer, Violation)> {
         let (op, [pointer, index, value, replacement]) = (inst.op, inst.args);
         let writes = op.has(Traits::WRITES) && op != Op::VolatileLoad;
-        let is_atomic = op.is_atomic() || inst.is_update;
+        // A volatile load is how C reads what others update atomically.
+        let is_atomic = op.is_atomic() || op == Op::VolatileLoad || inst.is_update;
         let access = Access {
             phase: self.memory.clock.phase,
             item,

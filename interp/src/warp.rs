@@ -1,6 +1,6 @@
 //! Makes the items of one warp meet at its warp operations.
 
-use tc_ir::{Op, Result, WARP_ITEMS};
+use tc_ir::{Op, Result, Type, WARP_ITEMS};
 
 use crate::decode::Inst;
 use crate::item::{Item, Machine, Stop};
@@ -39,7 +39,7 @@ impl<'a> Machine<'a> {
             let present: Vec<&Lane> = warp.iter().filter(|lane| takes_part(lane)).collect();
             let results = self.meet(inst, &present);
             for (lane, result) in warp.iter_mut().filter(|lane| takes_part(lane)).zip(results) {
-                if inst.op != Op::WarpBarrier {
+                if inst.ty != Type::VOID {
                     let base = lane.item.frame().base;
                     lane.item.registers[base + inst.result] = result;
                 }
@@ -52,31 +52,33 @@ impl<'a> Machine<'a> {
         self.program.inst_at(lane.item.frame().next_step - 1).1
     }
 
-    /// An operation whose members have all arrived, and those. One without members comes last,
-    /// so that as many lanes as can have reached it.
+    /// An operation whose members have all arrived, and those. Failing that, the earliest one that
+    /// names no members, so that as many lanes as can have reached it.
     fn next_meeting(&self, warp: &[Lane]) -> Result<Option<(&'a Inst, u64)>> {
-        let (mut stuck, mut open) = (None, None);
-        for lane in warp.iter().filter(|lane| lane.stop == Stop::Warp) {
+        let are_together = |a: &Lane, b: &Lane| self.progress(&a.item).eq(self.progress(&b.item));
+        let waiting = || warp.iter().filter(|lane| lane.stop == Stop::Warp);
+        let mut stuck = None;
+        for lane in waiting() {
             let inst = self.awaited(lane);
-            let is_here = |other: &Lane| self.progress(&other.item).eq(self.progress(&lane.item));
-            let Some(last) = usize::from(inst.arity).checked_sub(1) else {
-                let here = || warp.iter().filter(|other| is_here(other)).map(Lane::bit).sum();
-                open = open.or_else(|| Some((inst, here())));
-                continue;
-            };
+            let Some(last) = usize::from(inst.arity).checked_sub(1) else { continue };
             let members = lane.operand(inst, last);
             let absent = warp.iter().find(|other| match other.bit() & members {
                 0 => other.number == lane.number,
-                _ => !is_here(other) || other.operand(inst, last) != members,
+                _ => !are_together(lane, other) || other.operand(inst, last) != members,
             });
             match absent {
                 None => return Ok(Some((inst, members))),
                 Some(absent) => stuck = stuck.or(Some((lane, absent))),
             }
         }
-        match stuck.filter(|_| open.is_none()) {
-            Some((lane, absent)) => Err(self.divergent_warp(&lane.item, &absent.item)),
-            None => Ok(open),
+        let open = waiting().filter(|lane| self.awaited(lane).arity == 0);
+        match (open.min_by_key(|lane| lane.item.frame().next_step), stuck) {
+            (Some(lane), _) => {
+                let together = warp.iter().filter(|other| are_together(lane, other));
+                Ok(Some((self.awaited(lane), together.map(Lane::bit).sum())))
+            }
+            (None, Some((lane, absent))) => Err(self.divergent_warp(&lane.item, &absent.item)),
+            (None, None) => Ok(None),
         }
     }
 
@@ -84,7 +86,7 @@ impl<'a> Machine<'a> {
     fn meet(&mut self, inst: &Inst, present: &[&Lane]) -> Vec<u64> {
         let on = present.iter().filter(|lane| inst.op != Op::Ballot || lane.operand(inst, 0) != 0);
         let bits = on.map(|lane| lane.bit()).sum();
-        if inst.op == Op::WarpBarrier {
+        if inst.ty == Type::VOID {
             let items: Vec<u32> = present.iter().map(|lane| lane.item.number).collect();
             self.memory.clock.meet_in_warp(&items);
         }

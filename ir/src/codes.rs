@@ -149,7 +149,7 @@ codes! {
         hint "branch around the access, so that each pointer stays in one kind of memory"
         "A GPU reaches global, local, private and constant memory by different instructions. tc \
          finds each pointer's kind from where it comes, and this one has two.";
-    UntraceablePointer "E3202" "a kernel keeps a pointer in memory, or makes one from a number"
+    UntraceablePointer "E3202" "a kernel keeps a pointer in a buffer, or makes one from a number"
         hint "keep an index into the array in its place"
         "A pointer in a kernel must come from a parameter or an array by arithmetic, selection and \
          calls. Not every device has addresses that can be stored, or that the host could know.";

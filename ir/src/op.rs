@@ -294,6 +294,9 @@ operations! {
     /// A vector comes from consecutive elements.
     Load "load" (Ptr, Index) -> Any, READS;
     Store "store" (Ptr, Index, Any) -> Void, WRITES;
+    /// Like `load` and `store`, but never removed, merged or reordered.
+    VolatileLoad "volatile_load" (Ptr, Index) -> Any, READS | WRITES;
+    VolatileStore "volatile_store" (Ptr, Index, Any) -> Void, WRITES;
     MaskedLoad "masked_load" (Ptr, Index, Mask) -> Any, READS;
     MaskedStore "masked_store" (Ptr, Index, Any, Mask) -> Void, WRITES;
     /// One pointer, and an index per lane.
@@ -355,6 +358,8 @@ operations! {
     Ballot "ballot" (Mask, Int) -> Int, CONVERGENT | WORK_ITEM;
     /// Orders the members' local and global memory.
     WarpBarrier "warp_barrier" (Int) -> Void, READS | WRITES | CONVERGENT | WORK_ITEM;
+    /// The same for some lanes that are here together: all, unless their paths have parted.
+    WarpStep "warp_step" () -> Void, READS | WRITES | CONVERGENT | WORK_ITEM;
     /// An `i32` with the bits of some lanes that are here together, the item's own included.
     ActiveLanes "active_lanes" () -> Int, CONVERGENT | WORK_ITEM;
 
@@ -365,9 +370,6 @@ operations! {
     CallResult "result" (Any) -> Any with Index, PINNED;
 
     // Whole programs. These follow the host's C calling convention.
-    /// Like `load` and `store`, but never removed, merged or reordered.
-    VolatileLoad "volatile_load" (Ptr, Index) -> Any, READS | WRITES;
-    VolatileStore "volatile_store" (Ptr, Index, Any) -> Void, WRITES;
     /// This many new bytes, an `i64`, aligned to 64. They last until the function returns.
     StackAlloc "stack_alloc" (Index) -> Ptr, WRITES;
     /// Frees what was allocated after the `stack_alloc` that gave this pointer.

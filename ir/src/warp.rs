@@ -32,6 +32,13 @@ impl Builder<'_> {
         })
     }
 
+    /// The size of the group, as an `i32`.
+    pub fn items_in_group(&mut self) -> Value {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.indexed(Op::LocalSize, Type::I32, &[], axis));
+        let plane = self.op(Op::Imul, &[x, y]);
+        self.op(Op::Imul, &[plane, z])
+    }
+
     /// The work-item's number in its warp, as an `i32`.
     pub fn lane_id(&mut self) -> Value {
         let item = self.item_in_group();

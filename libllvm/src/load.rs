@@ -11,7 +11,7 @@ use tc_ir::{Code, Diagnostic, Result};
 
 use crate::sys;
 
-const VERSIONS: RangeInclusive<u32> = 21..=23;
+pub const VERSIONS: RangeInclusive<u32> = 21..=23;
 
 /// Without this, LLVM's calls to itself may bind to another LLVM that an OpenCL driver loaded.
 #[cfg(target_env = "gnu")]

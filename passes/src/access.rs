@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Access, Block, Function, Signature, Traits, Type, Value};
+use tc_ir::{Access, Block, Function, Op, Signature, Traits, Type, Value};
 
 /// How a linked kernel, or one of its entries, uses each argument.
 pub fn access(func: &Function, signature: &Signature) -> Vec<Access> {
@@ -25,7 +25,8 @@ fn accessed_pointers(func: &Function, cfg: &Cfg, traits: Traits) -> EntitySet<Va
     let (mut work, mut params) = (Vec::<Value>::new(), FxHashMap::default());
     for &block in cfg.order() {
         for data in func[block].insts.iter().map(|&inst| &func[inst]) {
-            if data.op.has(traits) {
+            // A volatile load counts as a write only so that it stays in its place.
+            if data.op.has(traits) && (data.op, traits) != (Op::VolatileLoad, Traits::WRITES) {
                 work.extend(data.args.first());
             }
             // A pointer that is stored, or becomes a number, may come back and be used in any way.

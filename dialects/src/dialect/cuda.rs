@@ -65,6 +65,7 @@ fn warp(op: Op) -> &'static str {
         Op::Shuffle => "__shfl_sync($2, $0, $1)",
         Op::Ballot => "(int)__ballot_sync($1, $0)",
         Op::WarpBarrier => "__syncwarp($0)",
+        Op::WarpStep => "__syncwarp(__activemask())",
         _ => "(int)__activemask()",
     }
 }

@@ -57,7 +57,9 @@ fn warp(op: Op) -> &'static str {
     match op {
         Op::Shuffle => "simd_shuffle($0, (ushort)$1)",
         Op::Ballot => "(int)(simd_vote::vote_t)simd_ballot($0) & $1",
-        Op::WarpBarrier => "simdgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)",
+        Op::WarpBarrier | Op::WarpStep => {
+            "simdgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup)"
+        }
         _ => "(int)(simd_vote::vote_t)simd_active_threads_mask()",
     }
 }

@@ -110,13 +110,15 @@ impl Pointers {
     fn note_access(&mut self, func: &Function, inst: Value) {
         let data = &func[inst];
         let accessed = match data.op {
-            op if op == Op::Load || op.is_atomic() => data.ty,
-            Op::Store => func.ty(data.args[2]),
+            Op::Load | Op::VolatileLoad => data.ty,
+            op if op.is_atomic() => data.ty,
+            Op::Store | Op::VolatileStore => func.ty(data.args[2]),
             _ => return,
         };
         let family = self.family(data.args[0]);
         family.is_mixed |= family.element.is_some_and(|e| e.ty().bytes() != accessed.bytes());
-        family.is_written |= data.op.has(Traits::WRITES | Traits::PINNED);
+        family.is_written |=
+            data.op.has(Traits::WRITES | Traits::PINNED) && data.op != Op::VolatileLoad;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Expressions: uses of values, conversions, selections and calls.
 
-use tc_ir::{Element, Flags, Op, Scalar, Value};
+use tc_ir::{Element, Flags, Op, Scalar, Traits, Type, Value};
 
 use super::{Level, Want, Writer};
 use crate::kernel::Form;
@@ -11,6 +11,10 @@ impl Writer<'_, '_> {
         let ty = self.func.ty(value);
         if self.func[value].op == Op::Const {
             self.constant(value, want, needed);
+        } else if ty == Type::I32 && want == Want::Unsigned && self.is_nested_query(value) {
+            self.cast(ty.scalar, true, needed, |w| {
+                w.work_item(value, Want::Converted, Level::Cast)
+            });
         } else if ty.is_int()
             && want == (if self.is_unsigned(value) { Want::Signed } else { Want::Unsigned })
         {
@@ -29,6 +33,10 @@ impl Writer<'_, '_> {
         } else {
             self.compute(value, want, needed);
         }
+    }
+
+    fn is_nested_query(&self, value: Value) -> bool {
+        self.func[value].op.has(Traits::WORK_ITEM) && self.kernel.forms.of(value) == Form::Nested
     }
 
     /// Whether a use of `value` has an unsigned type, as it stands. Variables are signed.
@@ -60,8 +68,8 @@ impl Writer<'_, '_> {
             Op::GlobalId | Op::LocalId | Op::GroupId | Op::GlobalSize | Op::LocalSize => {
                 self.work_item(inst, want, needed);
             }
-            Op::Load => self.load(inst, needed),
-            Op::Store => self.store(inst),
+            Op::Load | Op::VolatileLoad => self.load(inst, needed),
+            Op::Store | Op::VolatileStore => self.store(inst),
             op if op.is_atomic() => self.atomic(inst),
             Op::PtrAdd => self.offset_pointer(inst, needed),
             Op::GlobalAddr => {

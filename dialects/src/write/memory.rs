@@ -73,7 +73,7 @@ impl Writer<'_, '_> {
         let (pointer, index, scalar) = (data.args[0], data.args[1], data.ty.scalar);
         let stored = self.pointee(pointer).element.ty().scalar;
         if stored.bytes() == scalar.bytes() {
-            return self.reinterpret(stored, scalar, needed, |w, _| w.element(pointer, index));
+            return self.reinterpret(stored, scalar, needed, |w, _| w.element(inst));
         }
         self.reinterpret(integer_like(scalar), scalar, needed, |w, _| {
             w.open_bytewise(Op::Load, scalar, pointer, index);
@@ -97,10 +97,11 @@ impl Writer<'_, '_> {
             write_as(self, integer_like(scalar));
             return self.push(")");
         }
-        self.element(pointer, index);
+        self.element(inst);
         let is_nested = |w: &Self, value: Value| w.kernel.forms.of(value) == Form::Nested;
         let is_target = |w: &Self, old: Value| {
-            is_nested(w, old)
+            w.func[inst].op == Op::Store
+                && is_nested(w, old)
                 && w.func[old].op == Op::Load
                 && w.func[old].args[..] == [pointer, index]
         };
@@ -130,11 +131,22 @@ impl Writer<'_, '_> {
         });
     }
 
-    fn element(&mut self, pointer: Value, index: Value) {
+    /// The element that a load or store is of.
+    fn element(&mut self, access: Value) {
+        let data = &self.func[access];
+        let (pointer, index) = (data.args[0], data.args[1]);
         // From the start of an array, no valid index is negative, so an unsigned one will do.
         let is_start = self.kernel.pointers.is_start(pointer);
         let is_literal = self.func[index].op == Op::Const;
-        self.operand(pointer, Want::Signed, Level::Postfix);
+        if matches!(data.op, Op::VolatileLoad | Op::VolatileStore) {
+            self.push("((volatile ");
+            self.pointer_type(self.pointee(pointer));
+            self.push(")");
+            self.operand(pointer, Want::Signed, Level::Cast);
+            self.push(")");
+        } else {
+            self.operand(pointer, Want::Signed, Level::Postfix);
+        }
         self.push("[");
         self.operand(
             index,

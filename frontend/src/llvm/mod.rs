@@ -11,7 +11,7 @@ pub use headers::{CUDA_PRELUDE, headers};
 pub use kernel::Kernels;
 pub use rust::RustKernels;
 use tc_ir::{Module, Result};
-pub use tc_libllvm::{load, load_preferring};
+pub use tc_libllvm::{VERSIONS, load, load_preferring};
 
 /// A verified `.ll` or `.bc` file.
 pub struct LlvmModule {

@@ -21,7 +21,8 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
     check_operands(data.op, data.ty, &args)?;
     match data.op {
         Op::CallResult => {
-            let is_call = matches!(func[data.args[0]].op, Op::Call | Op::CallIndirect);
+            let is_call =
+                matches!(func[data.args[0]].op, Op::Call | Op::CallIndirect | Op::Unsupported);
             ensure!(is_call && args[0] == Type::VOID, "`result` reads a call of type void");
             Ok(())
         }
@@ -159,9 +160,11 @@ fn check_lanewise(op: Op, result: Type, args: &[Type]) -> Checked {
 
 fn check_warp(op: Op, result: Type, args: &[Type]) -> Checked {
     let fits = match (op, args) {
-        (Op::Shuffle, [Type::I32 | Type::F32, Type::I32, Type::I32]) => true,
         (Op::Ballot, [Type::BOOL, Type::I32]) | (Op::ActiveLanes, []) => result == Type::I32,
-        (_, args) => args == [Type::I32],
+        (Op::Shuffle, [Type::I32 | Type::F32, Type::I32, Type::I32])
+        | (Op::WarpBarrier, [Type::I32])
+        | (Op::WarpStep, []) => true,
+        _ => false,
     };
     ensure!(fits, "a warp operation moves an i32 or f32, and its lanes and members are i32");
     Ok(())

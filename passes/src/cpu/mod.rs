@@ -92,6 +92,8 @@ impl Lowering<'_> {
             opt::clean_up(&mut kernel, self.compilation);
         }
         kernel.signature = None;
+        // A group's items take turns on one thread.
+        crate::pointers::make_plain(&mut kernel, |space| space == Space::Local);
         if warps::has_warp_operations(&kernel) {
             let items = launch.local.into_iter().fold(1, u32::saturating_mul);
             warps::emulate_warps(&mut kernel, items)?;

@@ -22,7 +22,7 @@ pub fn is_refused(func: &Function, cfg: &Cfg) -> bool {
 
 /// Refuses the operations that only whole programs have.
 pub fn check_for_program_operations(func: &Function) -> Result<()> {
-    let is_for_programs = |inst: &Value| (Op::VolatileLoad..=Op::Trap).contains(&func[*inst].op);
+    let is_for_programs = |inst: &Value| (Op::StackAlloc..=Op::Trap).contains(&func[*inst].op);
     // Nearly always there is none, which is quicker to see without the graph.
     if !func.values.keys().any(|value| is_for_programs(&value)) {
         return Ok(());

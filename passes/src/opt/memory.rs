@@ -59,7 +59,7 @@ impl Memory {
     pub fn written(&self, func: &Function, inst: Value) -> Regions {
         match func[inst].op {
             Op::Store | Op::MaskedStore | Op::Scatter => self.behind(func, func[inst].args[0]),
-            Op::Barrier | Op::WarpBarrier => GLOBAL | LOCAL,
+            Op::Barrier | Op::WarpBarrier | Op::WarpStep => GLOBAL | LOCAL,
             op if op == Op::Parallel || op.has(Traits::WRITES) => Regions::MAX,
             _ => 0,
         }

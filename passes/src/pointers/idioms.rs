@@ -1,15 +1,20 @@
 //! Undoes what LLVM's optimiser does for a scalar machine and the vectoriser cannot see through:
 //! `int`s as shifts and masks on 64 bits, and several tests packed into the bits of one number.
+//! Also finds the pointer behind an address that the source has computed as an integer.
 
 use tc_ir::analysis::Cfg;
 use tc_ir::{Builder, Function, Op, Traits, Type, Value, ValueData};
 
 const LOW_HALF: i64 = u32::MAX as i64;
+const MAX_ADDRESS_DEPTH: u32 = 8;
 
 pub fn restore_conversions(func: &mut Function) {
     super::rewrite(func, &Cfg::new(func), |b, inst| {
         b.resolve_args(inst);
-        match restore(b, inst).or_else(|| unpack_tests(b, inst)) {
+        match restore(b, inst)
+            .or_else(|| unpack_tests(b, inst))
+            .or_else(|| restore_pointer(b, inst))
+        {
             Some(value) => b.replace(inst, value),
             None => b.keep(inst),
         }
@@ -33,6 +38,34 @@ fn restore(b: &mut Builder, inst: Value) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// `(T *)((size_t)p + offset)` and `(T *)((size_t)p & mask)`, as an offset from `p`.
+fn restore_pointer(b: &mut Builder, inst: Value) -> Option<Value> {
+    let is_cast = b[inst].op == Op::Bitcast && b.ty(inst) == Type::PTR;
+    let (pointer, offset) =
+        is_cast.then(|| split_address(b, b[inst].args[0], MAX_ADDRESS_DEPTH))??;
+    Some(b.op(Op::PtrAdd, &[pointer, offset]))
+}
+
+/// The pointer that the integer `address` comes from, and how many bytes it lies beyond that.
+fn split_address(b: &mut Builder, address: Value, depth: u32) -> Option<(Value, Value)> {
+    let (ValueData { op, args, .. }, depth) = (b[address].clone(), depth.checked_sub(1)?);
+    if op == Op::Bitcast && b.ty(args[0]) == Type::PTR {
+        return Some((args[0], b.int(Type::I64, 0)));
+    } else if !matches!(op, Op::Iadd | Op::Isub | Op::And | Op::Or) {
+        return None;
+    }
+    let ((pointer, offset), other) = match [0, 1].map(|it| split_address(b, args[it], depth)) {
+        [Some(split), None] => (split, args[1]),
+        [None, Some(split)] if op != Op::Isub => (split, args[0]),
+        _ => return None,
+    };
+    if matches!(op, Op::Iadd | Op::Isub) {
+        return Some((pointer, b.op(op, &[offset, other])));
+    }
+    let start = b.typed(Op::Bitcast, Type::I64, &[pointer]);
+    Some((pointer, b.op(Op::Isub, &[address, start])))
 }
 
 /// Compares each packed test with its own bit of the constant.

@@ -8,6 +8,8 @@
 mod idioms;
 mod narrow;
 mod split;
+mod stored;
+mod volatile;
 mod webs;
 
 use rustc_hash::FxHashMap;
@@ -18,6 +20,7 @@ use tc_ir::{
 };
 
 use crate::{finish_stage, link, opt};
+pub(crate) use volatile::make_plain;
 use webs::Webs;
 
 /// Each round frees one more level of pointers held in structs and arrays.
@@ -43,7 +46,9 @@ pub fn link_raw(
         let cfg = Cfg::new(&func);
         let mut tables = bind_variables(&mut func, &cfg, globals, &passed)?;
         let webs = Webs::new(&func, &cfg)?;
-        split::split_pointers(&mut func, &cfg, &webs, &mut tables);
+        let targets = stored::Targets::new(&mut func, &cfg)?;
+        split::split_pointers(&mut func, &cfg, &webs, targets, &mut tables);
+        volatile::settle(&mut func);
         func.remove_trivial_params(&cfg);
         narrow::narrow_indices(&mut func, |func, access| {
             matches!(func.ty(func[access].args[0]).space(), Some(Space::Local | Space::Private))
@@ -126,7 +131,7 @@ fn bind_variables(
             }
             let Some(&root) = roots.get(&name) else {
                 let message = format!(
-                    "`{name}` is a function or holds a pointer, and the kernel takes its address"
+                    "the kernel takes the address of `{name}`, a function or a table of pointers"
                 );
                 return Err(Diagnostic::new(Code::IndirectCall, message).at(func, func[inst].loc));
             };

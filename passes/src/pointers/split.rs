@@ -6,17 +6,19 @@ use tc_ir::{
     Args, Block, Builder, Flags, Function, Global, Imm, Op, Scalar, Type, Value, ValueData,
 };
 
+use super::stored::{Targets, moved_pointer};
 use super::webs::{Web, Webs, factor_of_two, integer};
 
 /// The index is an `i64`, in the [units](Web::unit) of the pointer's web.
 #[derive(Clone, Copy)]
-struct Address {
-    root: Value,
-    index: Value,
+pub struct Address {
+    pub root: Value,
+    pub index: Value,
 }
 
 struct Splitter<'w> {
     webs: &'w Webs,
+    targets: Targets,
     /// A pointer that has none is a root.
     addresses: SecondaryMap<Value, Option<Address>>,
     /// For an integer made from a pointer: its root, as an integer, and its offset in bytes.
@@ -24,9 +26,15 @@ struct Splitter<'w> {
 }
 
 /// A parameter or selection stays as the choice of a root, and gets a second one for the index.
-pub fn split_pointers(func: &mut Function, cfg: &Cfg, webs: &Webs, tables: &mut [Global]) {
+pub fn split_pointers(
+    func: &mut Function,
+    cfg: &Cfg,
+    webs: &Webs,
+    targets: Targets,
+    tables: &mut [Global],
+) {
     let (addresses, numbers) = Default::default();
-    let mut this = Splitter { webs, addresses, numbers };
+    let mut this = Splitter { webs, targets, addresses, numbers };
     let mut doubled: SecondaryMap<Block, Vec<(usize, Web)>> = SecondaryMap::new();
     for &block in &cfg.order()[1..] {
         for (position, root) in func[block].params.clone().into_iter().enumerate() {
@@ -107,6 +115,7 @@ impl Splitter<'_> {
                 self.relate(b, inst);
             }
             _ => match super::accessed(b, inst) {
+                Some(accessed) if accessed.space().is_some() => self.access_pointer(b, inst),
                 Some(accessed) => self.access(b, inst, accessed),
                 None => b.keep(inst),
             },
@@ -130,10 +139,23 @@ impl Splitter<'_> {
         b.keep(inst);
     }
 
+    fn access_pointer(&mut self, b: &mut Builder, inst: Value) {
+        let pointer = moved_pointer(b, inst).expect("it loads or stores a pointer");
+        if pointer != inst {
+            let at = self.address(b, pointer, self.webs.of(pointer));
+            b[inst].args[2] = self.targets.encode(b, self.webs, pointer, at);
+            return self.access(b, inst, Type::I64);
+        }
+        let word = ValueData { ty: Type::I64, ..b[inst].clone() };
+        let word = b.values.push(word);
+        self.access(b, word, Type::I64);
+        self.addresses[inst] = Some(self.targets.decode(b, self.webs, inst, word));
+    }
+
     fn access(&self, b: &mut Builder, inst: Value, ty: Type) {
         let (pointer, own_index) = (b[inst].args[0], b[inst].args[1]);
         let web = self.webs.of(pointer);
-        let splits = matches!(b[inst].op, Op::Load | Op::Store) && web.splits(ty.bytes());
+        let splits = !b[inst].op.is_atomic() && web.splits(ty.bytes());
         let size = if splits { web.element().bytes() } else { ty.bytes() };
         let Address { root, index } = self.address(b, pointer, web);
         let own_index = b.resize(own_index, Type::I64);

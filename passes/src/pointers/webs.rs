@@ -2,10 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Code, Diagnostic, Function, Loc, Op, Result, Scalar, Space, Traits, Type, Value};
 
 use super::accessed;
+use super::stored::moved_pointer;
 
 /// The size of the widest number.
 const MAX_STEP: u32 = 8;
@@ -23,8 +25,11 @@ pub struct Web {
     atomic: Option<Scalar>,
     /// A power of two that divides every offset in bytes.
     step: u32,
-    /// Null counts as one more.
     roots: Roots,
+    pub may_be_null: bool,
+    /// Whether zero or null is stored, and whether any other number is loaded or stored.
+    holds_zero: bool,
+    holds_numbers: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +46,11 @@ impl Web {
 
     /// The root that all its pointers come from, if they do.
     pub fn only_root(self) -> Option<Value> {
-        if let Roots::One(root) = self.roots { Some(root) } else { None }
+        if let (Roots::One(root), false) = (self.roots, self.may_be_null) {
+            Some(root)
+        } else {
+            None
+        }
     }
 
     /// What the roots are arrays of. Those that the kernel owns take the type that it accesses.
@@ -83,6 +92,9 @@ impl Webs {
             atomic: None,
             step: MAX_STEP,
             roots: Roots::None,
+            may_be_null: false,
+            holds_zero: false,
+            holds_numbers: false,
         };
         let mut this =
             Webs { sets: UnionFind::new(func.values.len()), webs: SecondaryMap::with_default(web) };
@@ -112,12 +124,42 @@ impl Webs {
                     .try_for_each(|(&to, &from)| this.join(func, to, from, func[block].exit_loc))?;
             }
         }
+        let moves: Vec<_> =
+            insts().filter_map(|inst| Some((inst, moved_pointer(func, inst)?))).collect();
+        while this.join_contents(func, &moves)? {}
         insts().try_for_each(|inst| this.note(func, inst))?;
+        for &(inst, pointer) in &moves {
+            let memory = this.of(func[inst].args[0]);
+            let is_own = matches!(memory.space, Some(Space::Local | Space::Private));
+            if !is_own || memory.declared.is_some() || memory.holds_numbers {
+                let message = "the kernel keeps a pointer in a buffer, or beside numbers";
+                return Err(
+                    Diagnostic::new(Code::UntraceablePointer, message).at(func, func[inst].loc)
+                );
+            }
+            this.web(pointer).may_be_null |= memory.holds_zero;
+        }
         Ok(this)
     }
 
     pub fn of(&self, pointer: Value) -> Web {
         self.webs[Value::from_u32(self.sets.find(pointer.as_u32()))]
+    }
+
+    pub fn are_joined(&self, one: Value, other: Value) -> bool {
+        self.sets.equiv(one.as_u32(), other.as_u32())
+    }
+
+    /// Joins the pointers that `moves` load from or store to one web. Returns whether any were apart.
+    fn join_contents(&mut self, func: &Function, moves: &[(Value, Value)]) -> Result<bool> {
+        let (mut contents, mut changed) = (FxHashMap::default(), false);
+        for &(inst, pointer) in moves.iter().filter(|&&(_, it)| func[it].op != Op::Const) {
+            let memory = self.sets.find_mut(func[inst].args[0].as_u32());
+            let first = *contents.entry(memory).or_insert(pointer);
+            changed |= !self.are_joined(first, pointer);
+            self.join(func, pointer, first, func[inst].loc)?;
+        }
+        Ok(changed)
     }
 
     fn web(&mut self, pointer: Value) -> &mut Web {
@@ -130,7 +172,7 @@ impl Webs {
         }
         // Null is one value, but belongs to every web.
         if func[from].op == Op::Const {
-            self.web(to).roots = Roots::Many;
+            self.web(to).may_be_null = true;
             return Ok(());
         }
         let (a, b) = (*self.web(to), *self.web(from));
@@ -148,7 +190,8 @@ impl Webs {
             (Roots::One(one), Roots::One(other)) if one == other => a.roots,
             _ => Roots::Many,
         };
-        *self.web(to) = Web { space: a.space.or(b.space), declared, roots, ..a };
+        let may_be_null = a.may_be_null || b.may_be_null;
+        *self.web(to) = Web { space: a.space.or(b.space), declared, roots, may_be_null, ..a };
         Ok(())
     }
 
@@ -159,13 +202,19 @@ impl Webs {
             web.step = web.step.min(factor_of_two(func, args[1]));
         } else if let Some(ty) = accessed(func, inst) {
             let web = self.web(args[0]);
+            let is_zero = op == Op::Store && func.as_bits(args[2]) == Some(0);
+            web.holds_zero |= is_zero;
+            web.holds_numbers |= !is_zero && ty.space().is_none();
+            let ty = if ty.space().is_some() { Type::I64 } else { ty };
             web.narrowest = narrower(web.narrowest, Some(ty.scalar));
-            let is_plain = matches!(op, Op::Load | Op::Store);
+            let is_plain = !op.is_atomic();
             if !is_plain && web.atomic.is_none_or(|scalar| scalar.bytes() < ty.bytes()) {
                 web.atomic = Some(ty.scalar);
             }
             let problem = match web.space {
-                Some(Space::Constant) if op.has(Traits::WRITES) => "writes to constant memory",
+                Some(Space::Constant) if op.has(Traits::WRITES) && op != Op::VolatileLoad => {
+                    "writes to constant memory, or to a variable that has an initialiser"
+                }
                 Some(Space::Private | Space::Constant) if !is_plain => {
                     "uses an atomic outside global and local memory"
                 }
@@ -216,9 +265,6 @@ fn refuse_untraceable(func: &Function, inst: Value) -> Result<()> {
             (Code::UnsupportedInKernel, "uses what only a whole program has")
         }
         Op::Bitcast if is_pointer => (Code::UntraceablePointer, "makes a pointer from a number"),
-        _ if accessed(func, inst).is_some_and(|ty| ty.space().is_some()) => {
-            (Code::UntraceablePointer, "keeps a pointer in memory")
-        }
         _ => return Ok(()),
     };
     Err(Diagnostic::new(code, format!("the kernel {problem}")).at(func, func[inst].loc))

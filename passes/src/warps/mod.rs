@@ -42,9 +42,7 @@ struct Exchange {
 impl Exchange {
     fn new(b: &mut Builder, max_items: u32) -> Self {
         let buffers = ["warp_words", "warp_words"].map(|name| local_words(b, name, max_items));
-        let [x, y, z] = [0, 1, 2].map(|axis| b.indexed(Op::LocalSize, Type::I32, &[], axis));
-        let plane = b.op(Op::Imul, &[x, y]);
-        let (item, items) = (b.item_in_group(), b.op(Op::Imul, &[plane, z]));
+        let (item, items) = (b.item_in_group(), b.items_in_group());
         (b[item].name, b[items].name) = (Some(b.intern("item")), Some(b.intern("items")));
         Exchange { buffers, item, items }
     }

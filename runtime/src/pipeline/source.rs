@@ -5,18 +5,19 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tc_frontend::llvm::{CUDA_PRELUDE, headers};
+use tc_frontend::llvm::{CUDA_PRELUDE, VERSIONS, headers, load};
 use tc_ir::{Code, Compilation, Diagnostic, Module, Result};
-
-/// The releases whose bitcode tc can read, the most likely first.
-const CLANGS: &[&str] = &["clang-22", "clang-21", "clang-23", "clang"];
 
 /// Without `optnone`, but unoptimised: LLVM's passes may duplicate a barrier.
 const CLANG: &str = "-O1 -Xclang -disable-llvm-passes -g -fno-discard-value-names -emit-llvm -c";
 const C: &str = "-x c -ffp-contract=off -fconvergent-functions";
-const OPENCL: &str = "-x cl --target=spir64 -cl-std=CL1.2 -cl-kernel-arg-info";
+/// These two allow what drivers and nvcc do, though clang makes it an error.
+const OPENCL: &str = "-x cl --target=spir64 -cl-std=CL1.2 -cl-kernel-arg-info \
+                      -Wno-error=incompatible-pointer-types -Wno-error=int-conversion";
 const CUDA: &str = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx80 \
-                    -nocudainc -nocudalib -fno-math-errno -Wno-unknown-cuda-version";
+                    --cuda-noopt-device-debug -nocudainc -nocudalib -fno-math-errno \
+                    -Wno-unknown-cuda-version -Wno-c++11-narrowing -Wno-register \
+                    -Wno-reserved-user-defined-literal";
 const RUST: &str = "--edition=2024 --crate-type=lib --crate-name=source --cfg=tc_device \
                     -Copt-level=0 -Cpanic=abort -Ccodegen-units=1 -Cdebug-assertions=off \
                     -Cdebuginfo=2 --emit=llvm-bc";
@@ -52,7 +53,7 @@ pub fn to_bitcode(
             if extension == "cu" {
                 args.extend(["-include".into(), folder.path().join(CUDA_PRELUDE).into()]);
             }
-            (args, Compiler::named("CLANG", CLANGS))
+            (args, clang(compilation)?)
         }
     };
     args.extend(["-o".into(), output.clone().into()]);
@@ -68,6 +69,14 @@ pub fn rust_kernels(path: &Path, flags: &SourceFlags) -> Result<Vec<Module>> {
     let program = Compiler::named("RUSTC", &["rustc"]).0.swap_remove(0).into();
     let args = [rustc_args(flags), flags.others.clone()].concat();
     tc_rust::compile_crate(path, &tc_rust::Rustc { program, edition: "2024".to_owned(), args })
+}
+
+/// A libLLVM reads the bitcode of its own release and of older ones, so those come first.
+fn clang(compilation: &mut Compilation) -> Result<Compiler> {
+    let major = compilation.timed("load LLVM", |_| load())?.major;
+    let numbered = (*VERSIONS.start()..=major).rev().map(|it| format!("clang-{it}"));
+    let names: Vec<_> = numbered.chain(["clang".to_owned()]).collect();
+    Ok(Compiler::named("CLANG", &names.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
 fn write_headers(folder: &Path) -> Result<()> {

@@ -44,8 +44,7 @@ fn a_cuda_file_runs_and_becomes_every_language() {
     ]);
     expected[5] = buffer("<i4", [32 % 10]);
     let run = Run { sandbox, kernel: "total<4>", sizes: [[32, 1], [16, 1]], arguments };
-    let opencl = compilers::require_compiler(GpuLanguage::OpenCl).then_some("opencl");
-    for device in ["cpu", "interp"].into_iter().chain(opencl) {
+    for device in devices() {
         assert_agree(
             &run.on_tc(file, &format!("--device {device} --shared 64")).0,
             &expected,
@@ -53,6 +52,79 @@ fn a_cuda_file_runs_and_becomes_every_language() {
         );
     }
     assert_emits(sandbox, file, &LANGUAGES);
+}
+
+#[test]
+fn the_idioms_of_cuda_code() {
+    if !require_clang() {
+        return;
+    }
+    let sandbox = &Sandbox::new();
+    let file = copy(sandbox, "tests/cli/c_kernels/idioms.cu");
+    let expected: [(&str, fn(u64) -> u64); 5] = [
+        ("in_step", |i| if i == 0 { (0..64).sum() } else { i }),
+        ("volatile_maximum", |i| if i == 0 { 3 * 63 } else { i }),
+        ("stored_pointers", |i| match i.checked_sub(64) {
+            Some(t) => [1000, 7, if t & 4 == 0 { 7 } else { 30 }][t as usize % 3],
+            None => i,
+        }),
+        ("addresses", |i| if i < 64 { 63 - i } else { i }),
+        ("library", |i| match i.checked_sub(64) {
+            Some(t) => (0x900 + t) + 3 * t + (2 * t + 1),
+            None => (5 + i % 3).min(6) + 2 * (i ^ 1),
+        }),
+    ];
+    sandbox.write("idioms.tcir", sandbox.succeeds(&format!("emit --target ir {file}")));
+    for (kernel, word) in expected {
+        let arguments = vec![buffer("<u4", 0..128)];
+        let run = Run { sandbox, kernel, sizes: [[64, 1]; 2], arguments };
+        for device in devices() {
+            let found = run.on_tc("idioms.tcir", &format!("--device {device}")).0;
+            assert_agree(
+                &found,
+                &[buffer("<u4", (0..128).map(word))],
+                &format!("{kernel} on {device}"),
+            );
+        }
+    }
+    assert_emits(sandbox, "idioms.tcir", &[GpuLanguage::Cuda, GpuLanguage::Metal]);
+    let source = sandbox.succeeds("emit --target cuda idioms.tcir");
+    assert_contains(&source, &["(volatile unsigned*)words", "int t = threadIdx.x;"]);
+    assert!(!source.contains(".h:"), "a line of a header hides the user's:\n{source}");
+}
+
+#[test]
+fn a_group_copies_together_and_halves_have_math() {
+    if !require_clang() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+         kernel void k(global const float2 *in, global float *out) {
+             local float2 tile[3];
+             event_t copied = async_work_group_strided_copy(tile, in, 3, 2, 0);
+             wait_group_events(1, &copied);
+             half2 pair = convert_half2(tile[2 - get_local_id(0)]);
+             barrier(CLK_LOCAL_MEM_FENCE);
+             tile[get_local_id(0)].x = sqrt(dot(pair, pair));
+             barrier(CLK_LOCAL_MEM_FENCE);
+             copied = async_work_group_copy(out, (local float *)tile, 6, 0);
+             wait_group_events(1, &copied);
+         }",
+    );
+    sandbox.write_floats("in.npy", &[0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 3.0, 4.0]);
+    for device in ["cpu", "interp"] {
+        sandbox.succeeds(&format!(
+            "run k.cl --global 2 --local 2 --device {device} --out out -- in.npy zeros:6"
+        ));
+        // The half that is nearest to the root of 2.
+        assert_eq!(
+            sandbox.read_npy::<f32>("out/arg1.npy"),
+            [5.0, 1.0, 1448.0 / 1024.0, 1.0, 3.0, 4.0]
+        );
+    }
 }
 
 #[test]
@@ -132,13 +204,16 @@ fn what_a_kernel_cannot_do_is_refused_at_its_line() {
     }
     let sandbox = Sandbox::new();
     let head = "#include <tc.h>
-        int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } int twice(int n) { return 2 * n; } int outside(int);
+        int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } int twice(int n) { return 2 * n; } int outside(int); struct { long low, high; } pair(void);
         TC_KERNEL void k(int *a, int **table) { TC_LOCAL static int tile[4];\n";
     for (body, code, words) in [
         ("*a = fib(*a);", Code::Recursion, "`fib`"),
         ("*a = (*a ? fib : twice)(3);", Code::IndirectCall, "k.c:4"),
         ("*a = *table[0];", Code::UntraceablePointer, "k.c:4"),
         ("int *p = *a ? a : tile; p[1] = 0;", Code::MixedAddressSpaces, "k.c:4"),
+        ("*a = pair().high;", Code::UnsupportedInKernel, "`pair`"),
+        ("*a = *(int *)(long)*a;", Code::UntraceablePointer, "k.c:4"),
+        ("__asm__(\"nop\");", Code::UnsupportedLlvm, "k.c:4"),
         ("*a = outside(1);", Code::UnsupportedInKernel, "`outside`"),
     ] {
         sandbox.write("k.c", format!("{head}{body} }}"));

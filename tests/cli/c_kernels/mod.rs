@@ -65,6 +65,11 @@ fn require_clang() -> bool {
     tc_testing::require("clang-22", Command::new("clang-22").arg("--version").output().is_ok())
 }
 
+fn devices() -> impl Iterator<Item = &'static str> {
+    let opencl = compilers::require_compiler(GpuLanguage::OpenCl).then_some("opencl");
+    ["interp", "cpu"].into_iter().chain(opencl)
+}
+
 /// One launch of a kernel in a file of a sandbox.
 struct Run<'a> {
     sandbox: &'a Sandbox,

@@ -35,9 +35,9 @@ fn check_words(kernel: &str, words: Vec<u64>) {
     let arguments = vec![input.clone(), buffer("<i4", vec![0; words.len()])];
     let (run, expected) =
         (Run { sandbox, kernel, sizes: SIZES, arguments }, [input, buffer("<i4", words)]);
-    let opencl = compilers::require_compiler(GpuLanguage::OpenCl).then_some("opencl");
-    for device in ["interp", "cpu"].into_iter().chain(opencl) {
-        assert_agree(&run.on_tc(file, &format!("--device {device}")).0, &expected, device);
+    sandbox.write("k.tcir", sandbox.succeeds(&format!("emit --target ir {file} {kernel}")));
+    for device in devices() {
+        assert_agree(&run.on_tc("k.tcir", &format!("--device {device}")).0, &expected, device);
     }
 }
 

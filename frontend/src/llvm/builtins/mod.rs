@@ -6,6 +6,7 @@
 
 mod atomics;
 mod convert;
+mod group_copies;
 mod integer;
 mod math;
 mod number;
@@ -16,14 +17,17 @@ mod work_items;
 
 use std::cell::RefCell;
 
-use tc_ir::{Builder, Type};
+use tc_ir::{Builder, Op, Type};
 use tc_libllvm::TypeKind;
 
-use super::translate::{Call, Parts};
+use super::translate::{Call, Parts, is_event};
 use number::Number;
 
 /// What the headers put before a name that would otherwise be a function's own.
 const HEADER_PREFIX: &str = "__tc_";
+
+/// The SDK's headers call the C library's functions by such names.
+const LIBDEVICE_PREFIX: &str = "__nv_";
 
 type Lanes<'a, 'f> = Vec<Number<'a, 'f>>;
 
@@ -40,6 +44,7 @@ impl Wanted {
         Some(match lane.kind() {
             TypeKind::Void => Wanted { ty: Type::VOID, lanes: 0 },
             TypeKind::Int(1) => Wanted { ty: Type::BOOL, lanes },
+            TypeKind::Other if is_event(lane) => Wanted { ty: Type::I64, lanes },
             kind => Wanted { ty: number_type(kind)?, lanes },
         })
     }
@@ -64,6 +69,8 @@ pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
     let wanted = Wanted::of(call.inst.ty())?;
     let (name, parameters) = split_name(call.name);
     let name = name.strip_prefix(HEADER_PREFIX).map_or(name, without_suffix);
+    let name =
+        name.strip_prefix(LIBDEVICE_PREFIX).map_or(name, |it| it.trim_start_matches("fast_"));
     let builder = RefCell::new(Builder { block: b.block, loc: b.loc, func: b.func });
     let is_unsigned = starts_unsigned(parameters);
     let number = |&value: &_| Number { builder: &builder, value, is_unsigned };
@@ -73,8 +80,9 @@ pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
         work_items::build(name, number(&zero), &args, wanted)
             .or_else(|| warps::build(name, number(&zero), &args))
             .or_else(|| atomics::build(name, &args, wanted.ty).map(|old| vec![old]))
-            .or_else(|| vectors::build(name, &args, wanted))
-            .or_else(|| lane_by_lane(name, &args, wanted))
+            .or_else(|| group_copies::build(name, parameters, &args))
+            .or_else(|| on_numbers(name, &args, wanted))
+            .or_else(|| on_halves(name, &args, wanted))
     });
     let lanes = lanes.flatten().filter(|it| {
         it.iter().map(|lane| lane.ty()).eq(std::iter::repeat_n(wanted.ty, wanted.lanes))
@@ -87,6 +95,25 @@ pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
 /// A language without overloads tells the types of one built-in apart by what follows a dot.
 fn without_suffix(name: &str) -> &str {
     name.split_once('.').map_or(name, |(stem, _)| stem)
+}
+
+fn on_numbers<'a, 'f>(name: &str, args: &[Lanes<'a, 'f>], wanted: Wanted) -> Option<Lanes<'a, 'f>> {
+    vectors::build(name, args, wanted).or_else(|| lane_by_lane(name, args, wanted))
+}
+
+/// Computes in `float`, except what depends on the format or stores a `half`.
+fn on_halves<'a, 'f>(name: &str, args: &[Lanes<'a, 'f>], wanted: Wanted) -> Option<Lanes<'a, 'f>> {
+    if args.first()?[0].ty() != Type::F16
+        || matches!(name, "fract" | "isnormal" | "modf" | "nextafter" | "sincos")
+    {
+        return None;
+    }
+    let convert = |lanes: &Lanes<'a, 'f>, from: Type, to: Type| -> Lanes<'a, 'f> {
+        lanes.iter().map(|&x| if x.ty() == from { x.cast(Op::Fconvert, to) } else { x }).collect()
+    };
+    let args: Vec<_> = args.iter().map(|arg| convert(arg, Type::F16, Type::F32)).collect();
+    let ty = if wanted.ty == Type::F16 { Type::F32 } else { wanted.ty };
+    Some(convert(&on_numbers(name, &args, Wanted { ty, ..wanted })?, Type::F32, Type::F16))
 }
 
 fn lane_by_lane<'a, 'f>(

@@ -1,4 +1,4 @@
-//! Warp operations, by the names that tc's headers give them.
+//! Warp operations, by the names that tc's headers give them and by those of NVVM's intrinsics.
 
 use tc_ir::{Op, Shuffle, Type};
 
@@ -10,6 +10,9 @@ pub fn build<'a, 'f>(
     zero: Number<'a, 'f>,
     args: &[Lanes<'a, 'f>],
 ) -> Option<Lanes<'a, 'f>> {
+    if let Some(name) = name.strip_prefix("llvm.nvvm.") {
+        return intrinsic(name, zero, &args.concat());
+    }
     let name = name.strip_prefix("warp_")?;
     let args = args.concat();
     let is_number = |first: &Number| first.ty().space().is_none();
@@ -44,4 +47,37 @@ pub fn build<'a, 'f>(
         _ => return None,
     };
     Some(vec![result])
+}
+
+/// The verifier has checked the types. Members come first here.
+fn intrinsic<'a, 'f>(
+    name: &str,
+    zero: Number<'a, 'f>,
+    args: &[Number<'a, 'f>],
+) -> Option<Lanes<'a, 'f>> {
+    let own = |name: &str, args: &[Number<'a, 'f>]| build(name, zero, &[args.to_vec()]);
+    let ballot = |test, members| Some(own("warp_ballot", &[test, members])?[0]);
+    Some(match (name, args) {
+        ("activemask", []) => own("warp_active", args)?,
+        ("bar.warp.sync", [_]) => own("warp_barrier", args)?,
+        ("vote.ballot.sync", &[members, test]) => vec![ballot(test, members)?],
+        ("vote.any.sync", &[members, test]) => vec![!ballot(test, members)?.eq(0)],
+        ("vote.all.sync", &[members, test]) => vec![ballot(!test, members)?.eq(0)],
+        (_, &[members, x, n, packed]) => {
+            // As PTX defines it: `fixed` has the bits that name a part of the warp.
+            let (kind, _) = name.strip_prefix("shfl.sync.")?.split_once('.')?;
+            let (lane, n, fixed) = (zero.build(|b| b.lane_id()), n.signed() & 31, packed >> 8 & 31);
+            let limit = (lane & fixed | packed & 31 & !fixed).signed();
+            let source = match kind {
+                "up" => lane - n,
+                "down" => lane + n,
+                "bfly" => lane ^ n,
+                _ => lane & fixed | n & !fixed,
+            }
+            .signed();
+            let is_valid = if kind == "up" { source.ge(limit) } else { source.le(limit) };
+            own("warp_shuffle", &[x, source.when(is_valid, lane), members])?
+        }
+        _ => return None,
+    })
 }

@@ -16,11 +16,18 @@ pub fn build<'a, 'f>(
         Some(Vec::new())
     };
     match name {
-        "barrier" | "work_group_barrier" | "llvm.nvvm.barrier0" => return effect(Op::Barrier),
+        "barrier" | "work_group_barrier" | "wait_group_events" | "llvm.nvvm.barrier0" => {
+            return effect(Op::Barrier);
+        }
         "llvm.nvvm.barrier.cta.sync.aligned.all" if args.first()?[0].value == zero.value => {
             return effect(Op::Barrier);
         }
-        "mem_fence" | "read_mem_fence" | "write_mem_fence" => return effect(Op::Fence),
+        "llvm.nvvm.membar.cta"
+        | "llvm.nvvm.membar.gl"
+        | "llvm.nvvm.membar.sys"
+        | "mem_fence"
+        | "read_mem_fence"
+        | "write_mem_fence" => return effect(Op::Fence),
         "prefetch" => return Some(Vec::new()),
         _ if !matches!(ty, Type::I32 | Type::I64) => return None,
         _ => {}
@@ -73,6 +80,9 @@ fn query<'a, 'f>(name: &str, zero: Number<'a, 'f>, axis: usize) -> Option<Number
 fn special_register<'a, 'f>(register: &str, zero: Number<'a, 'f>) -> Option<Number<'a, 'f>> {
     if register == "warpsize" {
         return Some(zero.same(i64::from(WARP_ITEMS)));
+    }
+    if register == "laneid" {
+        return Some(zero.build(|b| b.lane_id()));
     }
     let (register, axis) = register.split_once('.')?;
     let name = match register {

@@ -18,6 +18,7 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(...)
+#define __maxnreg__(...)
 
 #define __TC_DEVICE static __device__ inline
 #define __TC_BOTH static __host__ __device__ inline

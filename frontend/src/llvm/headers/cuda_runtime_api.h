@@ -2,8 +2,32 @@
 #pragma once
 #pragma clang system_header
 
+// The helpers of NVIDIA's samples look for these.
+#define __CUDA_RUNTIME_H__
+#define __DRIVER_TYPES_H__
+
 typedef enum cudaError {
-    cudaSuccess, cudaErrorInvalidValue, cudaErrorMemoryAllocation, cudaErrorNoDevice, cudaErrorNotReady
+    cudaSuccess, cudaErrorAddressOfConstant, cudaErrorApiFailureBase, cudaErrorAssert,
+    cudaErrorCudartUnloading, cudaErrorDeviceAlreadyInUse, cudaErrorDevicesUnavailable,
+    cudaErrorDuplicateSurfaceName, cudaErrorDuplicateTextureName, cudaErrorDuplicateVariableName,
+    cudaErrorECCUncorrectable, cudaErrorHostMemoryAlreadyRegistered, cudaErrorHostMemoryNotRegistered,
+    cudaErrorIllegalAddress, cudaErrorIncompatibleDriverContext, cudaErrorInitializationError,
+    cudaErrorInsufficientDriver, cudaErrorInvalidChannelDescriptor, cudaErrorInvalidConfiguration,
+    cudaErrorInvalidDevice, cudaErrorInvalidDeviceFunction, cudaErrorInvalidDevicePointer,
+    cudaErrorInvalidFilterSetting, cudaErrorInvalidHostPointer, cudaErrorInvalidKernelImage,
+    cudaErrorInvalidMemcpyDirection, cudaErrorInvalidNormSetting, cudaErrorInvalidPitchValue,
+    cudaErrorInvalidResourceHandle, cudaErrorInvalidSurface, cudaErrorInvalidSymbol, cudaErrorInvalidTexture,
+    cudaErrorInvalidTextureBinding, cudaErrorInvalidValue, cudaErrorLaunchFailure,
+    cudaErrorLaunchOutOfResources, cudaErrorLaunchTimeout, cudaErrorMapBufferObjectFailed,
+    cudaErrorMemoryAllocation, cudaErrorMemoryValueTooLarge, cudaErrorMissingConfiguration,
+    cudaErrorMixedDeviceExecution, cudaErrorNoDevice, cudaErrorNoKernelImageForDevice, cudaErrorNotReady,
+    cudaErrorNotSupported, cudaErrorNotYetImplemented, cudaErrorPeerAccessAlreadyEnabled,
+    cudaErrorPeerAccessNotEnabled, cudaErrorPriorLaunchFailure, cudaErrorProfilerAlreadyStarted,
+    cudaErrorProfilerAlreadyStopped, cudaErrorProfilerDisabled, cudaErrorProfilerNotInitialized,
+    cudaErrorSetOnActiveProcess, cudaErrorSharedObjectInitFailed, cudaErrorSharedObjectSymbolNotFound,
+    cudaErrorStartupFailure, cudaErrorSynchronizationError, cudaErrorTextureFetchFailed,
+    cudaErrorTextureNotBound, cudaErrorTooManyPeers, cudaErrorUnknown, cudaErrorUnmapBufferObjectFailed,
+    cudaErrorUnsupportedLimit
 } cudaError_t;
 enum cudaMemcpyKind {
     cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice,
@@ -12,7 +36,22 @@ enum cudaMemcpyKind {
 enum cudaFuncCache {
     cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual
 };
-enum { cudaHostAllocDefault, cudaHostAllocPortable, cudaHostAllocMapped, cudaStreamNonBlocking };
+enum cudaDeviceAttr {
+    cudaDevAttrClockRate, cudaDevAttrComputeCapabilityMajor, cudaDevAttrComputeCapabilityMinor,
+    cudaDevAttrMaxSharedMemoryPerBlock, cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaDevAttrMaxThreadsPerBlock,
+    cudaDevAttrMaxThreadsPerMultiProcessor, cudaDevAttrMultiProcessorCount, cudaDevAttrWarpSize
+};
+enum {
+    cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited, cudaCpuDeviceId,
+    cudaDeviceMapHost, cudaDeviceScheduleBlockingSync, cudaEventBlockingSync, cudaEventDefault,
+    cudaEventDisableTiming, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    cudaFuncAttributePreferredSharedMemoryCarveout, cudaHostAllocDefault, cudaHostAllocMapped,
+    cudaHostAllocPortable, cudaHostAllocWriteCombined, cudaHostRegisterDefault, cudaLimitMallocHeapSize,
+    cudaLimitPrintfFifoSize, cudaLimitStackSize, cudaMemAttachGlobal, cudaSharedMemBankSizeEightByte,
+    cudaStreamCaptureModeGlobal, cudaStreamDefault, cudaStreamNonBlocking
+};
+typedef struct CUgraph_st *cudaGraph_t;
+typedef struct CUgraphExec_st *cudaGraphExec_t;
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 
@@ -23,7 +62,8 @@ struct cudaDeviceProp {
     int major, minor, multiProcessorCount, warpSize, regsPerBlock, clockRate, memoryClockRate,
         memoryBusWidth, l2CacheSize, maxThreadsPerBlock, maxThreadsPerMultiProcessor,
         maxThreadsDim[3], maxGridSize[3], deviceOverlap, computeMode, integrated, canMapHostMemory,
-        concurrentKernels, kernelExecTimeoutEnabled;
+        concurrentKernels, kernelExecTimeoutEnabled, asyncEngineCount, ECCEnabled, managedMemory, pciBusID,
+        pciDeviceID, regsPerMultiprocessor, unifiedAddressing;
 };
 
 const char *cudaGetErrorString(cudaError_t), *cudaGetErrorName(cudaError_t);
@@ -40,12 +80,18 @@ __TC_EACH(__TC_HOST, DeviceSynchronize, ThreadSynchronize, ThreadExit, GetLastEr
 __TC_EACH(__TC_HOST, EventCreate, EventDestroy, EventRecord, EventSynchronize, EventElapsedTime, StreamQuery)
 __TC_EACH(__TC_HOST, StreamCreate, StreamCreateWithFlags, StreamDestroy, StreamSynchronize, StreamWaitEvent, LaunchKernel)
 __TC_EACH(__TC_HOST, FuncSetCacheConfig, DeviceSetCacheConfig, DriverGetVersion, RuntimeGetVersion, HostRegister, HostGetDevicePointer)
+__TC_EACH(__TC_HOST, DeviceGetAttribute, DeviceGetLimit, DeviceSetLimit, DeviceSetSharedMemConfig, FuncSetAttribute, ChooseDevice)
+__TC_EACH(__TC_HOST, MallocAsync, FreeAsync, MemcpyToSymbolAsync, Memcpy2DAsync, MemcpyPeer, HostUnregister)
+__TC_EACH(__TC_HOST, EventCreateWithFlags, ProfilerStart, ProfilerStop, OccupancyMaxPotentialBlockSize, OccupancyMaxActiveBlocksPerMultiprocessor, DeviceEnablePeerAccess)
+__TC_EACH(__TC_HOST, StreamBeginCapture, StreamEndCapture, GraphInstantiate, GraphLaunch, GraphDestroy, GraphExecDestroy)
 
 // Textures parse, so that a file's other kernels compile.
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
 enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeClamp };
-struct cudaChannelFormatDesc { int x, y, z, w, f; };
+enum cudaChannelFormatKind { cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned, cudaChannelFormatKindFloat };
+struct cudaChannelFormatDesc { int x, y, z, w; cudaChannelFormatKind f; };
+cudaChannelFormatDesc cudaCreateChannelDesc(int, int, int, int, cudaChannelFormatKind);
 typedef struct cudaArray *cudaArray_t;
 template <class T> cudaChannelFormatDesc cudaCreateChannelDesc();
 template <class T, int = 1, cudaTextureReadMode = cudaReadModeElementType>
@@ -59,3 +105,4 @@ struct __attribute__((device_builtin_texture_type)) texture {
 #define __TC_FETCH(name) template <class T> __device__ typename T::__element name(const T &, float, float = 0, float = 0);
 __TC_FETCH(tex1Dfetch) __TC_FETCH(tex1D) __TC_FETCH(tex2D) __TC_FETCH(tex3D)
 __TC_EACH(__TC_HOST, BindTexture, BindTextureToArray, UnbindTexture, MallocArray, FreeArray, MemcpyToArray)
+__TC_EACH(__TC_HOST, BindTexture2D, Memcpy2DToArray, Memcpy3D, Malloc3D, Malloc3DArray, MemcpyFromArray)

@@ -4,7 +4,9 @@
 
 #define __TC_ATOMIC(name, builtin, T)                                                          \
     __device__ T __tc_atomic_##builtin(T *, T);                                                \
-    __TC_DEVICE T name(T *at, T value) { return __tc_atomic_##builtin(at, value); }
+    __TC_DEVICE T name(T *at, T value) { return __tc_atomic_##builtin(at, value); }            \
+    __TC_DEVICE T name##_block(T *at, T value) { return name(at, value); }                     \
+    __TC_DEVICE T name##_system(T *at, T value) { return name(at, value); }
 #define __TC_INTEGER_ATOMICS(T)                                                                \
     __TC_ATOMIC(atomicAdd, add, T) __TC_ATOMIC(atomicSub, sub, T)                              \
     __TC_ATOMIC(atomicMin, min, T) __TC_ATOMIC(atomicMax, max, T)                              \
@@ -31,7 +33,14 @@ __device__ void __tc_mem_fence();
 __TC_DEVICE void __threadfence() { __tc_mem_fence(); }
 __TC_DEVICE void __threadfence_block() { __tc_mem_fence(); }
 __TC_DEVICE void __threadfence_system() { __tc_mem_fence(); }
-template <class T> __TC_DEVICE T __ldg(const T *at) { return *at; }
+// These differ only in how they are cached.
+#define __TC_LOAD(name) template <class T> __TC_DEVICE T __ld##name(const T *at) { return *at; }
+#define __TC_STORE(name) template <class T> __TC_DEVICE void __st##name(T *at, T x) { *at = x; }
+__TC_LOAD(g) __TC_LOAD(ca) __TC_LOAD(cg) __TC_LOAD(cs) __TC_LOAD(lu)
+__TC_STORE(wb) __TC_STORE(cg) __TC_STORE(cs) __TC_STORE(wt)
+
+__TC_DEVICE void __nanosleep(unsigned) {}
+[[noreturn]] __TC_DEVICE void __trap() { __builtin_trap(); }
 
 __TC_DEVICE int __syncthreads_count(int predicate) {
     __shared__ int count;
@@ -88,6 +97,8 @@ __TC_OF_INTEGERS(__mul64hi, mul_hi, long long)
 __TC_OF_INTEGERS(__umul64hi, mul_hi, unsigned long long)
 __TC_OF_INTEGERS(__hadd, hadd, int)
 __TC_OF_INTEGERS(__uhadd, hadd, unsigned)
+__TC_OF_INTEGERS(__rhadd, rhadd, int)
+__TC_OF_INTEGERS(__urhadd, rhadd, unsigned)
 __TC_CONVERSION(__clz, int, clz, int)
 __TC_CONVERSION(__clzll, long long, clz, long long)
 __TC_DEVICE int __mul24(int x, int y) { return (unsigned)(x << 8 >> 8) * (y << 8 >> 8); }
@@ -100,6 +111,25 @@ __TC_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
 __TC_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __TC_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __TC_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__TC_DEVICE unsigned long long __tc_pair(unsigned low, unsigned long long high) { return high << 32 | low; }
+__TC_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned count) {
+    return __tc_pair(low, high) << (count & 31) >> 32;
+}
+__TC_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned count) {
+    return __tc_pair(low, high) >> (count & 31);
+}
+__TC_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned choice) {
+    unsigned result = 0;
+    for (int i = 0; i < 4; i++) result |= (__tc_pair(x, y) >> 8 * (choice >> 4 * i & 7) & 0xff) << 8 * i;
+    return result;
+}
+#define __TC_DOT(T, Byte)                                                                      \
+    __TC_DEVICE T __dp4a(T x, T y, T sum) {                                                    \
+        for (int i = 0; i < 32; i += 8) sum = (unsigned)sum + (Byte)(x >> i) * (Byte)(y >> i); \
+        return sum;                                                                            \
+    }
+__TC_DOT(int, signed char)
+__TC_DOT(unsigned, unsigned char)
 
 extern "C" {
 __device__ inline void *memcpy(void *to, const void *from, size_t size) {
@@ -118,3 +148,4 @@ __device__ void *malloc(size_t);
 __device__ void free(void *);
 }
 __device__ long long clock64();
+extern "C" __device__ long clock();

@@ -41,6 +41,12 @@ __device__ inline void sincos(double x, double *s, double *c) { *s = sin(x), *c 
 __device__ inline void sincosf(float x, float *s, float *c) { *s = sin(x), *c = cos(x); }
 __device__ inline long lrint(double x) { return rint(x); }
 __device__ inline long lrintf(float x) { return rint(x); }
+__device__ inline long long llrint(double x) { return rint(x); }
+__device__ inline long long llrintf(float x) { return rint(x); }
+__device__ inline long long llround(double x) { return round(x); }
+__device__ inline long long llroundf(float x) { return round(x); }
+__device__ double remquo(double, double, int *);
+__device__ float remquof(float, float, int *);
 __device__ inline long lround(double x) { return round(x); }
 __device__ inline long lroundf(float x) { return round(x); }
 }
@@ -51,6 +57,18 @@ __device__ long long abs(long long);
 __TC_DEVICE void sincos(float x, float *s, float *c) { sincosf(x, s, c); }
 __TC_DEVICE float pow(float x, int n) { return pow(x, (float)n); }
 __TC_DEVICE double pow(double x, int n) { return pow(x, (double)n); }
+
+#define __TC_DERIVED(T, f)                                                                     \
+    __TC_DEVICE T rcbrt##f(T x) { return 1 / cbrt(x); }                                        \
+    __TC_DEVICE T rhypot##f(T x, T y) { return 1 / hypot(x, y); }                              \
+    __TC_DEVICE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }                   \
+    __TC_DEVICE T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }    \
+    __TC_DEVICE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }                 \
+    __TC_DEVICE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }         \
+    __TC_DEVICE T normcdf##f(T x) { return erfc(x * (T)-0.70710678118654752) / 2; }            \
+    __TC_DEVICE void sincospi##f(T x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); }
+__TC_DERIVED(float, f)
+__TC_DERIVED(double, )
 
 #define __TC_TEST(name)                                                                        \
     __device__ bool name(float), name(double);                                                 \
@@ -70,6 +88,8 @@ __TC_MIXED_EXTREMES(long long, unsigned long long)
 __TC_MIXED_EXTREMES(float, double)
 __TC_BOTH unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 __TC_BOTH unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+__TC_BOTH long long llmin(long long a, long long b) { return min(a, b); }
+__TC_BOTH long long llmax(long long a, long long b) { return max(a, b); }
 
 // The fast forms are the exact ones. The C library declares some of these names too.
 #define __TC_FAST(name) extern "C" __device__ inline float __##name##f(float x) { return name(x); }

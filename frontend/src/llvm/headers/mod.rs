@@ -8,6 +8,7 @@ pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
     let written = [
         ("tc.h", include_str!("tc.h")),
         (CUDA_PRELUDE, include_str!("cuda_runtime.h")),
+        ("cuda.h", include_str!("cuda.h")),
         ("cuda_fp16.h", include_str!("cuda_fp16.h")),
         ("cuda_runtime_api.h", include_str!("cuda_runtime_api.h")),
         ("device_functions.h", include_str!("device_functions.h")),
@@ -16,7 +17,8 @@ pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
         ("warp_functions.h", include_str!("warp_functions.h")),
     ];
     // The prelude has what kernels use of these.
-    let covered =
-        "cuda.h device_launch_parameters.h driver_types.h math_constants.h vector_functions.h";
+    let covered = "builtin_types.h cuda_gl_interop.h cuda_profiler_api.h device_atomic_functions.h \
+                   device_launch_parameters.h driver_types.h host_defines.h math_constants.h \
+                   vector_functions.h";
     written.into_iter().chain(covered.split(' ').map(|name| (name, "")))
 }

@@ -13,6 +13,10 @@ __TC_DEVICE int __all_sync(unsigned mask, int test) { return __ballot_sync(mask,
 __TC_DEVICE int __uni_sync(unsigned mask, int test) {
     return __all_sync(mask, test) | !__any_sync(mask, test);
 }
+// Before CUDA 9, these and the shuffles named no members.
+__TC_DEVICE unsigned __ballot(int test) { return __ballot_sync(__activemask(), test); }
+__TC_DEVICE int __any(int test) { return __ballot(test) != 0; }
+__TC_DEVICE int __all(int test) { return __ballot(!test) == 0; }
 
 // The lane that a shuffle reads, in a warp that is cut into parts of `width`.
 __TC_DEVICE int __tc_lane(int lane, int width) {
@@ -35,6 +39,9 @@ __TC_DEVICE int __tc_lane_xor(int bits, int width) {
 #define __TC_SHUFFLE(kind, Operand, T)                                                         \
     __TC_DEVICE T __shfl##kind##_sync(unsigned mask, T value, Operand n, int width = 32) {     \
         return __tc_warp_shuffle(value, __tc_lane##kind(n, width), mask);                      \
+    }                                                                                          \
+    __TC_DEVICE T __shfl##kind(T value, Operand n, int width = 32) {                           \
+        return __shfl##kind##_sync(__activemask(), value, n, width);                           \
     }
 #define __TC_SHUFFLES(T)                                                                       \
     __TC_SHUFFLE(, int, T) __TC_SHUFFLE(_xor, int, T)                                          \

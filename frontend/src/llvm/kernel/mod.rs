@@ -97,9 +97,6 @@ fn undefined(symbol: &str) -> Diagnostic {
         () if is_any(&["_image", "tex1D", "tex2D", "tex3D", "sampler"]) => {
             ("uses an image", "pass an array")
         }
-        () if is_any(&["shfl", "ballot", "_sync", "syncwarp", "vote", "activemask"]) => {
-            ("works on a warp", "exchange values through shared memory and __syncthreads()")
-        }
         () => ("is not defined in this file, and is no built-in", Code::UnsupportedInKernel.hint()),
     };
     let message = format!("the kernel calls `{name}`, which {problem}");

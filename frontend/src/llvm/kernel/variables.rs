@@ -73,7 +73,11 @@ pub fn source_name(symbol: &str) -> &str {
     let name_at = |start: usize| {
         let rest = symbol.get(start..)?;
         let (length, name) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
-        (length.parse() == Ok(name.len())).then_some(name)
+        // A name in a namespace ends in `E`.
+        [Some(name), name.strip_suffix('E')]
+            .into_iter()
+            .flatten()
+            .find(|it| length.parse() == Ok(it.len()))
     };
     let mut starts = (2..symbol.len()).filter(|_| symbol.starts_with("_Z"));
     starts.find_map(name_at).unwrap_or(symbol)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use tc_ir::analysis::Cfg;
 use tc_ir::{
-    Block, Builder, Frame, Function, Imm, Loc, Op, Result, SsaBuilder, Symbol, Type, Value,
+    Block, Builder, Exit, Frame, Function, Imm, Loc, Op, Result, SsaBuilder, Symbol, Type, Value,
     ValueData, Variable,
 };
 use tc_libllvm::{self as ll, ValueKind};
@@ -62,6 +62,14 @@ pub fn translate<'m>(
         depth: 0,
     };
     if let Err(error) = body.translate_blocks() {
+        if body.is_kernel() && body.b.loc != Loc::UNKNOWN {
+            // The linker raises this, with the calls that lead here.
+            body.b.block = Block::ENTRY;
+            body.b[Block::ENTRY].insts.clear();
+            body.b.unsupported(Type::VOID, &[], &error);
+            body.b.exit(Exit::Unreachable);
+            return Ok(());
+        }
         let file = body.unit.module.source_file().into_owned();
         let whole = Frame { file, method: body.b.name.clone(), line: None, bytecode_index: None };
         return Err(match body.b.loc {

@@ -51,10 +51,12 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn is_variable(&self, alloca: ll::Value<'m>, ty: ll::Type<'m>) -> bool {
+        // Nothing else can see a kernel's variable.
+        let is_plain = |user: ll::Value| self.is_kernel() || !user.is_volatile();
         let is_whole_access = |user: ll::Value<'m>| match user.opcode() {
-            Opcode::Load => user.ty() == ty && !user.is_volatile(),
+            Opcode::Load => user.ty() == ty && is_plain(user),
             Opcode::Store => {
-                user.operand(0).ty() == ty && user.operand(0) != alloca && !user.is_volatile()
+                user.operand(0).ty() == ty && user.operand(0) != alloca && is_plain(user)
             }
             Opcode::Call => user.callee().name().starts_with("llvm.lifetime."),
             _ => false,
@@ -128,7 +130,7 @@ impl<'m> Body<'_, 'm> {
     }
 
     pub fn access(&mut self, inst: ll::Value<'m>, pointer: ll::Value<'m>) -> Result<Access> {
-        let is_volatile = inst.is_volatile() && !self.is_kernel();
+        let is_volatile = inst.is_volatile();
         Ok(Access { address: self.address(pointer)?, align: inst.alignment(), is_volatile })
     }
 
@@ -182,7 +184,18 @@ impl<'m> Body<'_, 'm> {
         values
     }
 
-    pub fn store_parts(&mut self, mut access: Access, parts: &[Part], values: &[Value]) {
+    /// CUDA code shares volatile memory within a warp, and counts on its lanes to run in step.
+    pub fn store_parts(&mut self, access: Access, parts: &[Part], values: &[Value]) {
+        let is_in_step = access.is_volatile
+            && self.is_kernel()
+            && self.unit.module.triple().starts_with("nvptx");
+        let step = |this: &mut Self| _ = is_in_step.then(|| this.b.op(Op::WarpStep, &[]));
+        step(self);
+        self.store_each(access, parts, values);
+        step(self);
+    }
+
+    fn store_each(&mut self, mut access: Access, parts: &[Part], values: &[Value]) {
         let op = if access.is_volatile { Op::VolatileStore } else { Op::Store };
         if parts.len() > 1 {
             access.address = self.shared(access.address);

@@ -5,6 +5,10 @@ use tc_ir::{Function, Loc, Op, Origin, Symbol, Value};
 use tc_libllvm::{self as ll, Opcode};
 
 use super::Mode;
+use crate::llvm::headers;
+
+/// What clang calls values that are no variable.
+const TEMPORARIES: [&str; 6] = ["", "agg", "coerce", "cond", "ref", "retval"];
 
 pub struct Names<'m> {
     function: Option<Symbol>,
@@ -15,17 +19,23 @@ pub struct Names<'m> {
 impl<'m> Names<'m> {
     /// A program's variables get no names, as nothing prints them.
     pub fn new(source: ll::Value<'m>, mode: Mode, func: &mut Function) -> Self {
-        let function = source.source_name().map(|name| func.intern(&name));
+        let insts = || source.blocks().flat_map(ll::BasicBlock::instructions);
+        let file =
+            || insts().find_map(|inst| inst.location().filter(|it| it.inlined_at().is_none()));
+        // Without places of its own, a function that is inlined takes that of its call.
+        let is_hidden = mode == Mode::Kernel && file().is_some_and(|it| is_library(&it.file()));
+        let function = source.source_name().filter(|_| !is_hidden).map(|name| func.intern(&name));
         let mut variables = FxHashMap::default();
-        if mode == Mode::Kernel {
-            let insts = || source.blocks().flat_map(ll::BasicBlock::instructions);
+        if mode == Mode::Kernel && !is_hidden {
             // clang names these after variables, and all else after operations.
             let own = insts().filter(|inst| matches!(inst.opcode(), Opcode::Alloca | Opcode::Phi));
             let own = source.params().chain(own).map(|value| (value, value.name()));
             let described = insts().flat_map(ll::Value::variables);
-            let described = described.filter(|(.., file)| !is_rust_library(file));
+            let described = described.filter(|(.., file)| !is_library(file));
             for (value, name) in own.chain(described.map(|(value, name, _)| (value, name))) {
-                if let Some(stem) = name.split('.').next().filter(|stem| !stem.is_empty()) {
+                if let Some(stem) =
+                    name.split('.').next().filter(|stem| !TEMPORARIES.contains(stem))
+                {
                     variables.insert(value, func.intern(stem));
                 }
             }
@@ -61,7 +71,7 @@ impl<'m> Names<'m> {
         for location in unseen.into_iter().rev() {
             let method = if caller == Loc::UNKNOWN { function } else { func.intern("") };
             let (path, line) = (location.file(), Some(location.line()).filter(|&line| line > 0));
-            if caller != Loc::UNKNOWN && is_rust_library(&path) {
+            if caller != Loc::UNKNOWN && is_library(&path) {
                 self.places.insert(location, caller);
                 continue;
             }
@@ -73,7 +83,16 @@ impl<'m> Names<'m> {
     }
 }
 
-/// Whether a file is of `std` or `tc::gpu`, whose lines would hide the user's own.
+/// Whether a file comes with the language, so that its lines and names would hide the user's own.
+fn is_library(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    name.starts_with("__clang_")
+        || path.contains("/include/c++/")
+        || headers().any(|(header, _)| header == name)
+        || is_rust_library(path)
+}
+
+/// `std` or `tc::gpu`.
 fn is_rust_library(path: &str) -> bool {
     let inside = path.split_once("library/").map(|(_, inside)| inside.split('/'));
     inside.is_some_and(|mut folders| folders.nth(1) == Some("src")) && path.ends_with(".rs")

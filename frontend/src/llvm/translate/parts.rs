@@ -44,6 +44,11 @@ pub fn word_type(bits: u32) -> Type {
     }
 }
 
+/// Whether this is OpenCL's `event_t`, which holds nothing that tc needs.
+pub fn is_event(ty: ll::Type) -> bool {
+    ty.to_string() == "target(\"spirv.Event\")"
+}
+
 /// The words of an integer, the lowest first.
 pub fn int_parts(bits: u32) -> impl Iterator<Item = Part> {
     (0..bits).step_by(64).map(move |low| Part {
@@ -73,6 +78,7 @@ impl<'m> Translator<'m> {
             TypeKind::Struct(count) => self.member_parts(ty, count.into(), depth)?,
             TypeKind::Vector(_, count) => self.member_parts(ty, count.into(), depth)?,
             TypeKind::Array(_, count) => self.member_parts(ty, count, depth)?,
+            TypeKind::Other if is_event(ty) => single(Type::I64),
             _ => return Err(unsupported(format_args!("the type {ty}"))),
         });
         self.parts.insert(ty, parts.clone());
