@@ -10,8 +10,9 @@ from ctypes import byref, c_char_p, c_size_t, c_uint32, c_void_p
 import numpy as np
 import numpy.typing as npt
 
-# The header numbers both lists from 1.
-TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
+# The header numbers both its types and its kinds of argument from 1.
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+TYPES = ["bool", *INTEGERS, "float16", "float32", "float64"]
 INT, UINT, FLOAT, INPUT, OUTPUT = range(1, 6)
 
 Array = npt.NDArray[np.generic]

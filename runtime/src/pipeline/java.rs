@@ -8,11 +8,12 @@ use tc_ir::{Code, Compilation, Diagnostic, Result};
 
 use super::source::{Compiler, SourceFlags, scratch_folder};
 
+/// They come through a link, since a package holds only what is in its own folder.
 macro_rules! stand_ins {
     ($($name:literal)*) => {
         [$((
             concat!("uk/ac/manchester/tornado/api/", $name, ".java"),
-            include_str!(concat!("../../../java/api/uk/ac/manchester/tornado/api/", $name, ".java")),
+            include_str!(concat!("../../java-api/uk/ac/manchester/tornado/api/", $name, ".java")),
         )),*]
     };
 }
