@@ -20,7 +20,7 @@ pub(crate) struct Demands {
 #[derive(Clone, Copy)]
 pub(crate) struct Use {
     pub is_written: bool,
-    /// The bits of a scalar that the code is specialised on.
+    /// The bits of a scalar, or the length of an array, that the code is specialised on.
     pub constant: Option<u64>,
 }
 
@@ -69,6 +69,7 @@ impl Demands {
                 },
                 (ParamKind::Array | ParamKind::Pointer, Value::Array(array)) => {
                     check_elements(param, array)
+                        .and_then(|()| check_length(param, array, usage))
                         .and_then(|()| pass(array, usage, device, guarantor))
                         .map(|argument| bound.arguments.push(argument))
                 }
@@ -86,6 +87,16 @@ impl Demands {
             })?;
         }
         Ok(())
+    }
+
+    /// The bits of each scalar and the length of each array, of arguments that have been bound.
+    pub fn numbers(&self, args: &[Arg]) -> Vec<u64> {
+        let number = |(param, arg): (&Param, &Arg)| match arg.value {
+            Value::Number(number) => number.bits_as(param.ty()).unwrap_or_default(),
+            Value::Array(array) => (array.place.size() / param.ty().size()) as u64,
+            Value::Local { .. } => 0,
+        };
+        self.signature.params().iter().zip(args).map(number).collect()
     }
 
     fn hint(&self) -> String {
@@ -110,6 +121,15 @@ fn check_elements(param: &Param, array: Array) -> Result<(), Mismatch> {
         Elements::Records { size } => return Err((format!("got elements of {size} bytes"), "")),
     }
     Ok(())
+}
+
+fn check_length(param: &Param, array: Array, usage: Use) -> Result<(), Mismatch> {
+    match usage.constant {
+        Some(length) if length * param.ty().size() as u64 != array.place.size() as u64 => {
+            Err((format!("it was compiled for the length {length}"), "compile it again"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn pass<'a>(

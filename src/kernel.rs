@@ -26,6 +26,8 @@ struct Compiled {
     device: Device,
     demands: Demands,
     awareness: Awareness,
+    /// Whether the size of a local array follows from the arguments or the group.
+    has_sized_arrays: bool,
     /// Why the safe launch is not for it.
     unchecked: Option<&'static str>,
     waits: bool,
@@ -101,8 +103,17 @@ impl Kernel {
             (!compilation.options.checked).then_some("it was compiled without checks")
         };
         let awareness = range::awareness(function);
+        let has_sized_arrays = tc_passes::has_sized_arrays(function);
         let (device, variants) = (device.clone(), Variants::new(linked, compilation));
-        Kernel(Arc::new(Compiled { device, demands, awareness, unchecked, waits, variants }))
+        Kernel(Arc::new(Compiled {
+            device,
+            demands,
+            awareness,
+            has_sized_arrays,
+            unchecked,
+            waits,
+            variants,
+        }))
     }
 
     pub(crate) fn take_compilation(self) -> Compilation {
@@ -194,7 +205,11 @@ impl Kernel {
     ) -> Result<Option<Arc<dyn Program>>> {
         let Compiled { device, demands, variants, .. } = &*self.0;
         demands.bind(args, device, guarantor, bound)?;
-        let Some(key) = self.arrange(grid, bound)? else { return Ok(None) };
+        let Some(mut key) = self.arrange(grid, bound)? else { return Ok(None) };
+        if self.0.has_sized_arrays {
+            let (kernel, numbers) = (variants.kernel(), demands.numbers(args));
+            key.local_sizes.extend(tc_passes::local_array_bytes(kernel, key.launch, &numbers)?);
+        }
         let code = variants.get(device, &key)?;
         if code.takes_range {
             bound.arguments.extend(key.launch.global.map(|size| Argument::Scalar(size.into())));

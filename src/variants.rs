@@ -4,9 +4,10 @@
 //! ranges each get their own. After those comes code that takes the range as arguments, and a
 //! program whose sizes keep changing stops compiling.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
-use tc_ir::{Compilation, Launch, Module};
+use tc_ir::{Compilation, Function, Launch, Module};
 use tc_passes::range;
 use tc_runtime::Program;
 use tc_runtime::pipeline::DeviceName;
@@ -88,18 +89,24 @@ impl Variants {
     }
 
     fn build(&self, device: &Device, key: &Key, compilation: &mut Compilation) -> Result<Code> {
-        let mut module = self.linked.clone();
-        let kernel = &mut module.functions[0];
-        tc_passes::size_local_memory(kernel, key.local_sizes.iter().copied())?;
+        let mut module = Cow::Borrowed(&self.linked);
+        if !key.local_sizes.is_empty() {
+            let sizes = key.local_sizes.iter().copied();
+            tc_passes::size_local_memory(&mut module.to_mut().functions[0], sizes)?;
+        }
         if key.is_guarded {
-            range::guard(kernel);
+            range::guard(&mut module.to_mut().functions[0]);
         }
         let takes_range = compilation.options.range_in_arguments;
         if takes_range {
-            range::take_sizes(kernel);
+            range::take_sizes(&mut module.to_mut().functions[0]);
         }
         let program = device.driver().compile(&module, key.launch, compilation)?.into();
         Ok(Code { program, takes_range })
+    }
+
+    pub fn kernel(&self) -> &Function {
+        &self.linked.functions[0]
     }
 
     pub fn source(&self) -> Option<String> {

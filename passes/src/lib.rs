@@ -22,7 +22,7 @@ mod warps;
 pub use access::access;
 pub use legalize::legalize;
 pub use link::{INLINE, inline_calls, link};
-pub use local_memory::{local_array_bytes, size_local_memory};
+pub use local_memory::{has_sized_arrays, local_array_bytes, size_local_memory};
 pub use math::expand_math;
 pub use opt::optimize;
 pub use pass::{Pass, finish_stage, run_stage};

@@ -70,6 +70,10 @@ pub fn local_array_bytes(kernel: &Function, launch: Launch, arguments: &[u64]) -
     sized_arrays(kernel).into_iter().map(bytes).collect()
 }
 
+pub fn has_sized_arrays(kernel: &Function) -> bool {
+    !sized_arrays(kernel).is_empty()
+}
+
 /// Moves each such array and its formula to the start, where no pass learns more about them.
 pub(crate) fn hoist_sized_arrays(kernel: &mut Function) {
     let mut hoisted = Vec::new();

@@ -126,9 +126,40 @@ fn a_constant_binds_its_argument() {
     scale.launch(1, (5, &[2], &mut y)).unwrap();
     assert_eq!(y, [10]);
     assert_refused(scale.launch(1, (6, &[2], &mut y)), "TC-E5004", "another value");
+    let pair = compile(Options::new().constant("y", 2)).unwrap();
+    pair.launch(1, (5, &[2], &mut [0; 2])).unwrap();
+    assert_refused(pair.launch(1, (5, &[2], &mut y)), "TC-E5004", "the length 2");
     assert_refused(compile(Options::new().constant("b", 1)), "TC-E5208", "no such parameter");
     assert_refused(compile(Options::new().constant("a", 0.5)), "TC-E5208", "f64");
     assert_refused(compile(Options::new().constant("x", -1)), "TC-E5208", "range");
+}
+
+#[test]
+fn a_local_array_is_sized_by_the_group_and_the_arguments() {
+    let text = "kernel last(extra: i32, out: i32[]) {
+        b0(%extra: i32, %out: ptr, %length: i64):
+          %group = local_size.i32 0
+          %count = iadd.i32 %group, %extra
+          %tile = alloc.ptr<local> i32, %count
+          %own = local_id.i32 0
+          %place = iadd.i32 %own, %extra
+          store %tile, %place, %place
+          barrier
+          %end = isub.i32 %count, 1
+          %value = load.i32 %tile, %end
+          store %out, %own, %value
+          return
+        }";
+    // The interpreter reports an access past the array's end.
+    let last = Device::open("interp").unwrap().compile(&Module::from_ir(text).unwrap(), "last");
+    let last = last.unwrap();
+    for (group, extra) in [(2, 1), (2, 50), (4, 50)] {
+        let mut out = [0; 4];
+        // SAFETY: the array has an element for each item.
+        unsafe { last.launch_unchecked(tc::Grid::new(group).group(group), (extra, &mut out)) }
+            .unwrap();
+        assert_eq!(out[0], (group + extra - 1) as i32);
+    }
 }
 
 #[test]

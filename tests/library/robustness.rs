@@ -61,6 +61,10 @@ fn a_buffer_of_more_than_two_billion_elements_is_launched_in_views() {
     let device = Device::cpu().unwrap();
     let (first, mut bytes) = (kernel(&device, "first"), device.zeros::<u8>((1 << 31) + 2).unwrap());
     assert_refused(first.launch((), (&mut bytes,)), "TC-E5004", "at most 2147483647 elements");
+    let module = tc::Module::from_ir("kernel raw(p: u8*) {\nb0(%p: ptr):\nreturn\n}").unwrap();
+    // SAFETY: the kernel does nothing.
+    let raw = unsafe { device.compile(&module, "raw").unwrap().launch_unchecked(1, (&bytes,)) };
+    assert_refused(raw, "TC-E5004", "at most 2147483647 elements");
     first.launch((), (bytes.view_mut((1 << 31) + 1..).unwrap(),)).unwrap();
     assert_eq!(bytes.view(1 << 31..).unwrap().to_vec().unwrap(), [0, 7]);
 }

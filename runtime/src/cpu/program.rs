@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
-use tc_ir::{Compilation, CpuLevel, Launch, Module, ParamKind, Result};
+use smallvec::SmallVec;
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Launch, Module, ParamKind, Result};
 use tc_passes::cpu;
 use tc_passes::cpu::abi::{ALIGNMENT, Chunk, Entry, FaultRecord, FaultSite, Job, MAX_TILES};
 
@@ -50,9 +51,9 @@ impl CpuProgram {
         Ok(CpuProgram { interface, sites: plan.sites, threads, turn: Mutex::default() })
     }
 
-    fn pack(&self, arguments: &[Argument]) -> Result<Vec<u64>> {
+    fn pack(&self, arguments: &[Argument]) -> Result<SmallVec<[u64; 24]>> {
         self.interface.check(arguments)?;
-        let mut slots = Vec::with_capacity(2 * arguments.len());
+        let mut slots = SmallVec::new();
         for (param, &argument) in self.interface.signature.arguments().zip(arguments) {
             let bytes = match argument {
                 Argument::Scalar(bits) => {
@@ -66,8 +67,14 @@ impl CpuProgram {
                 Argument::Host(memory) => memory.addresses(),
             };
             slots.push(bytes.start as u64);
-            if let ParamKind::Array(element) = param.kind {
-                slots.push((bytes.len() / element.bytes()) as u64);
+            let length = bytes.len() >> param.kind.element().map_or(0, |it| it.bytes().ilog2());
+            if matches!(param.kind, ParamKind::Array(_)) {
+                slots.push(length as u64);
+            } else if length > i32::MAX as usize {
+                // The code computes its indices in 32 bits.
+                let (name, most) = (&param.name, i32::MAX);
+                let message = format!("`{name}` holds at most {most} elements, but got {length}");
+                return Err(Diagnostic::new(Code::ArgumentMismatch, message));
             }
         }
         Ok(slots)

@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Result};
 use tc_runtime::pipeline::{self, CpuSettings, DeviceName};
-use tc_runtime::{Device, DeviceInfo, Tier};
+use tc_runtime::{DeviceInfo, Tier};
 
 use crate::console;
 
@@ -120,10 +120,10 @@ impl DeviceArgs {
     pub fn first_able<T>(
         &self,
         compilation: &mut Compilation,
-        work: impl Fn(&dyn Device, &mut Compilation) -> Result<T>,
+        work: impl Fn(&tc::Device, &mut Compilation) -> Result<T>,
     ) -> Result<(DeviceName, T)> {
         let attempt = |name: DeviceName, compilation: &mut Compilation| {
-            Ok((name, work(name.open(self.cpu_settings())?.as_ref(), compilation)?))
+            Ok((name, work(&tc::internal::open(name, self.cpu_settings())?, compilation)?))
         };
         if let Some(name) = self.named() {
             return attempt(name, compilation);

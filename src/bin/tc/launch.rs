@@ -1,15 +1,9 @@
 //! The shape of a launch, from `--global`, `--local` and `--offset`.
 
 use clap::Args;
-use tc_ir::analysis::Cfg;
-use tc_ir::{Code, Compilation, Diagnostic, Function, Launch, Result, Traits};
-
-/// The most items in a group that tc chooses. Every GPU allows as many.
-const GROUP_ITEMS: u32 = 256;
-/// The width of such a group when there are several rows, which makes it square.
-const TILE_WIDTH: u32 = 16;
-/// A multiple of this fills whole warps and vectors.
-const WARP_ITEMS: u32 = 32;
+use tc::Grid;
+use tc_ir::{Code, Compilation, Diagnostic, Function, Result};
+use tc_passes::parallel::runs_per_item;
 
 #[derive(Args)]
 #[command(next_help_heading = "Work-items")]
@@ -32,34 +26,33 @@ impl LaunchArgs {
         self.global.is_some()
     }
 
-    pub fn resolve(&self, kernel: &Function, compilation: &mut Compilation) -> Result<Launch> {
-        let launch = self.global.map(|global| self.checked(global)).transpose()?;
-        let problem = match (launch, asks_about_work_items(kernel)) {
-            (Some(launch), true) => return Ok(launch),
-            (None, false) => return Ok(Launch::SINGLE),
-            (None, true) => "runs as one work-item, since --global is not given",
-            (Some(_), false) => "uses no work-item id or barrier, so --global has no effect",
+    pub fn resolve(&self, kernel: &Function, compilation: &mut Compilation) -> Result<Grid> {
+        let grid = self.global.map(|global| self.grid(global)).transpose()?;
+        let (grid, problem) = match (grid, runs_per_item(kernel)) {
+            (Some(grid), true) => return Ok(grid),
+            (None, false) => return Ok(().into()),
+            (None, true) => (Grid::new(1), "runs as one work-item, since --global is not given"),
+            (Some(_), false) => {
+                (().into(), "uses no work-item id or barrier, so --global has no effect")
+            }
         };
         let message = format!("{} {problem}", kernel.name);
         compilation.warnings.push(Diagnostic::new(Code::LaunchSizeMismatch, message));
-        Ok(Launch::SINGLE)
+        Ok(grid)
     }
 
-    fn checked(&self, global: [u32; 3]) -> Result<Launch> {
-        let local = self.local.unwrap_or_else(|| choose_group(global));
-        let offset = self.offset.unwrap_or_default();
-        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-            let (global, local, offset) = (global[axis], local[axis], offset[axis]);
-            let problem = if local == 0 || !global.is_multiple_of(local) {
-                format!("--local {local} does not divide --global {global}")
-            } else if u64::from(global) + u64::from(offset) > i32::MAX as u64 {
-                format!("{global} work-items from id {offset} go past the largest int")
-            } else {
-                continue;
-            };
-            return Err(Diagnostic::new(Code::BadLaunchShape, format!("{problem}, along {name}")));
+    fn grid(&self, global: [u32; 3]) -> Result<Grid> {
+        let widen = |numbers: [u32; 3]| numbers.map(|number| number as usize);
+        let grid = Grid::new(widen(global)).offset(widen(self.offset.unwrap_or_default()));
+        let Some(local) = self.local else { return Ok(grid) };
+        for ((global, local), name) in global.into_iter().zip(local).zip(["x", "y", "z"]) {
+            if local == 0 || !global.is_multiple_of(local) {
+                let message = format!("--local {local} does not divide --global {global}");
+                let message = format!("{message}, along {name}");
+                return Err(Diagnostic::new(Code::BadLaunchShape, message));
+            }
         }
-        Ok(Launch { global, local, offset })
+        Ok(grid.group(widen(local)))
     }
 }
 
@@ -70,22 +63,4 @@ fn parse_triple(text: &str, default: u32) -> Result<[u32; 3], String> {
         *slot = part.trim().parse().map_err(|error| format!("{part:?} is no size: {error}"))?;
     }
     Ok(triple)
-}
-
-fn asks_about_work_items(kernel: &Function) -> bool {
-    let cfg = Cfg::new(kernel);
-    let mut insts = cfg.order().iter().flat_map(|&block| &kernel[block].insts);
-    kernel.signature.as_ref().is_some_and(tc_ir::Signature::has_raw_pointers)
-        || insts.any(|&inst| kernel[inst].op.has(Traits::WORK_ITEM))
-}
-
-fn choose_group([x, y, z]: [u32; 3]) -> [u32; 3] {
-    let width = best_divisor(x, if y > 1 { TILE_WIDTH } else { GROUP_ITEMS });
-    let height = best_divisor(y, GROUP_ITEMS / width);
-    [width, height, best_divisor(z, GROUP_ITEMS / (width * height))]
-}
-
-fn best_divisor(size: u32, limit: u32) -> u32 {
-    let divisors = (1..=limit.min(size)).filter(|&divisor| size.is_multiple_of(divisor));
-    divisors.max_by_key(|&divisor| (divisor.is_multiple_of(WARP_ITEMS), divisor)).unwrap_or(1)
 }

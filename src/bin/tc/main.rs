@@ -10,6 +10,7 @@ mod devices;
 mod emit;
 mod explain;
 mod isolate;
+mod job;
 mod launch;
 mod list;
 mod npy;

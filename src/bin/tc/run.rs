@@ -3,18 +3,17 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::Args;
-use tc_ir::{Code, Compilation, Diagnostic, Launch, Module, ParamKind, Result, Signature};
+use tc_ir::{Code, Compilation, Diagnostic, Param, ParamKind, Result, Signature};
 use tc_runtime::pipeline::{DeviceName, Input};
-use tc_runtime::{Argument, Buffer, Device};
 
 use crate::arguments::{self, HostValue};
 use crate::array::Array;
 use crate::console::{self, milliseconds};
 use crate::devices::DeviceArgs;
+use crate::job::{Job, Outcome};
 use crate::launch::LaunchArgs;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
@@ -54,22 +53,6 @@ pub struct Run {
     launch: LaunchArgs,
     #[command(flatten)]
     compile: CompileArgs,
-}
-
-/// A kernel with its arguments, ready for any device.
-struct Job {
-    module: Module,
-    signature: Signature,
-    launch: Launch,
-    values: Vec<HostValue>,
-    frontend_time: Duration,
-}
-
-struct Outcome {
-    compile_time: Duration,
-    launch_times: Vec<Duration>,
-    /// Each with its position among the ARGs.
-    arrays: Vec<(usize, Array)>,
 }
 
 /// How far a run has come once there is nothing left to compile.
@@ -142,24 +125,23 @@ impl Run {
         }
         let kernel = compilation.timed("read", |_| input.select(self.method.as_deref()))?;
         let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
-        let mut module = input.compile(&kernel, &constants, compilation)?;
-        let launch = self.launch.resolve(&module.functions[0], compilation)?;
+        let module = input.compile(&kernel, &constants, compilation)?;
+        let grid = self.launch.resolve(&module.functions[0], compilation)?;
         let frontend_time = start.elapsed();
 
         let mut signature = kernel.signature;
-        signature.params.retain(|param| !matches!(param.kind, ParamKind::Shared(_)));
-        let values = arguments::parse(&self.arguments, &kernel.name, &signature)?;
+        let is_shared = |param: &mut Param| matches!(param.kind, ParamKind::Shared(_));
+        let shared: Vec<_> = signature.params.extract_if(.., is_shared).collect();
+        let mut values = arguments::parse(&self.arguments, &kernel.name, &signature)?;
         arguments::check_constants(&values, &constants, &signature)?;
         self.protect_inputs(&signature)?;
-        let sizes = values.iter().filter_map(|value| match value {
-            HostValue::Local(bytes) => Some(*bytes),
-            _ => None,
-        });
-        let numbers: Vec<u64> = values.iter().map(HostValue::number).collect();
-        let of_arrays = tc_passes::local_array_bytes(&module.functions[0], launch, &numbers)?;
-        let sizes = sizes.chain(of_arrays).chain(self.shared);
-        tc_passes::size_local_memory(&mut module.functions[0], sizes)?;
-        Ok(Job { module, signature, launch, values, frontend_time })
+        for Param { name, .. } in shared {
+            values.push(HostValue::Local(self.shared.ok_or_else(|| {
+                let message = format!("the local memory `{name}` has no size");
+                Diagnostic::new(Code::ArgumentMismatch, message).with_hint("pass --shared BYTES")
+            })?));
+        }
+        Ok(Job { module, signature, grid, values, frontend_time })
     }
 
     fn protect_inputs(&self, signature: &Signature) -> Result<()> {
@@ -169,60 +151,6 @@ impl Run {
         let params = shapes::given(signature).map(|given| given.1).enumerate();
         let mut arrays = params.filter(|(_, param)| param.kind.is_buffer());
         arrays.try_for_each(|(index, _)| output::protect_inputs(&file_for(folder, index), &inputs))
-    }
-}
-
-impl Job {
-    fn run(
-        &self,
-        device: &dyn Device,
-        repeat: u32,
-        compilation: &mut Compilation,
-    ) -> Result<Outcome> {
-        let start = Instant::now();
-        let program = device.compile(&self.module, self.launch, compilation)?;
-        let compile_time = self.frontend_time + start.elapsed();
-
-        let buffers = self.arrays().map(|(_, array)| device.upload(&array.bytes));
-        let buffers = buffers.collect::<Result<Vec<_>>>()?;
-        let arguments = self.arguments(&buffers);
-        let launch = || {
-            let start = Instant::now();
-            program.launch(&arguments).map(|()| start.elapsed())
-        };
-        let mut launch_times = vec![launch()?];
-        let arrays = self.download(&buffers)?;
-        for _ in 1..repeat {
-            launch_times.push(launch()?);
-        }
-        Ok(Outcome { compile_time, launch_times, arrays })
-    }
-
-    fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
-        let given = self.values.iter().filter(|value| !matches!(value, HostValue::Extent(_)));
-        given.enumerate().filter_map(|(index, value)| match value {
-            HostValue::Array(array) => Some((index, array)),
-            _ => None,
-        })
-    }
-
-    fn arguments<'a>(&self, buffers: &'a [Arc<dyn Buffer>]) -> Vec<Argument<'a>> {
-        let mut buffers = buffers.iter().map(|buffer| Argument::whole(buffer.as_ref()));
-        let arguments = self.values.iter().filter_map(|value| match value {
-            HostValue::Scalar(bits) | HostValue::Extent(bits) => Some(Argument::Scalar(*bits)),
-            HostValue::Array(_) => buffers.next(),
-            HostValue::Local(_) => None,
-        });
-        arguments.collect()
-    }
-
-    fn download(&self, buffers: &[Arc<dyn Buffer>]) -> Result<Vec<(usize, Array)>> {
-        let arrays = self.arrays().zip(buffers).map(|((index, before), buffer)| {
-            let mut after = Array::zeros(before.element, before.shape.clone())?;
-            after.as_filed.clone_from(&before.as_filed);
-            buffer.read(0, &mut after.bytes).map(|()| (index, after))
-        });
-        arrays.collect()
     }
 }
 

@@ -1,0 +1,87 @@
+//! One kernel with its arguments, and its launches through the library.
+
+use std::time::{Duration, Instant};
+
+use tc::{Arg, Buffer, Device, Grid, Kernel};
+use tc_ir::{Compilation, Module, Result, Signature};
+
+use crate::arguments::HostValue;
+use crate::array::Array;
+
+/// Ready for any device.
+pub struct Job {
+    pub module: Module,
+    pub signature: Signature,
+    pub grid: Grid,
+    /// One for each parameter of the kernel.
+    pub values: Vec<HostValue>,
+    pub frontend_time: Duration,
+}
+
+pub struct Outcome {
+    pub compile_time: Duration,
+    pub launch_times: Vec<Duration>,
+    /// Each with its position among the ARGs.
+    pub arrays: Vec<(usize, Array)>,
+}
+
+impl Job {
+    pub fn run(
+        &self,
+        device: &Device,
+        repeat: u32,
+        compilation: &mut Compilation,
+    ) -> Result<Outcome> {
+        let buffers = self.arrays().map(|(_, array)| device.upload(&array.bytes));
+        let buffers = buffers.collect::<tc::Result<Vec<_>>>()?;
+        let (module, start) = (self.module.clone(), Instant::now());
+        tc::internal::with_kernel(device, module, compilation, |kernel| {
+            let mut args = self.args(kernel, &buffers);
+            kernel.prepare(self.grid, &mut args)?;
+            let compile_time = self.frontend_time + start.elapsed();
+            let mut launch = || {
+                let start = Instant::now();
+                // SAFETY: no other thread has the buffers. Whoever runs an unchecked kernel vouches
+                // for it, as for any program.
+                unsafe { kernel.launch_unchecked(self.grid, &mut args) }.map(|()| start.elapsed())
+            };
+            let mut launch_times = vec![launch()?];
+            let arrays = self.download(&buffers)?;
+            for _ in 1..repeat {
+                launch_times.push(launch()?);
+            }
+            Ok(Outcome { compile_time, launch_times, arrays })
+        })
+    }
+
+    fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
+        let given = self.values.iter().filter(|value| !matches!(value, HostValue::Extent(_)));
+        given.enumerate().filter_map(|(index, value)| match value {
+            HostValue::Array(array) => Some((index, array)),
+            _ => None,
+        })
+    }
+
+    fn args<'a>(&self, kernel: &Kernel, buffers: &'a [Buffer<u8>]) -> Vec<Arg<'a>> {
+        let mut buffers = buffers.iter();
+        let params = kernel.signature().params().iter().zip(&self.values);
+        let args = params.filter_map(|(param, value)| match *value {
+            HostValue::Scalar(bits) | HostValue::Extent(bits) => {
+                Some(Arg::from_bits(param.ty(), bits))
+            }
+            HostValue::Array(_) => buffers.next().map(|it| Arg::from(it).cast(param.ty())),
+            HostValue::Local(bytes) => Some(Arg::local::<u8>(bytes as usize)),
+        });
+        args.collect()
+    }
+
+    fn download(&self, buffers: &[Buffer<u8>]) -> Result<Vec<(usize, Array)>> {
+        let arrays = self.arrays().zip(buffers).map(|((index, before), buffer)| {
+            let mut after = Array::zeros(before.element, before.shape.clone())?;
+            after.as_filed.clone_from(&before.as_filed);
+            buffer.read(&mut after.bytes)?;
+            Ok((index, after))
+        });
+        arrays.collect()
+    }
+}
