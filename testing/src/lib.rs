@@ -14,6 +14,8 @@
 mod case;
 #[cfg(feature = "compilers")]
 pub mod compilers;
+#[cfg(feature = "compilers")]
+pub mod cuda;
 mod random;
 mod reduce;
 mod rng;

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod c_kernels;
+mod cuda;
 mod emit;
 mod inspect;
 mod llvm;

@@ -65,7 +65,8 @@ impl Kernel {
     }
 
     pub fn should_warn_of_serial_loop(&self, target: Target) -> bool {
-        self.class == "Serial" || self.class == "TimeSteps" && matches!(target, Target::OpenCl | Target::Cuda)
+        self.class == "Serial"
+            || self.class == "TimeSteps" && matches!(target, Target::OpenCl | Target::Cuda)
     }
 
     pub fn is_parallel(&self) -> bool {

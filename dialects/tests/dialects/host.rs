@@ -27,7 +27,7 @@ fn source_of(case: &Case, language: GpuLanguage, options: &Options) -> String {
 pub fn run(cases: &[Case], language: GpuLanguage, options: &Options) -> Vec<Outcome> {
     let plans: Vec<_> = cases.iter().map(|case| lower(&case.module, language, options)).collect();
     let source = tc_dialects::print_all(&plans, &lenient(language), options).unwrap();
-    let mut text = [include_str!("harness.h"), &for_host(language, &source.text)].concat();
+    let mut text = ["#include <harness>\n", &for_host(language, &source.text)].concat();
     text += "int main() {\n";
     let mut entries = source.entries.iter();
     for (case, plan) in cases.iter().zip(&plans) {

@@ -7,6 +7,7 @@ mod kernels;
 mod launches;
 mod queue;
 mod random;
+mod stand_in;
 
 use std::sync::Arc;
 

@@ -107,6 +107,7 @@ pub fn clang(folder: &Path, source: &str, arguments: &[&str]) -> Result<(), Stri
     let files = [
         ("main.cpp", source),
         ("mock", include_str!("mock.h")),
+        ("harness", include_str!("harness.h")),
         ("cuda_prelude", include_str!("cuda_prelude.h")),
         ("metal_stdlib", include_str!("metal_stdlib.h")),
     ];
