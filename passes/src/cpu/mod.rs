@@ -88,7 +88,9 @@ pub fn lower(
 impl Lowering<'_> {
     /// Lowers a kernel that runs once per work-item, and returns a control function that starts it.
     fn launch(&mut self, mut kernel: Function, launch: Launch) -> Result<(Function, Vec<Part>)> {
-        if crate::pointers::narrow_buffer_indices(&mut kernel) {
+        if crate::pointers::narrow_buffer_indices(&mut kernel)
+            | crate::pointers::narrow_comparisons(&mut kernel)
+        {
             opt::clean_up(&mut kernel, self.compilation);
         }
         kernel.signature = None;

@@ -5,6 +5,7 @@
 //! Each pointer is then [split](split) into a root and an index, so that an access reads `root[index]`
 //! as it does in a Java kernel, and no `ptr_add` is left.
 
+mod comparisons;
 mod idioms;
 mod narrow;
 mod split;
@@ -21,6 +22,7 @@ use tc_ir::{
 
 use crate::{finish_stage, link, opt};
 pub(crate) use volatile::make_plain;
+pub(crate) use comparisons::narrow_comparisons;
 use webs::Webs;
 
 /// Each round frees one more level of pointers held in structs and arrays.

@@ -114,6 +114,7 @@ fn widest_lane(func: &Function, graph: &Graph, shapes: &Shapes) -> u32 {
         let data = &func[value];
         shapes.of(value).stride.is_none()
             && (data.ty != Type::VOID || data.args.iter().any(is_spread))
+            && !super::widen::is_checked_as_scalars(func, shapes, value)
     });
     let operands = widened.flat_map(|value| {
         let data = &func[value];

@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tc_ir::{Args, Builder, Flags, Function, Op, Type, Value, ValueData};
+use tc_ir::{Args, Builder, Edge, Flags, Function, Op, Type, Value, ValueData};
 
 use super::shapes::{Shape, Shapes};
 use super::tile::Tile;
@@ -20,6 +20,14 @@ pub type Parts = SmallVec<[Value; 4]>;
 
 /// Further apart than this, the indices of a row could wrap right round.
 const MAX_CHECKED_STRIDE: u64 = 1 << 16;
+
+/// Whether `inst` checks a strided 64-bit index, which is done without vectors of that width.
+pub fn is_checked_as_scalars(func: &Function, shapes: &Shapes, inst: Value) -> bool {
+    let ValueData { op: Op::CheckBounds, args, .. } = &func[inst] else { return false };
+    func.ty(args[0]) == Type::I64
+        && shapes.of(args[1]).is_flat()
+        && shapes.of(args[0]).stride.is_some_and(|it| it.unsigned_abs() <= MAX_CHECKED_STRIDE)
+}
 
 pub struct Widener<'a, 'f> {
     pub b: &'a mut Builder<'f>,
@@ -220,7 +228,8 @@ impl<'a, 'f> Widener<'a, 'f> {
         let ValueData { op, ref args, .. } = self.source[inst];
         let others_flat = args[1..].iter().all(|&arg| self.shapes.of(arg).is_flat());
         let by_ends =
-            op == Op::CheckBounds && self.is_full() && self.source.ty(args[0]).bytes() >= 4;
+            op == Op::CheckBounds && self.is_full() && self.source.ty(args[0]).bytes() >= 4
+                || is_checked_as_scalars(self.source, self.shapes, inst);
         let stride = self.shapes.of(args[0]).stride.filter(|stride| {
             others_flat && (*stride == 0 || by_ends && stride.unsigned_abs() <= MAX_CHECKED_STRIDE)
         });
@@ -233,7 +242,10 @@ impl<'a, 'f> Widener<'a, 'f> {
             let args: Args = args.iter().map(|&arg| self.scalar(arg, row)).collect();
             let test = match stride {
                 0 => faults::passes(self.b, op, &args),
-                _ => (self.row_in_bounds(args[0], stride, args[1]), [args[0], args[1]]),
+                _ if self.is_full() => {
+                    (self.row_in_bounds(args[0], stride, args[1]), [args[0], args[1]])
+                }
+                _ => (self.active_lanes_in_bounds(args[0], stride, args[1]), [args[0], args[1]]),
             };
             self.faults.require(self.b, check, test, stride, &self.mask);
         }
@@ -247,6 +259,34 @@ impl<'a, 'f> Widener<'a, 'f> {
         let room = self.b.op_int(Op::Smax, length, span.abs());
         let room = self.b.op_int(Op::Iadd, room, -span.abs());
         self.b.op(Op::Ult, &[lowest, room])
+    }
+
+    /// Looks at each lane only where the row as a whole is not in bounds.
+    fn active_lanes_in_bounds(&mut self, first: Value, stride: i64, length: Value) -> Value {
+        let all = self.row_in_bounds(first, stride, length);
+        let b = &mut *self.b;
+        let [by_lane, after] = [(); 2].map(|()| b.add_block());
+        (b[by_lane].cold, b[after].cold) = (true, b[b.block].cold);
+        b.branch(all, Edge::new(after, &[all]), by_lane);
+        b.block = by_lane;
+        let mut failed = b.int(Type::I32, 0);
+        for (column, &mask) in self.mask.iter().enumerate() {
+            let mut outside = b.int(Type::I32, 0);
+            for lane in 0..i64::from(self.tile.lanes) {
+                let index = offset(b, first, (self.tile.start_of(column) + lane) * stride);
+                let is_outside = b.op(Op::Ule, &[length, index]);
+                let bit = b.typed(Op::Zext, Type::I32, &[is_outside]);
+                let bit = b.op_int(Op::Shl, bit, lane);
+                outside = b.op(Op::Or, &[outside, bit]);
+            }
+            let active = b.op(Op::MaskBits, &[mask]);
+            let both = b.op(Op::And, &[outside, active]);
+            failed = b.op(Op::Or, &[failed, both]);
+        }
+        let none = b.op_int(Op::Ieq, failed, 0);
+        b.jump(after, &[none]);
+        b.block = after;
+        b.add_param(after, Type::BOOL)
     }
 
     fn check_lanes(&mut self, check: Check, row: usize, column: usize) {
