@@ -109,6 +109,19 @@ impl<'m> Value<'m> {
         (*node?.node_operands().get(2)?)?.as_text()
     }
 
+    /// The name of the function that has `location`, which may have been inlined into this value's.
+    pub fn function_at(self, location: Location<'m>) -> Option<Cow<'m, str>> {
+        // SAFETY: a location has a scope, in the same context.
+        let mut scope = unsafe { self.wrap(sys::LLVMDILocationGetScope(location.0.as_ptr())) };
+        loop {
+            match scope?.node_operands()[..] {
+                [_file, outer] => scope = outer,
+                [_, _, name, ..] => return name?.as_text(),
+                _ => return None,
+            }
+        }
+    }
+
     /// The source variables that get a value or an address just before this instruction, with
     /// their names and files. LLVM 21 has no way to ask.
     pub fn variables(self) -> impl Iterator<Item = (Value<'m>, Cow<'m, str>, Cow<'m, str>)> {

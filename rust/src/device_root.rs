@@ -10,6 +10,14 @@ pub mod gpu;
 pub trait Pod: Copy + 'static {}
 impl<T: Copy + 'static> Pod for T {}
 
+/// What `==` and `cmp` call for slices of integers.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, size: usize) -> i32 {
+    // SAFETY: the caller passes this many bytes at each.
+    let difference = |at| unsafe { i32::from(*left.add(at)) - i32::from(*right.add(at)) };
+    (0..size).map(difference).find(|&it| it != 0).unwrap_or(0)
+}
+
 /// A kernel's entry calls one of these for each parameter. The frontend turns the calls, in their
 /// order, into the kernel's signature.
 mod __parameter {

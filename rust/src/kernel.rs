@@ -60,7 +60,7 @@ impl<'s> Kernel<'s> {
     }
 
     pub fn entry_name(&self) -> String {
-        format!("__tc_entry_{}_", self.id)
+        format!("{}{}", tc_frontend::llvm::RUST_ENTRY_PREFIX, self.id)
     }
 
     /// The function that fetches the arguments on the device, and calls the kernel. It stands

@@ -13,7 +13,7 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
-use tc_frontend::llvm::RustKernels;
+use tc_frontend::llvm::{RustKernels, in_rust_terms};
 use tc_ir::{Code, Compilation, Diagnostic, Frame, Module, Result};
 
 use kernel::Kernel;
@@ -76,12 +76,8 @@ fn compile(source: &Crate, ids: &[ItemId], rustc: &Rustc) -> Result<Vec<Module>>
         let (raw, mut library) = translated.kernel(entry, &kernel.name(), &names)?;
         tc_passes::link_raw(raw, &mut library, &mut Compilation::default())
     };
-    let with_hint = |error: Diagnostic| match error.hint().contains("c-kernels.md") {
-        true => error.with_hint("docs/rust-kernels.md lists what a kernel may use"),
-        false => error,
-    };
     let entries = kernels.iter().filter_map(|it| Some((it, translated.entry(&it.entry_name())?)));
-    entries.map(|(kernel, entry)| link(kernel, entry).map_err(with_hint)).collect()
+    entries.map(|(kernel, entry)| link(kernel, entry).map_err(in_rust_terms)).collect()
 }
 
 fn frame(file: &Path, line: usize) -> Frame {

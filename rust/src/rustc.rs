@@ -92,7 +92,7 @@ fn first_error(said: &str, files: &[source::File]) -> Diagnostic {
         let message = format!("rustc cannot compile the kernel:\n{}", said.trim_end());
         return Diagnostic::new(Code::SourceRefused, message);
     };
-    let error = if message.contains("`unsafe`") && !message.contains("requires") {
+    let error = if ["of an `unsafe`", "(unsafe_code)"].iter().any(|it| message.contains(it)) {
         let message = "a safe kernel reaches unsafe code, whose accesses tc cannot check";
         Diagnostic::new(Code::BadRustKernel, message)
             .with_hint("declare the kernel as an `unsafe fn`, so that launching it is unsafe too")

@@ -9,9 +9,10 @@ mod translate;
 
 pub use headers::{CUDA_PRELUDE, headers};
 pub use kernel::Kernels;
-pub use rust::RustKernels;
+pub use rust::{RustKernels, in_rust_terms};
 use tc_ir::{Module, Result};
 pub use tc_libllvm::{VERSIONS, load, load_preferring};
+pub use translate::RUST_ENTRY_PREFIX;
 
 /// A verified `.ll` or `.bc` file.
 pub struct LlvmModule {

@@ -21,8 +21,8 @@ use tc_ir::{
 };
 
 use crate::{finish_stage, link, opt};
-pub(crate) use volatile::make_plain;
 pub(crate) use comparisons::narrow_comparisons;
+pub(crate) use volatile::make_plain;
 use webs::Webs;
 
 /// Each round frees one more level of pointers held in structs and arrays.

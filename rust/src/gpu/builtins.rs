@@ -15,13 +15,14 @@ macro_rules! builtins {
     )*};
 }
 
+// Knowing that ids are narrow, LLVM converts and divides them in 32 bits.
 builtins! {
-    fn get_global_id(axis: usize) -> usize;
-    fn get_local_id(axis: usize) -> usize;
-    fn get_group_id(axis: usize) -> usize;
-    fn get_global_size(axis: usize) -> usize;
-    fn get_local_size(axis: usize) -> usize;
-    fn get_num_groups(axis: usize) -> usize;
+    fn get_global_id(axis: usize) -> u32;
+    fn get_local_id(axis: usize) -> u32;
+    fn get_group_id(axis: usize) -> u32;
+    fn get_global_size(axis: usize) -> u32;
+    fn get_local_size(axis: usize) -> u32;
+    fn get_num_groups(axis: usize) -> u32;
     fn barrier();
     fn mem_fence();
     fn local(size: usize, align: usize) -> *mut u8;

@@ -16,37 +16,37 @@ use crate::Pod;
 /// This work-item's place in the launch, including the launch's offset.
 #[inline]
 pub fn global_id(axis: usize) -> usize {
-    builtins::get_global_id(axis)
+    builtins::get_global_id(axis) as usize
 }
 
 /// This work-item's place in its group.
 #[inline]
 pub fn local_id(axis: usize) -> usize {
-    builtins::get_local_id(axis)
+    builtins::get_local_id(axis) as usize
 }
 
 /// This group's place among the groups.
 #[inline]
 pub fn group_id(axis: usize) -> usize {
-    builtins::get_group_id(axis)
+    builtins::get_group_id(axis) as usize
 }
 
 /// How many work-items the launch has.
 #[inline]
 pub fn global_size(axis: usize) -> usize {
-    builtins::get_global_size(axis)
+    builtins::get_global_size(axis) as usize
 }
 
 /// How many work-items a group has.
 #[inline]
 pub fn local_size(axis: usize) -> usize {
-    builtins::get_local_size(axis)
+    builtins::get_local_size(axis) as usize
 }
 
 /// How many groups the launch has.
 #[inline]
 pub fn group_count(axis: usize) -> usize {
-    builtins::get_num_groups(axis)
+    builtins::get_num_groups(axis) as usize
 }
 
 /// Waits for the whole group, whose earlier writes this work-item then sees. All of the group must

@@ -3,14 +3,15 @@
 //! LLVM first [`flatten`]s each entry, which removes Rust's iterators, closures and options. The
 //! calls that are left describe the [`parameters`], ask for built-ins, or are [`panics`].
 
+mod choices;
 mod flatten;
 mod panics;
 mod parameters;
 
 use smallvec::smallvec;
 use tc_ir::{
-    Builder, Code, Diagnostic, Function, Global, Library, Op, RawKernel, Result, Scalar, Space,
-    Type,
+    Args, Builder, Code, Diagnostic, Function, Global, Library, Op, RawKernel, Result, Scalar,
+    Space, Traits, Type, ValueData,
 };
 use tc_libllvm::{self as ll, Module};
 
@@ -50,6 +51,8 @@ impl RustKernels {
         let mut function = translator.function(entry, &mut |b, call| hook.build(b, call))?;
         function.name = name.to_owned();
         panics::turn_into_checks(&mut function);
+        widen_ids(&mut function);
+        choices::load_in_each_arm(&mut function);
         let Hook { parameters, mut globals } = hook;
         for (variable, _) in variables::used_by(module, entry) {
             let symbol = translator.symbol(variable).into_owned();
@@ -68,6 +71,15 @@ impl RustKernels {
         let kernel =
             RawKernel { function, signature: parameters.finish(), globals, passed: Vec::new() };
         Ok((kernel, NotInlined(module)))
+    }
+}
+
+/// Rewords an error of the linker, which knows only symbols and C.
+pub fn in_rust_terms(mut error: Diagnostic) -> Diagnostic {
+    error.message = error.message.split('`').map(readable).collect::<Vec<_>>().join("`");
+    match error.hint() == Code::UnsupportedInKernel.hint() {
+        true => error.with_hint(Code::BadRustKernel.hint()),
+        false => error,
     }
 }
 
@@ -123,6 +135,17 @@ fn check_size(bytes: u64) -> Result<()> {
         return Err(Diagnostic::new(Code::InputTooLarge, message));
     }
     Ok(())
+}
+
+/// Asks for an id in 64 bits where it was extended, which shows that it is consecutive.
+fn widen_ids(func: &mut Function) {
+    for value in func.values.keys() {
+        let ValueData { op: Op::Zext, ty: Type::I64, ref args, .. } = func[value] else { continue };
+        let ValueData { op, imm, .. } = func[args[0]];
+        if op.is_pure() && op.has(Traits::WORK_ITEM) {
+            func[value] = ValueData { op, imm, args: Args::new(), ..func[value].clone() };
+        }
+    }
 }
 
 /// The linker raises the error where the kernel uses the variable.

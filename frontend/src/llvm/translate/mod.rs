@@ -34,6 +34,7 @@ use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Result, Scalar};
 use tc_libllvm::{self as ll, AttributeKind};
 
 pub use convention::check_c_convention;
+pub use names::RUST_ENTRY_PREFIX;
 pub use parts::{Part, Parts, is_event};
 
 /// How deep types and constants may nest.

@@ -10,6 +10,9 @@ use crate::llvm::headers;
 /// What clang calls values that are no variable.
 const TEMPORARIES: [&str; 6] = ["", "agg", "coerce", "cond", "ref", "retval"];
 
+/// A Rust kernel is called from a function that the user did not write.
+pub const RUST_ENTRY_PREFIX: &str = "__tc_entry_";
+
 pub struct Names<'m> {
     function: Option<Symbol>,
     variables: FxHashMap<ll::Value<'m>, Symbol>,
@@ -69,9 +72,13 @@ impl<'m> Names<'m> {
             unseen.push(location);
         }
         for location in unseen.into_iter().rev() {
-            let method = if caller == Loc::UNKNOWN { function } else { func.intern("") };
+            let method = match location.inlined_at() {
+                None => function,
+                Some(_) => func.intern(&inst.function_at(location).unwrap_or_default()),
+            };
             let (path, line) = (location.file(), Some(location.line()).filter(|&line| line > 0));
-            if caller != Loc::UNKNOWN && is_library(&path) {
+            let is_inlined = location.inlined_at().is_some();
+            if is_inlined && is_library(&path) || func.text(method).starts_with(RUST_ENTRY_PREFIX) {
                 self.places.insert(location, caller);
                 continue;
             }
