@@ -333,6 +333,12 @@ codes! {
         "A program runs once, on the CPU or the interpreter, and has no arrays or launch size. A \
          kernel is named after its file, not with --entrypoint.";
 
+    // The self-test.
+    SelftestFailed "E5401" "a device fails the self-test"
+        hint "the lines marked FAIL say why; please report them with the file that --json writes"
+        "A built-in kernel gave another result than the JVM does, or the device's driver failed, \
+         crashed or hung.";
+
     // Faults in tc itself.
     Internal "E9001" "tc has a bug"
         hint "please report this with the input; -O0 or --disable-pass may avoid it"

@@ -10,5 +10,6 @@ mod output;
 mod programs;
 mod refusals;
 mod run;
+mod selftest;
 mod support;
 mod tiers;

@@ -3,6 +3,7 @@ package selftest;
 import uk.ac.manchester.tornado.api.KernelContext;
 import uk.ac.manchester.tornado.api.annotations.Parallel;
 import uk.ac.manchester.tornado.api.annotations.Reduce;
+import uk.ac.manchester.tornado.api.types.HalfFloat;
 
 /**
  * The kernels of {@code tc selftest}. Each array has {@link #N} elements. The last one is the
@@ -314,6 +315,29 @@ public final class Kernels {
         tile[y * 4 + x] = a[item.globalIdy * WIDTH + item.globalIdx];
         item.localBarrier();
         out[(item.groupIdx * 4 + y) * HEIGHT + item.groupIdy * 4 + x] = tile[x * 4 + y];
+    }
+
+    @Check(global = {N, 1, 1}, local = {GROUP, 1, 1})
+    public static void atomics(KernelContext item, int[] a, int[] out) {
+        int[] counts = item.allocateIntLocalArray(GROUP);
+        counts[item.localIdx] = 0;
+        item.localBarrier();
+        item.atomicAdd(counts, a[item.globalIdx] & 7, item.localIdx);
+        item.localBarrier();
+        item.atomicAdd(out, item.localIdx % 5, counts[item.localIdx]);
+    }
+
+    @Check(global = {N, 1, 1}, local = {GROUP, 1, 1})
+    public static void warps(KernelContext item, int[] a, float[] out) {
+        float x = a[item.globalIdx] >> 20;
+        out[item.globalIdx] = item.simdSum(x) + 2 * item.simdShuffleDown(x, 3) + 4 * item.simdBroadcastFirst(x);
+    }
+
+    public static void halfFloats(float[] a, short[] b, int[] out) {
+        for (@Parallel int i = 0; i < N; i++) {
+            float widened = new HalfFloat((short) (b[i] & 0xbfff)).getFloat32();
+            out[i] = a[i] != a[i] ? 0 : new HalfFloat(a[i]).getHalfFloatValue() ^ Float.floatToRawIntBits(widened);
+        }
     }
 
     public static void indexOutOfBounds(int[] a, int[] out) {

@@ -30,9 +30,27 @@ pub struct CpuSettings {
 /// Every device of this machine, a vendor's own driver before OpenCL. A driver is loaded when the
 /// iterator reaches it.
 pub fn devices() -> impl Iterator<Item = DeviceInfo> {
-    let drivers = [Cuda::devices, metal::devices, OpenCl::devices];
-    let own = Cpu::describe().into_iter().chain([Interpreter.info().clone()]);
-    own.chain(drivers.into_iter().flat_map(|list| list()))
+    DRIVERS.into_iter().flat_map(|name| devices_beside(name(0)))
+}
+
+/// How each driver names its devices, by their numbers.
+pub const DRIVERS: [fn(usize) -> DeviceName; 5] = [
+    |_| DeviceName::Cpu,
+    |_| DeviceName::Interp,
+    DeviceName::Cuda,
+    DeviceName::Metal,
+    DeviceName::OpenCl,
+];
+
+/// The devices of the driver that `name` belongs to. No other driver is loaded.
+pub fn devices_beside(name: DeviceName) -> Vec<DeviceInfo> {
+    match name {
+        DeviceName::Cpu => Cpu::describe().into_iter().collect(),
+        DeviceName::Interp => vec![Interpreter.info().clone()],
+        DeviceName::Cuda(_) => Cuda::devices(),
+        DeviceName::Metal(_) => metal::devices(),
+        DeviceName::OpenCl(_) => OpenCl::devices(),
+    }
 }
 
 impl DeviceName {

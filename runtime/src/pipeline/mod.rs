@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result};
 
-pub use devices::{CpuSettings, DeviceName, devices};
+pub use devices::{CpuSettings, DRIVERS, DeviceName, devices, devices_beside};
 pub use input::{Constant, Input, Kernel};
 pub use source::SourceFlags;
 

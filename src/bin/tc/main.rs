@@ -20,6 +20,7 @@ mod options;
 mod output;
 mod program;
 mod run;
+mod selftest;
 mod shapes;
 
 use std::process::ExitCode;
@@ -42,6 +43,8 @@ enum Command {
     List(list::List),
     /// List the devices that kernels can run on
     Devices(devices::Devices),
+    /// Check every device with built-in kernels
+    Selftest(selftest::Selftest),
     /// Say what an error or warning code means
     Explain(explain::Explain),
 }
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Command::Opt(command) => command.execute(),
         Command::List(command) => command.execute(),
         Command::Devices(command) => command.execute(),
+        Command::Selftest(command) => command.execute(),
         Command::Explain(command) => command.execute(),
     };
     let status = u8::from(result.inspect_err(|error| console::report(error)).is_err());
