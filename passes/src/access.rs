@@ -23,6 +23,11 @@ pub fn access(func: &Function, signature: &Signature) -> Vec<Access> {
 fn accessed_pointers(func: &Function, cfg: &Cfg, traits: Traits) -> EntitySet<Value> {
     let is_pointer = |value: &Value| func.ty(*value).space().is_some();
     let (mut work, mut params) = (Vec::<Value>::new(), FxHashMap::default());
+    let mut insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
+    let makes_pointers = insts.any(|inst| {
+        is_pointer(inst)
+            && !matches!(func[*inst].op, Op::Alloc | Op::GlobalAddr | Op::PtrAdd | Op::Select)
+    });
     for &block in cfg.order() {
         for data in func[block].insts.iter().map(|&inst| &func[inst]) {
             // A volatile load counts as a write only so that it stays in its place.
@@ -31,7 +36,8 @@ fn accessed_pointers(func: &Function, cfg: &Cfg, traits: Traits) -> EntitySet<Va
             }
             // A pointer that is stored, or becomes a number, may come back and be used in any way.
             let is_access = data.op.has(Traits::READS | Traits::WRITES);
-            let is_followed = !is_access && (data.ty.space().is_some() || data.ty == Type::BOOL);
+            let is_followed = !is_access && (data.ty.space().is_some() || data.ty == Type::BOOL)
+                || data.op == Op::Bitcast && !makes_pointers;
             let lost = data.args.iter().skip(is_access.into()).filter(|_| !is_followed);
             work.extend(lost.filter(|arg| is_pointer(arg)));
         }

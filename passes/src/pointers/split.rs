@@ -1,6 +1,6 @@
 //! Replaces each pointer with a root and an index.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use tc_ir::analysis::Cfg;
 use tc_ir::{
     Args, Block, Builder, Flags, Function, Global, Imm, Op, Scalar, Type, Value, ValueData,
@@ -23,6 +23,8 @@ struct Splitter<'w> {
     addresses: SecondaryMap<Value, Option<Address>>,
     /// For an integer made from a pointer: its root, as an integer, and its offset in bytes.
     numbers: SecondaryMap<Value, Option<(Value, Value)>>,
+    /// Those of the integers that cannot be zero.
+    never_null: EntitySet<Value>,
 }
 
 /// A parameter or selection stays as the choice of a root, and gets a second one for the index.
@@ -33,8 +35,8 @@ pub fn split_pointers(
     targets: Targets,
     tables: &mut [Global],
 ) {
-    let (addresses, numbers) = Default::default();
-    let mut this = Splitter { webs, targets, addresses, numbers };
+    let (addresses, numbers, never_null) = Default::default();
+    let mut this = Splitter { webs, targets, addresses, numbers, never_null };
     let mut doubled: SecondaryMap<Block, Vec<(usize, Web)>> = SecondaryMap::new();
     for &block in &cfg.order()[1..] {
         for (position, root) in func[block].params.clone().into_iter().enumerate() {
@@ -77,10 +79,11 @@ pub fn split_pointers(
 
 impl Splitter<'_> {
     fn address(&self, func: &mut Function, pointer: Value, web: Web) -> Address {
-        self.addresses[pointer].unwrap_or_else(|| Address {
+        let address = self.addresses[pointer].unwrap_or_else(|| Address {
             root: func.as_bits(pointer).map_or(pointer, |bits| func.constant(web.ty(), bits)),
             index: func.int(Type::I64, 0),
-        })
+        });
+        Address { root: web.only_root().unwrap_or(address.root), ..address }
     }
 
     fn visit(&mut self, b: &mut Builder, inst: Value) {
@@ -107,7 +110,12 @@ impl Splitter<'_> {
                 let web = self.webs.of(args[0]);
                 let Address { root, index } = self.address(b, args[0], web);
                 let (start, offset) = (b.typed(op, ty, &[root]), scale(b, index, web.unit(), 1));
-                self.numbers[inst] = Some((web.only_root().unwrap_or(root), offset));
+                self.numbers[inst] = Some((root, offset));
+                // The host may pass null for a raw pointer.
+                if !web.may_be_null && b.signature.as_ref().is_some_and(|it| !it.has_raw_pointers())
+                {
+                    self.never_null.insert(inst);
+                }
                 (b[inst].op, b[inst].args) = (Op::Iadd, Args::from_slice(&[start, offset]));
                 b.keep(inst);
             }
@@ -124,6 +132,13 @@ impl Splitter<'_> {
 
     /// Two pointers into one root compare, and differ, as their offsets do.
     fn relate(&self, b: &mut Builder, inst: Value) {
+        if let (op @ (Op::Ieq | Op::Ine), &[number, zero]) = (b[inst].op, &b[inst].args[..])
+            && b.as_int(zero) == Some(0)
+            && self.never_null.contains(number)
+        {
+            let outcome = b.bool(op == Op::Ine);
+            return b.replace(inst, outcome);
+        }
         let data = &mut b[inst];
         if let Some(((root, x), (other, y))) =
             self.numbers[data.args[0]].zip(self.numbers[data.args[1]])

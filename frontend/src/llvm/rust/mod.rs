@@ -185,5 +185,7 @@ impl Library for NotInlined<'_> {
 
 /// A symbol as a path in the user's crate or in `std`.
 fn readable(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol)).replace("kernel::__crate::", "")
+    format!("{:#}", rustc_demangle::demangle(symbol))
+        .replace("kernel::__crate::", "")
+        .replace("kernel::gpu::", "tc::gpu::")
 }

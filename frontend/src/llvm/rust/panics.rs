@@ -53,7 +53,12 @@ pub fn turn_into_checks(func: &mut Function) {
             }
             _ => {
                 let holds = if side == 0 { b.not(test) } else { test };
-                b.named(Op::Check, Type::VOID, &[holds], &reason);
+                if reason == DIVISION_BY_ZERO {
+                    let zero_unless = b.typed(Op::Zext, Type::I32, &[holds]);
+                    b.op(Op::CheckDivisor, &[zero_unless]);
+                } else {
+                    b.named(Op::Check, Type::VOID, &[holds], &reason);
+                }
             }
         }
         b[block].exit = Exit::Jump(edges[1 - side].clone());

@@ -1,0 +1,30 @@
+//! Kernels written in Rust, compiled by the attribute while this test is built.
+
+mod checks;
+mod geometry;
+mod groups;
+mod language;
+
+use std::sync::LazyLock;
+
+use tc::Device;
+
+/// The interpreter, which also looks for races, the CPU, and the first OpenCL device; or the one
+/// that `TC_TEST_DEVICE` names.
+fn devices() -> Vec<Device> {
+    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        if let Ok(name) = std::env::var("TC_TEST_DEVICE") {
+            return vec![Device::open(&name).unwrap()];
+        }
+        let opencl = Device::open("opencl").ok();
+        let opencl = tc_testing::require("an OpenCL driver", opencl.is_some()).then_some(opencl);
+        let own = ["interp", "cpu"].map(|name| Device::open(name).unwrap());
+        own.into_iter().chain(opencl.flatten()).collect()
+    });
+    DEVICES.clone()
+}
+
+fn numbers(count: usize) -> Vec<u32> {
+    let mut random = fastrand::Rng::with_seed(7);
+    (0..count).map(|_| random.u32(..)).collect()
+}
