@@ -29,6 +29,8 @@ pub struct Origin {
     pub bytecode_index: Option<u32>,
     /// The call that this code was inlined at.
     pub caller: Loc,
+    /// Whether it is in an API whose source the user does not read. The text form omits this.
+    pub is_library: bool,
 }
 
 /// Shared between a function and those derived from it, and copied on the first change.
@@ -63,6 +65,15 @@ impl Function {
 
     pub fn origin(&self, loc: Loc) -> Option<Origin> {
         self.tables.origins.get(loc.0 as usize).copied()
+    }
+
+    /// The innermost place of `loc` that is in the user's own code, or else the outermost.
+    pub fn user_origin(&self, loc: Loc) -> Option<Origin> {
+        let mut origin = self.origin(loc)?;
+        while let Some(caller) = self.origin(origin.caller).filter(|_| origin.is_library) {
+            origin = caller;
+        }
+        Some(origin)
     }
 
     /// The place `loc`, followed by the calls that it was inlined through.

@@ -18,7 +18,7 @@ impl Writer<'_, '_> {
     ) -> Option<Variable> {
         let target = only_assignment(otherwise)?.target;
         let VariableData::Local { like, .. } = self.program.variables[target] else { return None };
-        let line = |loc: Loc| self.func.origin(loc).map(|origin| (origin.file, origin.line));
+        let line = |loc: Loc| self.func.user_origin(loc).map(|origin| (origin.file, origin.line));
         let first = line(self.place_of(&clauses[0].0));
         let is_alike = |body: &Body| {
             only_assignment(body)

@@ -17,7 +17,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn end_line(&mut self, text: &str, loc: Loc) {
         self.push(text);
-        if let Some(origin) = self.func.origin(loc)
+        if let Some(origin) = self.func.user_origin(loc)
             && let Some(line) = origin.line
         {
             if self.file.as_ref().is_none_or(|(file, _)| *file != origin.file) {

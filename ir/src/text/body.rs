@@ -200,7 +200,14 @@ impl<'t> Body<'t> {
         } else {
             Loc::UNKNOWN
         };
-        let loc = self.func.add_origin(Origin { file, method, line, bytecode_index, caller });
+        let loc = self.func.add_origin(Origin {
+            file,
+            method,
+            line,
+            bytecode_index,
+            caller,
+            is_library: false,
+        });
         match self.places.insert(label, loc) {
             Some(_) => Err(cursor.error(format!("the place `!{label}` is defined twice"))),
             None => Ok(()),

@@ -70,8 +70,14 @@ fn any_text_can_be_a_name() {
         let mut func = Function::new(name);
         let symbol = func.intern(name);
         let (line, bytecode_index, caller) = (None, None, Loc::UNKNOWN);
-        let loc =
-            func.add_origin(Origin { file: symbol, method: symbol, line, bytecode_index, caller });
+        let loc = func.add_origin(Origin {
+            file: symbol,
+            method: symbol,
+            line,
+            bytecode_index,
+            caller,
+            is_library: false,
+        });
         let mut b = Builder { loc, ..Builder::new(&mut func, Block::ENTRY) };
         for _ in 0..2 {
             let value = b.named(Op::Unsupported, Type::I32, &[], name);

@@ -221,7 +221,9 @@ impl Replacer<'_> {
                 plan.fields.iter().filter(|_| plan.by_copy).map(|&field| Slot::Field(field));
             for slot in fields.chain(plan.needs_tag.then_some(Slot::Tag)) {
                 let param = func.add_param(block, slot.ty());
-                func[param].name = slot_name(func, object, slot);
+                let is_wrapped = slot.ty() == Type::REF && plan.fields.len() == 1;
+                func[param].name =
+                    if is_wrapped { func[object].name } else { slot_name(func, object, slot) };
                 self.state.write(func, block, object, slot, param);
                 added.push((position, slot));
             }

@@ -6,7 +6,9 @@
 
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Builder, Function, Imm, Op, Options, Space, SsaBuilder, Type, Value, Variable};
+use tc_ir::{
+    Builder, Function, Imm, Op, Options, Space, SsaBuilder, Symbol, Type, Value, Variable,
+};
 
 /// Beyond these the values would be spilled anyway.
 const MAX_BYTES: i64 = 512;
@@ -24,6 +26,7 @@ struct Array {
 struct Piece {
     start: i64,
     ty: Type,
+    name: Option<Symbol>,
     variable: Variable,
 }
 
@@ -129,8 +132,8 @@ fn cut(
         while start < end {
             let ty = exact.map_or(int_of(1 << (end - start).ilog2()), |&(_, ty)| ty);
             let name = func[array].name.map(|it| format!("{}{}", func.text(it), start / size(ty)));
-            let variable = ssa.declare(ty, name.map(|name| func.intern(&name)));
-            pieces.push(Piece { start, ty, variable });
+            let name = name.map(|name| func.intern(&name));
+            pieces.push(Piece { start, ty, name, variable: ssa.declare(ty, name) });
             start += size(ty);
         }
     }
@@ -153,6 +156,10 @@ fn rewrite(b: &mut Builder, ssa: &mut SsaBuilder, inst: Value, all: &[Piece], of
         for piece in pieces {
             let lowered = shift(b, Op::Ushr, stored, piece);
             let value = convert(b, lowered, piece.ty);
+            if b[value].name.is_none() && !matches!(b[value].op, Op::Const | Op::Param | Op::Alias)
+            {
+                b[value].name = piece.name;
+            }
             ssa.write(piece.variable, b.block, value);
         }
         return;

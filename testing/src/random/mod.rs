@@ -369,7 +369,14 @@ impl<'f> Generator<'f> {
         self.line += 1;
         let (file, method) = (self.b.intern("Random.java"), self.b.intern("random"));
         let (line, bytecode_index, caller) = (Some(self.line), None, Loc::UNKNOWN);
-        self.b.loc = self.b.add_origin(Origin { file, method, line, bytecode_index, caller });
+        self.b.loc = self.b.add_origin(Origin {
+            file,
+            method,
+            line,
+            bytecode_index,
+            caller,
+            is_library: false,
+        });
     }
 }
 

@@ -20,7 +20,7 @@ use super::{library, translate};
 pub use atomics::atomic_element;
 pub use context::CONTEXT;
 use tornado::elements;
-pub use tornado::{ELEMENTS, elements_of, field, native_element};
+pub use tornado::{API_PACKAGE, ELEMENTS, elements_of, field, native_element};
 
 /// A call that is being expanded. Its arguments fit its descriptor, and begin with any receiver.
 struct Call<'a> {

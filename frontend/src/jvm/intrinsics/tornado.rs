@@ -11,6 +11,7 @@ use super::{CONTEXT, Call, Intrinsic, Row, context, init_field, refuse, search, 
 use crate::jvm::class::{JavaType, MemberRef};
 use crate::jvm::translate::{arrays, unsupported_java};
 
+pub const API_PACKAGE: &str = "uk/ac/manchester/tornado/api/";
 const TYPES_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/";
 const ARRAYS_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/arrays/";
 const DEBUG: &str = "uk/ac/manchester/tornado/api/exceptions/Debug";

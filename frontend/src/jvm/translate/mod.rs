@@ -55,6 +55,7 @@ pub fn method(classes: &mut ClassPath, class: &Class, method: Member) -> Result<
         line: None,
         bytecode_index: None,
         caller: Loc::UNKNOWN,
+        is_library: class.name.starts_with(intrinsics::API_PACKAGE),
     };
     let mut translator = Translator {
         b: Builder::new(&mut func, Block::ENTRY),
@@ -158,7 +159,9 @@ impl<'a> Translator<'a> {
     }
 
     fn name_value(&mut self, value: Value, slot: u16, pc: u32) {
+        // The API's name for a vector would end up on each of the lanes of a temporary.
         if self.b[value].name.is_none()
+            && !(self.origin.is_library && self.b.ty(value) == Type::REF)
             && self.b[value].op != Op::Const
             && let Some(name) = self.code.name(slot, pc)
         {

@@ -83,7 +83,14 @@ impl<'m> Names<'m> {
                 continue;
             }
             let file = func.intern(path.rsplit('/').next().unwrap_or_default());
-            caller = func.add_origin(Origin { file, method, line, bytecode_index: None, caller });
+            caller = func.add_origin(Origin {
+                file,
+                method,
+                line,
+                bytecode_index: None,
+                caller,
+                is_library: false,
+            });
             self.places.insert(location, caller);
         }
         caller

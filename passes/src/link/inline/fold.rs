@@ -13,6 +13,8 @@ pub struct Facts {
     homes: FxHashMap<Value, Block>,
     /// The final fields that are set in that same block, and so before any use in another.
     finals: FxHashMap<(Value, Symbol), Value>,
+    /// How many of an object's final fields are references.
+    references: FxHashMap<Value, u32>,
 }
 
 impl Round<'_, '_> {
@@ -24,7 +26,7 @@ impl Round<'_, '_> {
         self.name_element(&mut data);
         if let Some(known) = self.known_result(&data) {
             if self.out[known].name.is_none() && self.out[known].op != Op::Const {
-                self.out[known].name = data.name;
+                self.out[known].name = data.name.or_else(|| self.name_of_wrapper(&data));
             }
             return Some(known);
         }
@@ -42,12 +44,22 @@ impl Round<'_, '_> {
         Some(inst)
     }
 
+    /// An object that only wraps an array, as a vector does, gives that array its name.
+    fn name_of_wrapper(&self, read: &ValueData) -> Option<Symbol> {
+        let is_wrapped = (read.op, read.ty) == (Op::GetField, Type::REF)
+            && self.facts.references.get(&read.args[0]) == Some(&1);
+        self.out[read.args[0]].name.filter(|_| is_wrapped)
+    }
+
     fn learn(&mut self, inst: Value) {
         let (data, facts) = (&self.out[inst], &mut self.facts);
         match data.op {
             Op::New | Op::Existing => _ = facts.homes.insert(inst, self.block),
             Op::InitField if facts.homes.get(&data.args[0]) == Some(&self.block) => {
                 facts.finals.insert((data.args[0], data.symbol()), data.args[1]);
+                if self.out.ty(data.args[1]) == Type::REF {
+                    *facts.references.entry(data.args[0]).or_default() += 1;
+                }
             }
             Op::InitField => _ = facts.finals.remove(&(data.args[0], data.symbol())),
             _ => {}
