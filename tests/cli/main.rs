@@ -11,5 +11,6 @@ mod programs;
 mod refusals;
 mod run;
 mod selftest;
+mod shapes;
 mod support;
 mod tiers;

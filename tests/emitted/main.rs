@@ -4,7 +4,8 @@
 use std::fs;
 use std::path::Path;
 
-use tc_ir::{Code, Compilation, GpuLanguage, Module, Options};
+use tc_ir::analysis::Cfg;
+use tc_ir::{Block, Code, Compilation, GpuLanguage, Module, Options};
 use tc_runtime::pipeline::{Input, emit};
 use tc_testing::compilers::{build, require_compiler};
 
@@ -45,9 +46,12 @@ fn every_kernel_builds(language: GpuLanguage) {
             |modules: &[Module]| emit(modules, language, &mut Compilation::new(options.clone()));
         let mut modules = kernels(&options);
         if language == GpuLanguage::Metal {
-            let needs_doubles =
-                |module| print(module).is_err_and(|error| error.code == Code::NoDoubles);
-            let kept: Vec<_> = modules.chunks(1).filter(|&module| !needs_doubles(module)).collect();
+            let is_too_wide = |module| {
+                print(module).is_err_and(|error| {
+                    error.code == Code::NoDoubles || error.message.contains("`atomic_load` of i64")
+                })
+            };
+            let kept: Vec<_> = modules.chunks(1).filter(|&module| !is_too_wide(module)).collect();
             modules = kept.concat();
         }
         assert!(modules.len() > 100);
@@ -83,6 +87,7 @@ fn snapshots_are_current() {
         ("com.example.Kernels", "groupSums", Metal, "group_sums.metal"),
         ("com.example.Suite", "matmulTiled", OpenCl, "matmul_tiled.cl"),
         ("com.example.Suite", "nbody", Cuda, "nbody.cu"),
+        ("com.example.Abstractions", "nbody", Cuda, "nbody_float3.cu"),
         ("kernels.Branches", "labelledJumps", OpenCl, "labelled_jumps.cl"),
     ];
     for (class, method, language, file) in snapshots {
@@ -95,5 +100,26 @@ fn snapshots_are_current() {
             fs::write(&path, &source).unwrap();
         }
         assert!(fs::read_to_string(path).unwrap() == source, "{file} is now:\n{source}");
+    }
+}
+
+#[test]
+fn the_types_of_the_api_cost_no_instruction() {
+    let input = Input::class(CLASSES, "com.example.Abstractions").unwrap();
+    for (method, checked) in [("saxpy", false), ("saxpy", true), ("nbody", false), ("nbody", true)]
+    {
+        let operations = |method: &str| {
+            let mut compilation = Compilation::new(Options { checked, ..Options::default() });
+            let module = input.compile(&input.select(Some(method)).unwrap(), &[], &mut compilation);
+            let func = &module.unwrap().functions[0];
+            let cfg = Cfg::new(func);
+            let in_block = |&block: &Block| {
+                let mut ops: Vec<_> = func[block].insts.iter().map(|&it| func[it].op).collect();
+                ops.sort();
+                (func[block].params.len(), ops)
+            };
+            cfg.order().iter().map(in_block).collect::<Vec<_>>()
+        };
+        assert_eq!(operations(method), operations(&format!("{method}Plain")), "{method}");
     }
 }

@@ -12,6 +12,20 @@ import uk.ac.manchester.tornado.api.types.arrays.IntArray;
 public final class Objects {
     private Objects() {}
 
+    public static void methodsOfBoxes(float[] a, short[] b, short[] c, int[] out4, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            Float boxed = a[i];
+            Short low = b[i];
+            int[] filled = new int[4];
+            Arrays.fill(filled, i & 1, 1 + (i & 3), 7);
+            out4[i] = boxed.hashCode() + low.hashCode() + boxed.compareTo((float) c[i]);
+            out4[n + i] =
+                    Boolean.compare(boxed.isNaN(), Boolean.logicalXor(boxed.isInfinite(), i > 9));
+            out4[2 * n + i] = low.compareTo(c[i]) ^ Short.reverseBytes(c[i]);
+            out4[3 * n + i] = filled[b[i] & 3];
+        }
+    }
+
     private static final class Counter {
         int count;
         long total;

@@ -22,6 +22,13 @@ public final class Modern {
         }
     }
 
+    public static void unsignedNarrow(short[] a, short[] b, int[] out) {
+        for (@Parallel int i = 0; i < a.length; i++) {
+            out[i] = Short.compareUnsigned(a[i], b[i]) * 3
+                    + Byte.compareUnsigned((byte) a[i], (byte) b[i]);
+        }
+    }
+
     /** The operand stack is not empty while the switch and its loop run. */
     public static void switchExpression(int[] small, int[] a, int n) {
         for (@Parallel int i = 0; i < n; i++) {

@@ -25,6 +25,11 @@ pub const ARRAY: &[Row] = &[("clone", ".()Ljava/lang/Object;", By(clone))];
 
 pub const ARRAYS: &[Row] = &[
     ("fill", "([II)V ([JJ)V ([FF)V ([DD)V ([SS)V ([CC)V ([BB)V ([ZZ)V", By(fill)),
+    (
+        "fill",
+        "([IIII)V ([JIIJ)V ([FIIF)V ([DIID)V ([SIIS)V ([CIIC)V ([BIIB)V ([ZIIZ)V",
+        By(fill_part),
+    ),
     ("copyOf", "([II)[I ([JI)[J ([FI)[F ([DI)[D ([SI)[S ([CI)[C ([BI)[B ([ZI)[Z", By(copy_of)),
 ];
 
@@ -34,7 +39,7 @@ pub const SYSTEM: &[Row] = &[(
     By(|b, x| b.op(Op::ArrayCopy, x.args)),
 )];
 
-/// `valueOf`, the constructor, and `intValue` and its kin.
+/// `valueOf`, the constructor, `intValue` and its kin, and the methods that have a static twin.
 pub fn box_method(method: MemberRef) -> Option<Intrinsic> {
     let &(class, letter, _) = BOXES.iter().find(|row| row.0 == method.class)?;
     if method.name == "valueOf" && method.descriptor == format!("({letter})L{class};") {
@@ -44,9 +49,32 @@ pub fn box_method(method: MemberRef) -> Option<Intrinsic> {
     if method.name == "<init>" && method.descriptor == format!("({letter})V") {
         return Some(Intrinsic::instance(|b, x| init_field(b, x[0], "value", x[1])));
     }
+    if static_twin(method).is_some() {
+        return Some(Intrinsic::instance(call_static_twin));
+    }
     let ty = MethodType::parse(method.descriptor).ok().filter(|ty| ty.params.is_empty())?;
     let is_accessor = matches!(ty.result, JavaType::Primitive(_)) && method.name.ends_with("Value");
     is_accessor.then(|| Intrinsic::instance(value_as))
+}
+
+/// The static method that does the same for unboxed values, as `Float.isNaN(x)` for `x.isNaN()`.
+fn static_twin(method: MemberRef) -> Option<Intrinsic> {
+    let &(class, letter, _) = BOXES.iter().find(|row| row.0 == method.class)?;
+    let (name, descriptor) = match (method.name, method.descriptor) {
+        ("hashCode", "()I") | ("isNaN" | "isInfinite", "()Z") => {
+            (method.name, format!("({letter}{}", &method.descriptor[1..]))
+        }
+        ("compareTo", given) if given == format!("(L{class};)I") => {
+            ("compare", format!("({letter}{letter})I"))
+        }
+        _ => return None,
+    };
+    super::find(MemberRef { class, name, descriptor: &descriptor })
+}
+
+fn call_static_twin(b: &mut Builder, x: &Call) -> Value {
+    let values: Vec<Value> = x.args.iter().map(|&boxed| unbox(b, box_element(x), boxed)).collect();
+    static_twin(x.method).expect("`box_method` found it").expand(b, x.method, x.result, &values)
 }
 
 fn box_element(x: &Call) -> Element {
@@ -86,6 +114,19 @@ fn elements(descriptor: &str) -> Option<Element> {
 fn fill(b: &mut Builder, x: &Call) -> Value {
     let (element, length) = (elements(&x.method.descriptor[1..]), arrays::length(b, x[0]));
     b.repeat(length, |b, index| _ = arrays::store(b, element, [x[0], index, x[1]]));
+    x[0]
+}
+
+fn fill_part(b: &mut Builder, x: &Call) -> Value {
+    let (element, length) = (elements(&x.method.descriptor[1..]), arrays::length(b, x[0]));
+    // Compared without sign, a negative end is too large.
+    let tests = [b.op(Op::Ule, &[x[1], x[2]]), b.op(Op::Ule, &[x[2], length])];
+    let (fits, count) = (b.op(Op::And, &tests), b.op(Op::Isub, &[x[2], x[1]]));
+    require(b, fits, "`Arrays.fill` is out of bounds");
+    b.repeat(count, |b, step| {
+        let index = b.op(Op::Iadd, &[x[1], step]);
+        arrays::store(b, element, [x[0], index, x[3]]);
+    });
     x[0]
 }
 

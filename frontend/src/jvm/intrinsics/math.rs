@@ -6,8 +6,8 @@ use super::Expansion::{By, Is};
 use super::{Call, Row, floats, op_float, require};
 use crate::jvm::translate::{convert, divide};
 
-const INT_1: &str = "(I)I (J)J";
-const INT_2: &str = "(II)I (JJ)J";
+pub const INT_1: &str = "(I)I (J)J";
+pub const INT_2: &str = "(II)I (JJ)J";
 const FLOAT_1: &str = "(F)F (D)D";
 const FLOAT_2: &str = "(FF)F (DD)D";
 
@@ -40,17 +40,6 @@ pub const EXACT: &[Row] = &[
     ("floorMod", "(II)I (JI)I (JJ)J", By(|b, x| rounded_division(b, x, Toward::Floor).1)),
     ("ceilDiv", "(II)I (JI)J (JJ)J", By(|b, x| rounded_division(b, x, Toward::Ceiling).0)),
     ("ceilMod", "(II)I (JI)I (JJ)J", By(|b, x| rounded_division(b, x, Toward::Ceiling).1)),
-    ("multiplyFull", "(II)J", By(multiply_full)),
-    ("multiplyHigh", "(JJ)J", By(|b, x| multiply_high(b, [x[0], x[1]], Op::Sshr))),
-    ("unsignedMultiplyHigh", "(JJ)J", By(|b, x| multiply_high(b, [x[0], x[1]], Op::Ushr))),
-    ("addExact", INT_2, By(|b, x| exact(b, Op::Iadd, x[0], x[1]))),
-    ("subtractExact", INT_2, By(|b, x| exact(b, Op::Isub, x[0], x[1]))),
-    ("incrementExact", INT_1, By(|b, x| step_exact(b, x, 1))),
-    ("decrementExact", INT_1, By(|b, x| step_exact(b, x, -1))),
-    ("negateExact", INT_1, By(negate_exact)),
-    ("absExact", INT_1, By(abs_exact)),
-    ("multiplyExact", "(II)I (JI)J (JJ)J", By(multiply_exact)),
-    ("toIntExact", "(J)I", By(|b, x| to_int_exact(b, x[0]))),
 ];
 
 /// `StrictMath` promises more for these than a device gives.
@@ -129,13 +118,13 @@ fn clamp(b: &mut Builder, x: &Call) -> Value {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Toward {
+pub enum Toward {
     Floor,
     Ceiling,
 }
 
 /// The quotient and the remainder. Whichever is not wanted is dead code.
-fn rounded_division(b: &mut Builder, x: &Call, toward: Toward) -> (Value, Value) {
+pub(super) fn rounded_division(b: &mut Builder, x: &Call, toward: Toward) -> (Value, Value) {
     let divisor = b.resize(x[1], b.ty(x[0]));
     let quotient = divide(b, Op::Sdiv, [x[0], divisor]);
     let remainder = b.op(Op::Srem, &[x[0], divisor]);
@@ -149,77 +138,4 @@ fn rounded_division(b: &mut Builder, x: &Call, toward: Toward) -> (Value, Value)
     let moves = b.op(Op::And, &[is_inexact, was_cut_wrongly]);
     let moved = (b.op_int(Op::Iadd, quotient, step), b.op(fix, &[remainder, divisor]));
     (b.op(Op::Select, &[moves, moved.0, quotient]), b.op(Op::Select, &[moves, moved.1, remainder]))
-}
-
-const OVERFLOW: &str = "an exact integer operation overflows";
-
-/// A sum overflows if it moves away from `left` against the sign of `right`.
-fn exact(b: &mut Builder, op: Op, left: Value, right: Value) -> Value {
-    let result = b.op(op, &[left, right]);
-    let should_be_ordered = if op == Op::Iadd { [left, result] } else { [result, left] };
-    let (is_ordered, is_negative) =
-        (b.op(Op::Sle, &should_be_ordered), b.op_int(Op::Slt, right, 0));
-    let fits = b.op(Op::Xor, &[is_ordered, is_negative]);
-    require(b, fits, OVERFLOW);
-    result
-}
-
-fn step_exact(b: &mut Builder, x: &Call, step: i64) -> Value {
-    let step = b.int(x.result, step);
-    exact(b, Op::Iadd, x[0], step)
-}
-
-fn negate_exact(b: &mut Builder, x: &Call) -> Value {
-    let zero = b.int(x.result, 0);
-    exact(b, Op::Isub, zero, x[0])
-}
-
-fn abs_exact(b: &mut Builder, x: &Call) -> Value {
-    let negated = negate_exact(b, x);
-    b.op(Op::Smax, &[x[0], negated])
-}
-
-fn multiply_full(b: &mut Builder, x: &Call) -> Value {
-    let wide = [x[0], x[1]].map(|value| b.resize(value, Type::I64));
-    b.op(Op::Imul, &wide)
-}
-
-fn multiply_exact(b: &mut Builder, x: &Call) -> Value {
-    let wide = [x[0], x[1]].map(|value| b.resize(value, Type::I64));
-    let product = b.op(Op::Imul, &wide);
-    if x.result == Type::I32 {
-        return to_int_exact(b, product);
-    }
-    let (high, sign) = (multiply_high(b, wide, Op::Sshr), b.op_int(Op::Sshr, product, 63));
-    let fits = b.op(Op::Ieq, &[high, sign]);
-    require(b, fits, OVERFLOW);
-    product
-}
-
-/// The upper half of a 128-bit product, from 32-bit digits. `shift` says if the operands are signed.
-fn multiply_high(b: &mut Builder, operands: [Value; 2], shift: Op) -> Value {
-    let digits = |b: &mut Builder, value| {
-        (b.op_int(Op::And, value, 0xFFFF_FFFF), b.op_int(shift, value, 32))
-    };
-    let multiply_add = |b: &mut Builder, factors: [Value; 2], addend| {
-        let product = b.op(Op::Imul, &factors);
-        b.op(Op::Iadd, &[product, addend])
-    };
-    let [(left_low, left_high), (right_low, right_high)] = operands.map(|value| digits(b, value));
-    let lowest = b.op(Op::Imul, &[left_low, right_low]);
-    let carry = b.op_int(Op::Ushr, lowest, 32);
-    let middle = multiply_add(b, [left_high, right_low], carry);
-    let (middle_low, first_carry) = digits(b, middle);
-    let middle = multiply_add(b, [left_low, right_high], middle_low);
-    let second_carry = b.op_int(shift, middle, 32);
-    let high = multiply_add(b, [left_high, right_high], first_carry);
-    b.op(Op::Iadd, &[high, second_carry])
-}
-
-fn to_int_exact(b: &mut Builder, wide: Value) -> Value {
-    let narrow = b.resize(wide, Type::I32);
-    let restored = b.resize(narrow, Type::I64);
-    let fits = b.op(Op::Ieq, &[restored, wide]);
-    require(b, fits, OVERFLOW);
-    narrow
 }

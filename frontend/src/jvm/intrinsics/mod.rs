@@ -9,6 +9,7 @@ mod floats;
 mod jdk;
 mod math;
 mod numbers;
+mod overflow;
 pub mod packed;
 mod small_floats;
 mod tornado;
@@ -63,13 +64,14 @@ pub struct Intrinsic {
 pub fn find(method: MemberRef) -> Option<Intrinsic> {
     if let Some(class) = method.class.strip_prefix("java/lang/") {
         match class {
-            "Math" => search(math::EXACT, method).or_else(|| search(math::LOOSE, method)),
-            "StrictMath" => search(math::EXACT, method),
+            "Math" | "StrictMath" => search(math::EXACT, method)
+                .or_else(|| search(overflow::METHODS, method))
+                .or_else(|| search(math::LOOSE, method).filter(|_| class == "Math")),
             "Integer" => search(numbers::INTEGER, method),
             "Long" => search(numbers::LONG, method),
             "Float" => search(numbers::FLOAT, method),
             "Double" => search(numbers::DOUBLE, method),
-            "Byte" | "Short" => search(numbers::NARROW, method),
+            "Byte" | "Short" | "Boolean" => search(numbers::NARROW, method),
             "Object" | "Record" | "Number" => search(jdk::OBJECT, method),
             "Enum" => search(jdk::ENUM, method),
             "Class" => search(jdk::CLASS, method),
@@ -185,6 +187,27 @@ pub fn is_null(b: &mut Builder, object: Value) -> Value {
 /// Fails the launch with `message` unless `test` is true.
 fn require(b: &mut Builder, test: Value, message: &str) {
     b.named(Op::Check, Type::VOID, &[test], message);
+}
+
+/// A loop that applies `step` to a value and each index below `count`. Building goes on after it.
+fn accumulate(
+    b: &mut Builder,
+    count: Value,
+    first: Value,
+    step: impl FnOnce(&mut Builder, Value, Value) -> Value,
+) -> Value {
+    let [header, inside, after] = [(); 3].map(|()| b.add_block());
+    let [value, index] = [first, count].map(|like| b.func.add_param(header, b.func.ty(like)));
+    let zero = b.func.int(b.func.ty(count), 0);
+    b.jump(header, &[first, zero]);
+    b.block = header;
+    let has_more = b.op(Op::Slt, &[index, count]);
+    b.branch(has_more, inside, after);
+    b.block = inside;
+    let next = [step(b, value, index), b.op_int(Op::Iadd, index, 1)];
+    b.jump(header, &next);
+    b.block = after;
+    value
 }
 
 fn refuse(b: &mut Builder, x: &Call) -> Value {

@@ -1,10 +1,10 @@
-//! The static methods of `Integer`, `Long`, `Float`, `Double`, `Short` and `Byte`.
+//! The static methods of `Integer`, `Long`, `Float`, `Double`, `Short`, `Byte` and `Boolean`.
 
 use tc_ir::{Builder, Op, Type, Value};
 
 use super::Expansion::{By, Is};
 use super::floats::bits_type;
-use super::{Call, Row, op_float};
+use super::{Call, Row, accumulate, op_float};
 use crate::jvm::translate::{divide, three_way};
 
 /// The rows of an integer class whose primitive has the descriptor `$t`.
@@ -22,6 +22,8 @@ macro_rules! integer_rows {
         ("rotateRight", concat!("(", $t, "I)", $t), By(|b, x| rotate(b, x, Op::Ushr, Op::Shl))),
         ("reverse", concat!("(", $t, ")", $t), By(|b, x| reverse(b, x[0], 1))),
         ("reverseBytes", concat!("(", $t, ")", $t), By(|b, x| reverse(b, x[0], 8))),
+        ("compress", concat!("(", $t, $t, ")", $t), By(|b, x| move_bits(b, x, true))),
+        ("expand", concat!("(", $t, $t, ")", $t), By(|b, x| move_bits(b, x, false))),
         ("signum", concat!("(", $t, ")I"), By(signum)),
         ("compare", concat!("(", $t, $t, ")I"), By(|b, x| three_way(b, [x[0], x[1]], false))),
         ("compareUnsigned", concat!("(", $t, $t, ")I"), By(compare_unsigned)),
@@ -73,7 +75,14 @@ pub const NARROW: &[Row] = &[
     ("toUnsignedLong", "(B)J", By(|b, x| b.op_int(Op::And, x[0], 0xFF))),
     ("toUnsignedInt", "(S)I", By(|b, x| b.op_int(Op::And, x[0], 0xFFFF))),
     ("toUnsignedLong", "(S)J", By(|b, x| b.op_int(Op::And, x[0], 0xFFFF))),
-    ("compare", "(BB)I (SS)I", Is(Op::Isub)),
+    ("compare", "(BB)I (SS)I (ZZ)I", Is(Op::Isub)),
+    ("compareUnsigned", "(BB)I", By(|b, x| masked_difference(b, x, 0xFF))),
+    ("compareUnsigned", "(SS)I", By(|b, x| masked_difference(b, x, 0xFFFF))),
+    ("reverseBytes", "(S)S", By(reverse_short)),
+    ("hashCode", "(B)I (S)I", By(|_, x| x[0])),
+    ("logicalAnd", "(ZZ)Z", Is(Op::And)),
+    ("logicalOr", "(ZZ)Z", Is(Op::Or)),
+    ("logicalXor", "(ZZ)Z", Is(Op::Xor)),
 ];
 
 fn top_bit(b: &mut Builder, ty: Type) -> Value {
@@ -114,6 +123,33 @@ fn reverse(b: &mut Builder, mut value: Value, mut width: u32) -> Value {
         width *= 2;
     }
     value
+}
+
+fn reverse_short(b: &mut Builder, x: &Call) -> Value {
+    let reversed = reverse(b, x[0], 8);
+    b.op_int(Op::Sshr, reversed, 16)
+}
+
+fn masked_difference(b: &mut Builder, x: &Call, mask: i64) -> Value {
+    let unsigned = [x[0], x[1]].map(|value| b.op_int(Op::And, value, mask));
+    b.op(Op::Isub, &unsigned)
+}
+
+/// Moves bits between the places that a mask has, and as many of the lowest places.
+fn move_bits(b: &mut Builder, x: &Call, to_lowest: bool) -> Value {
+    let [width, zero, all] = [x.result.scalar.bits().into(), 0, -1].map(|it| b.int(x.result, it));
+    accumulate(b, width, zero, |b, result, place| {
+        let above = b.op(Op::Shl, &[all, place]);
+        let below = b.not(above);
+        let earlier = b.op(Op::And, &[x[1], below]);
+        let rank = b.op(Op::Popcount, &[earlier]);
+        let (from, to) = if to_lowest { (place, rank) } else { (rank, place) };
+        let lowered = [b.op(Op::Ushr, &[x[0], from]), b.op(Op::Ushr, &[x[1], place])];
+        let both = b.op(Op::And, &lowered);
+        let bit = b.op_int(Op::And, both, 1);
+        let moved = b.op(Op::Shl, &[bit, to]);
+        b.op(Op::Or, &[result, moved])
+    })
 }
 
 fn signum(b: &mut Builder, x: &Call) -> Value {
