@@ -52,6 +52,28 @@ __global__ void library(unsigned *words) {
     words[64 + t] = __byte_perm(t, 0x0900, 0x7750) + __dp4a(0x0102u, t * 0x0101, __funnelshift_l(1u << 31, t, 1));
 }
 
+// As the SDK's headers have them. The operand after the lane packs the width and the last lane.
+__global__ void intrinsics(unsigned *words) {
+    int t = threadIdx.x, part = (32 - 8) << 8;
+    int up = __nvvm_shfl_sync_up_i32(~0u, t, 3, part), down = __nvvm_shfl_sync_down_i32(~0u, t, 3, part | 31);
+    int flipped = __nvvm_shfl_sync_bfly_f32(~0u, t, 9, part | 31);
+    words[t] = up | down << 8 | flipped << 16 | __nvvm_shfl_sync_idx_i32(~0u, t, 10, part | 31) << 24;
+    __nvvm_bar_warp_sync(~0u);
+    words[64 + t] = __nvvm_vote_ballot_sync(~0u, t % 32 < 5) + 100 * __nvvm_vote_any_sync(~0u, t == 40) +
+                    200 * __nvvm_vote_all_sync(~0u, t != 40) + 1000 * __nvvm_read_ptx_sreg_laneid();
+}
+
+__global__ void irreducible(unsigned *words) {
+    unsigned x = words[threadIdx.x], sum = 0;
+    if (x & 1) goto inside;
+    for (; x < 70; x++) {
+        sum += 1;
+    inside:
+        sum += 100;
+    }
+    words[threadIdx.x] = sum;
+}
+
 int main() {
     std::vector<unsigned> host(128);
     unsigned *words;

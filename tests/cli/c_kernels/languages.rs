@@ -61,7 +61,7 @@ fn the_idioms_of_cuda_code() {
     }
     let sandbox = &Sandbox::new();
     let file = copy(sandbox, "tests/cli/c_kernels/idioms.cu");
-    let expected: [(&str, fn(u64) -> u64); 5] = [
+    let expected: [(&str, fn(u64) -> u64); 7] = [
         ("in_step", |i| if i == 0 { (0..64).sum() } else { i }),
         ("volatile_maximum", |i| if i == 0 { 3 * 63 } else { i }),
         ("stored_pointers", |i| match i.checked_sub(64) {
@@ -73,6 +73,15 @@ fn the_idioms_of_cuda_code() {
             Some(t) => (0x900 + t) + 3 * t + (2 * t + 1),
             None => (5 + i % 3).min(6) + 2 * (i ^ 1),
         }),
+        ("intrinsics", |i| match i.checked_sub(64) {
+            Some(t) => 31 + if t < 32 { 200 } else { 100 } + t % 32 * 1000,
+            None => {
+                let (up, down) =
+                    (if i % 8 >= 3 { i - 3 } else { i }, if i % 8 < 5 { i + 3 } else { i });
+                up | down << 8 | (if i & 8 == 0 { i } else { i ^ 9 }) << 16 | (i / 8 * 8 + 2) << 24
+            }
+        }),
+        ("irreducible", |i| if i < 64 { 101 * (70 - i) - i % 2 } else { i }),
     ];
     sandbox.write("idioms.tcir", sandbox.succeeds(&format!("emit --target ir {file}")));
     for (kernel, word) in expected {
@@ -91,6 +100,53 @@ fn the_idioms_of_cuda_code() {
     let source = sandbox.succeeds("emit --target cuda idioms.tcir");
     assert_contains(&source, &["(volatile unsigned*)words", "int t = threadIdx.x;"]);
     assert!(!source.contains(".h:"), "a line of a header hides the user's:\n{source}");
+}
+
+#[test]
+fn wide_and_float_atomics_work_in_both_spaces() {
+    if !require_clang() {
+        return;
+    }
+    let sandbox = &Sandbox::new();
+    sandbox.write(
+        "k.cu",
+        "template <class T> __device__ void count(T *total, T step) {
+             __shared__ T own;
+             if (threadIdx.x == 0) own = 0;
+             __syncthreads();
+             atomicAdd(&own, step);
+             __syncthreads();
+             atomicAdd(total, own);
+         }
+         __global__ void k(unsigned long long *wide, float *single, double *twice) {
+             count(wide, 1ull << 31), count(single, 0.5f), count(twice, 0.25);
+         }",
+    );
+    for device in devices() {
+        let printed = sandbox.succeeds(&format!(
+            "run k.cu --global 4096 --local 16 --device {device} -- zeros:1 zeros:1 zeros:1"
+        ));
+        assert_contains(&printed, &[&format!("[{}]", 1_u64 << 47), "[32768.0]", "[16384.0]"]);
+    }
+    assert_emits(sandbox, "k.cu", &[GpuLanguage::Cuda]);
+}
+
+#[test]
+fn an_offset_moves_global_ids_only() {
+    if !require_clang() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int *out) {
+             out[get_global_id(0) - get_global_offset(0)] = 100 * get_global_id(0) + get_group_id(0);
+         }",
+    );
+    for device in devices() {
+        let line = format!("run k.cl --global 4 --local 2 --offset 7 --device {device} -- zeros:4");
+        assert_eq!(sandbox.succeeds(&line), "out: i32[4] = [700, 800, 901, 1001]\n");
+    }
 }
 
 #[test]
