@@ -14,7 +14,7 @@ use tc_frontend::llvm::LlvmModule;
 use tc_ir::{Compilation, CpuLevel, Module, Options};
 
 const MODULES: u32 = 100;
-/// How many of them are also linked into one, and run.
+/// How many of them are also linked into one.
 const LINKED: usize = 12;
 /// Each figure is the least of this many, since other load only ever adds time.
 const ROUNDS: usize = 3;
@@ -28,22 +28,24 @@ fn main() {
     let translate = |bytes: &Vec<u8>| LlvmModule::parse(bytes.clone(), "csmith")?.program();
     let modules: Vec<Module> = bitcode.iter().map(|bytes| translate(bytes).unwrap()).collect();
 
-    println!("| | tc, ms | other, ms | ratio |\n| --- | ---: | ---: | ---: |");
+    println!("| | tc, ms | other, ms | ratio | goal |\n| --- | ---: | ---: | ---: | --- |");
     let (mut ours, mut theirs) = (0.0, 0.0);
     for (module, bytes) in modules.iter().zip(&bitcode) {
         ours += least(|| module.clone(), compile);
         theirs += least(|| llvm::Job::new(bytes), |job| (job.emit(), job));
     }
-    row("IR to an object in memory, against LLVM", ours, theirs);
+    row("IR to an object in memory, against LLVM", ours, theirs, 10.0);
     let [two, one] = [2, 1].map(|count| times(|| modules.clone(), |all| on_threads(all, count)));
-    row("the same on two threads, against one", two.processor, one.processor);
-    row("the same, by the wall clock", two.wall, one.wall);
+    row("the same on two threads against one, by the wall clock", two.wall, one.wall, 1.8);
+    row("the same, in processor time", two.processor, one.processor, 0.9);
     whole_processes();
     run_times();
 }
 
-fn row(what: &str, ours: f64, theirs: f64) {
-    println!("| {what} | {ours:.1} | {theirs:.1} | {:.2} |", theirs / ours);
+fn row(what: &str, ours: f64, theirs: f64, goal: f64) {
+    let ratio = theirs / ours;
+    let verdict = if ratio >= goal { "met" } else { "MISSED" };
+    println!("| {what} | {ours:.1} | {theirs:.1} | {ratio:.2} | {goal}: {verdict} |");
 }
 
 /// In milliseconds.
@@ -114,35 +116,34 @@ fn whole_processes() {
             ["linked", "empty"].map(|name| format!("{compiler} {name}.bc -o out.o"));
         time(&full) - time(&empty)
     });
-    row("`tc build -O0` against `llc -O0`, less start-up", ours, theirs);
+    row("`tc build -O0` against `llc -O0`, less start-up", ours, theirs, 2.0);
 }
 
-/// Many csmith programs never end, and most of the rest end at once.
+/// Many csmith programs never end, and most of the rest take less time than starting a process.
+/// So each reports the time of its own `main`.
 fn run_times() {
-    let (mut totals, mut count) = ([0.0; 2], 0);
-    for seed in (1..=MODULES).filter(|seed| ends(&format!("{seed}.bc"))).take(LINKED) {
-        let outputs = [TC, LLC].map(|compiler| {
-            let [full, empty] = [format!("{seed}.bc"), "empty.bc".to_owned()].map(|file| {
-                link(compiler, &file);
-                (time("./a.out"), Command::new("./a.out").output().unwrap().stdout)
-            });
-            totals[usize::from(compiler == LLC)] += full.0 - empty.0;
-            full.1
-        });
-        assert_eq!(outputs[0], outputs[1], "the checksums of seed {seed} differ");
-        count += 1;
-    }
-    row(&format!("running {count} of the programs, less start-up"), totals[0], totals[1]);
+    fs::write("timer.c", include_str!("timer.c")).unwrap();
+    run("cc -O2 -c timer.c");
+    let times = (1..=MODULES).filter_map(|seed| {
+        let (theirs, expected) = run_program(LLC, seed)?;
+        let (ours, found) = run_program(TC, seed).expect("it ends with tc's code too");
+        assert_eq!(found, expected, "the checksums of seed {seed} differ");
+        Some([ours, theirs])
+    });
+    let times = Vec::from_iter(times);
+    let [ours, theirs] = [0, 1].map(|side| times.iter().map(|pair| pair[side]).sum());
+    row(&format!("running the {} programs that end", times.len()), ours, theirs, 1.0);
 }
 
-fn ends(file: &str) -> bool {
-    link(LLC, file);
-    command("timeout 1 ./a.out").status().unwrap().success()
-}
-
-fn link(compiler: &str, file: &str) {
-    run(&format!("{compiler} {file} -o out.o"));
-    run("cc out.o");
+/// The time in `main` and the output, if the program ends within a second.
+fn run_program(compiler: &str, seed: u32) -> Option<(f64, Vec<u8>)> {
+    run(&format!("{compiler} {seed}.bc -o out.o"));
+    run("cc out.o timer.o -Wl,--wrap=main");
+    let runs = (0..ROUNDS).map(|_| {
+        let output = Command::new("./a.out").output().unwrap();
+        Some((String::from_utf8(output.stderr).ok()?.parse::<f64>().ok()?, output.stdout))
+    });
+    runs.collect::<Option<Vec<_>>>()?.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 const CLANG: &str = "clang-22 -O0 -w -c -emit-llvm -I/usr/include/csmith";
