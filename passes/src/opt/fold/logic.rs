@@ -3,7 +3,7 @@
 //! Java has no booleans at run time, only integers that are 0 or 1, here called flags. Logic on
 //! flags becomes logic on booleans under one `zext`, which a later comparison then cancels.
 
-use tc_ir::{Function, Op, Scalar, Type, Value};
+use tc_ir::{Flags, Function, Op, Scalar, Type, Value};
 
 use super::integer::like;
 use crate::opt::rewrite::{Rewrite, Rewriter, is_all_ones, negated, operands};
@@ -14,6 +14,7 @@ pub fn bitwise(r: &mut Rewriter, op: Op, x: Value, y: Value) -> Option<Rewrite> 
     let opposite = negated(r, x) == Some(y) || negated(r, y) == Some(x);
     match op {
         And if ones || x == y => Some(x.into()),
+        And if clears_only_sign(r, x, y) => Some(x.into()),
         Or if zero || x == y => Some(x.into()),
         Xor if zero => Some(x.into()),
         And if zero || opposite => Some(like(r, x, 0).into()),
@@ -25,6 +26,12 @@ pub fn bitwise(r: &mut Rewriter, op: Op, x: Value, y: Value) -> Option<Rewrite> 
             .or_else(|| combine_flags(r, op, x, y))
             .or_else(|| if op == And { mask_extension(r, x, y) } else { None }),
     }
+}
+
+/// LLVM masks an index in this way, which would hide that it is consecutive.
+fn clears_only_sign(func: &Function, x: Value, mask: Value) -> bool {
+    func[x].flags.contains(Flags::NON_NEGATIVE)
+        && func.as_bits(mask) == Some(func.ty(x).scalar.truncate(u64::MAX) >> 1)
 }
 
 /// `flt` and `fle` have no opposite, because of NaN.
