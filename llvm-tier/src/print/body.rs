@@ -7,6 +7,7 @@ use tc_ir::analysis::Cfg;
 use tc_ir::{Block, Code, Diagnostic, Exit, Function, Op, Result, Type, Value};
 
 use super::Unit;
+use super::masks::is_bitwise;
 use super::operand::{Operand, Ty, list};
 
 /// For a branch whose first edge is cold, and for one whose second is.
@@ -39,10 +40,12 @@ pub fn define<'m>(
     let mut blocks = Vec::new();
     for &block in cfg.order() {
         for &param in func[block].params.iter().filter(|_| block != Block::ENTRY) {
-            body.bind(param, Operand::new(func.ty(param), format_args!("%{param}")));
+            body.bind(param, Operand::new(body.held(func.ty(param)), format_args!("%{param}")));
         }
         for &inst in &func[block].insts {
-            body.operands[inst] = body.instruction(inst)?;
+            if let Some(result) = body.instruction(inst)? {
+                body.bind(inst, result);
+            }
         }
         body.exit(block);
         blocks.push((block, std::mem::take(&mut body.text)));
@@ -58,12 +61,14 @@ pub fn define<'m>(
 
 impl Body<'_, '_> {
     pub fn bind(&mut self, value: Value, operand: Operand) {
-        self.operands[value] = Some(operand);
+        self.operands[value] = Some(self.hold(operand));
     }
 
+    /// `value` as it is [held](Self::held).
     pub fn get(&self, value: Value) -> Operand {
+        let ty = self.func.ty(value);
         match self.func.as_bits(value) {
-            Some(bits) => Operand::constant(self.func.ty(value), bits),
+            Some(bits) => Operand::constant(self.held(ty), ty.scalar.signed(bits) as u64),
             None => self.operands[value].clone().expect("definitions come before uses"),
         }
     }
@@ -114,7 +119,9 @@ impl Body<'_, '_> {
     fn instruction(&mut self, inst: Value) -> Result<Option<Operand>> {
         use Op::*;
         let data = &self.func[inst];
-        let args = Vec::from_iter(data.args.iter().map(|&arg| self.get(arg)));
+        let operand =
+            |&arg: &Value| if is_bitwise(data.op) { self.get(arg) } else { self.operand(arg) };
+        let args = Vec::from_iter(data.args.iter().map(operand));
         Ok(Some(match data.op {
             Load | VolatileLoad | MaskedLoad | Gather => self.load(data, &args),
             Store | VolatileStore | MaskedStore | Scatter => {
@@ -162,7 +169,8 @@ impl Body<'_, '_> {
                 self.line(format_args!("switch {value}, {} [{rows}]", label(cases.len())));
             }
             Exit::Return(values) => {
-                self.give_results(values.iter().map(|&it| self.get(it)).collect())
+                let values = values.iter().map(|&value| self.operand(value)).collect();
+                self.give_results(values);
             }
             Exit::Unreachable => {
                 let zeros = self.func.results.iter().map(|&ty| Operand::constant(ty, 0));
@@ -181,7 +189,7 @@ impl Body<'_, '_> {
                 let value = self.get(pred.of(self.func).args[position]).text;
                 format!("[{value}, %{}]", edge_label(pred.block, pred.edge as usize))
             });
-            _ = writeln!(text, "  %{param} = phi {} {}", Ty(self.func.ty(param)), list(sources));
+            _ = writeln!(text, "  %{param} = phi {} {}", Ty(self.get(param).ty), list(sources));
         }
         text
     }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod body;
 mod calls;
 mod data;
+mod masks;
 mod memory;
 mod operand;
 
@@ -44,6 +45,7 @@ enum Item<'m> {
 /// What the functions and globals of one text share.
 pub struct Unit<'m> {
     items: FxHashMap<&'m str, Item<'m>>,
+    level: CpuLevel,
     locate: Locate<'m>,
     /// The operand for each name that has been asked for.
     known: FxHashMap<(String, Wanted), String>,
@@ -62,7 +64,7 @@ pub fn module(module: &Module, roots: &[&str], level: CpuLevel, locate: Locate) 
     let items = functions.chain(globals).chain(externals).collect();
     let (known, own, is_variadic, unwritten, imports, declarations) = Default::default();
     let mut unit =
-        Unit { items, locate, known, own, is_variadic, unwritten, imports, declarations };
+        Unit { items, level, locate, known, own, is_variadic, unwritten, imports, declarations };
     let roots = Vec::from_iter(roots.iter().map(|name| unit.define(name)));
     let mut text = String::new();
     while let Some((item, symbol)) = unit.unwritten.pop() {

@@ -357,3 +357,14 @@ fn random_functions_agree_with_the_interpreter() {
         }
     }
 }
+
+/// A processor without AVX-512 cannot run these, but LLVM can still say that they make sense.
+#[test]
+fn llvm_compiles_for_the_widest_level() {
+    let (operations, mut rng) = (typed_operations(), Rng::new(5));
+    let operations = Vec::from_iter(&operations);
+    for seed in seeds(2).filter(|_| is_llvms_turn(1, &mut rng)) {
+        let module = generate(seed, CpuLevel::Avx512, &operations);
+        assert!(!optimized(&module, CpuLevel::Avx512).entry.is_null());
+    }
+}
