@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tc_ir::{Function, Symbol};
 
@@ -123,6 +124,8 @@ impl Buffer {
         text.extend_from_slice(&self.pool);
 
         let locate = |(section, offset): (Section, u32)| starts[section as usize] + offset as usize;
+        let mut symbols = SecondaryMap::<Symbol, Option<usize>>::new();
+        code.relocations.reserve(self.references.len());
         for &(section, offset, referent) in &self.references {
             let at = locate((section, offset));
             let to = match referent {
@@ -131,7 +134,8 @@ impl Buffer {
                 }
                 Referent::Pool(offset) => pool_start + offset as usize,
                 Referent::Symbol(name, reference) => {
-                    let (segment, symbol) = (Segment::Text, code.symbol(func.text(name)));
+                    let symbol = *symbols[name].get_or_insert_with(|| code.symbol(func.text(name)));
+                    let segment = Segment::Text;
                     code.relocations.push(Relocation { segment, offset: at, symbol, reference });
                     continue;
                 }
