@@ -19,7 +19,7 @@ fn compile(cpu: &Cpu, module: &Module, launch: Launch) -> Box<dyn Program> {
 
 fn contents(buffer: &dyn Buffer) -> Vec<u8> {
     let mut bytes = vec![0; buffer.size()];
-    buffer.read(&mut bytes).unwrap();
+    buffer.read(0, &mut bytes).unwrap();
     bytes
 }
 
@@ -27,7 +27,8 @@ fn run(cpu: &Cpu, case: &Case) -> Outcome {
     let buffers = Vec::from_iter(case.buffers.iter().map(|bytes| cpu.upload(bytes).unwrap()));
     let arguments = case.arguments.iter().map(|&argument| match argument {
         tc_testing::Argument::Scalar(bits) => Argument::Scalar(bits),
-        tc_testing::Argument::Buffer(number) => Argument::Array(&*buffers[number]),
+        tc_testing::Argument::Buffer(number) => Argument::whole(&*buffers[number]),
+        tc_testing::Argument::View { .. } => unreachable!("a random case passes whole buffers"),
     });
     compile(cpu, &case.module, case.launch).launch(&Vec::from_iter(arguments))?;
     Ok(buffers.iter().map(|buffer| contents(&**buffer)).collect())
@@ -81,7 +82,7 @@ fn counting(tier: Tier) -> impl FnMut() -> (Option<Tier>, Vec<u8>, i32) {
     let [out, count] = [16_000, 4].map(|size| cpu.upload(&vec![0; size]).unwrap());
     move || {
         let tier = program.tier();
-        program.launch(&[Argument::Array(&*out), Argument::Array(&*count)]).unwrap();
+        program.launch(&[Argument::whole(&*out), Argument::whole(&*count)]).unwrap();
         (tier, contents(&*out), i32::from_le_bytes(contents(&*count).try_into().unwrap()))
     }
 }

@@ -44,11 +44,10 @@ impl KernelCode {
         let entry = module.functions.iter().position(|func| func.name == ENTRY);
         let entry = entry.expect("every plan has an entry");
         if tier == Tier::Optimized {
-            tc_native::check_data_limits(&module.globals)?;
             let optimized = Arc::new(optimize(&module, level, &tier::outside, compilation)?.into());
             return Ok(KernelCode { entry, baseline: None, optimized, warming: Mutex::default() });
         }
-        let warming = (tier == Tier::Auto).then(|| {
+        let warming = tier.adapts().then(|| {
             background::guard_exit();
             Warming {
                 module: module.clone(),
@@ -140,5 +139,5 @@ fn optimize(
     compilation: &mut Compilation,
 ) -> Result<Loaded> {
     let names = Vec::from_iter(module.functions.iter().map(|func| func.name.as_str()));
-    tc_llvm_tier::compile(module, &names, level, locate, compilation)
+    tier::optimized(module, &names, level, locate, compilation)
 }

@@ -75,6 +75,7 @@ impl Input {
             Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
             Some(extension @ ("c" | "cl" | "cu" | "rs")) => {
                 File::open(path).map_err(|error| unreadable(path, error))?;
+                crate::tier::permit_llvm()?;
                 if extension == "rs" {
                     let kernels = compilation
                         .timed("compile source", |_| source::rust_kernels(path, flags))?;
@@ -132,6 +133,7 @@ impl Input {
 
     /// LLVM bitcode or text, which messages call `name`.
     pub fn of_llvm(bytes: Vec<u8>, name: String, compilation: &mut Compilation) -> Result<Self> {
+        crate::tier::permit_llvm()?;
         compilation.timed("load LLVM", |_| tc_frontend::llvm::load())?;
         Ok(Input { code: Source::Llvm(LlvmModule::parse(bytes, &name)?), name })
     }

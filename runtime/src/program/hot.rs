@@ -13,7 +13,7 @@ use tc_llvm_tier::{Wanted, can_join_baseline};
 use tc_native::Executable;
 
 use super::process::outside;
-use crate::tier::background;
+use crate::tier::{self, background};
 
 /// Between two looks at the counts. A program that ends before the first never meets LLVM.
 const MIN_PAUSE: Duration = Duration::from_millis(25);
@@ -25,7 +25,7 @@ const FIRST_THRESHOLD: f64 = 100_000.0;
 const LOOP_WEIGHT: u64 = 256;
 
 /// LLVM gets about this many instructions at a time, so that the hottest need not wait for the rest.
-const BATCH_SIZE: usize = 4000;
+const BATCH_SIZE: usize = 1000;
 /// A callee up to this size is compiled with its caller, to be inlined.
 const INLINE_SIZE: usize = 100;
 
@@ -108,9 +108,12 @@ impl Watcher {
         }
         hot.sort_unstable();
         let (mut batch, mut total) = (Vec::new(), 0);
-        while let Some((_, name, size)) = hot.pop().filter(|_| total < BATCH_SIZE) {
-            batch.push(name);
+        while let Some((_, name, size)) = hot.pop() {
             total += size;
+            if total > BATCH_SIZE && !batch.is_empty() {
+                break;
+            }
+            batch.push(name);
         }
         waiting.retain(|candidate| !batch.contains(&candidate.name));
         batch
@@ -137,7 +140,7 @@ impl Watcher {
             Wanted::External | Wanted::Library => outside(name, wanted),
         };
         let compilation = &mut Compilation::default();
-        let code = tc_llvm_tier::compile(&self.module, batch, self.level, &locate, compilation)?;
+        let code = tier::optimized(&self.module, batch, self.level, &locate, compilation)?;
         // It may be running until the process ends.
         for (&name, &address) in batch.iter().zip(Box::leak(Box::new(code)).addresses()) {
             // SAFETY: it is the same function in the same convention, and is never freed.

@@ -69,12 +69,11 @@ impl Process {
         let names = [&[entry.to_owned()], &module.constructors[..], &module.destructors].concat();
         optimize(&mut module, compilation);
         let (functions, code) = if tier == Tier::Optimized {
-            tc_native::check_data_limits(&module.globals)?;
             let names = Vec::from_iter(names.iter().map(String::as_str));
-            let code = tc_llvm_tier::compile(&module, &names, level, &outside, compilation)?;
+            let code = tier::optimized(&module, &names, level, &outside, compilation)?;
             (code.addresses().to_vec(), Memory::Optimized { _code: code })
         } else {
-            let kept = (tier == Tier::Auto && Watcher::suits(&module)).then(|| module.clone());
+            let kept = (tier.adapts() && Watcher::suits(&module)).then(|| module.clone());
             let code = tier::baseline(&mut module, level, compilation)?;
             let executable =
                 compilation.timed("load", |_| code.load_with(exit::external, kept.is_some()))?;

@@ -4,8 +4,8 @@ pub mod background;
 
 use std::str::FromStr;
 
-use tc_ir::{Compilation, CpuLevel, Module, Result};
-use tc_llvm_tier::Wanted;
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Result};
+use tc_llvm_tier::{Loaded, Locate, Wanted};
 use tc_native::MachineCode;
 
 pub use background::abandon_background_work;
@@ -28,6 +28,11 @@ impl Tier {
     pub fn name(self) -> &'static str {
         ["baseline", "optimized", "auto"][self as usize]
     }
+
+    /// Whether baseline code is to be watched, and compiled again.
+    pub(crate) fn adapts(self) -> bool {
+        self == Tier::Auto && cfg!(feature = "llvm")
+    }
 }
 
 impl FromStr for Tier {
@@ -37,6 +42,28 @@ impl FromStr for Tier {
         let named = Tier::ALL.into_iter().find(|tier| tier.name() == text);
         named.ok_or("expected baseline, optimized or auto")
     }
+}
+
+/// Refuses to go on if tc was built never to load libLLVM.
+pub fn permit_llvm() -> Result<()> {
+    if cfg!(feature = "llvm") {
+        return Ok(());
+    }
+    let error = Diagnostic::new(Code::LlvmMissing, "this needs LLVM, and tc was built without it");
+    Err(error.with_hint("build it with the cargo feature `llvm`"))
+}
+
+/// Compiles `roots`, and what they need of `module`, with LLVM.
+pub fn optimized(
+    module: &Module,
+    roots: &[&str],
+    level: CpuLevel,
+    locate: Locate,
+    compilation: &mut Compilation,
+) -> Result<Loaded> {
+    permit_llvm()?;
+    tc_native::check_data_limits(&module.globals)?;
+    tc_llvm_tier::compile(module, roots, level, locate, compilation)
 }
 
 /// Legalises `module`, and compiles it with tc's own back end.
