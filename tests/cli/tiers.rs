@@ -45,6 +45,24 @@ fn hot_functions_are_swapped_under_a_running_program() {
     }
 }
 
+/// Where C returns the second member of a struct depends on the first, even if nothing reads that.
+#[test]
+fn an_unused_result_still_decides_where_the_next_is() {
+    let sandbox = Sandbox::new();
+    if !has(&sandbox, "clang-22") {
+        return;
+    }
+    let head = "struct pair { long count; double mean; }; struct pair make(void);\n";
+    sandbox.write(
+        "make.c",
+        format!("{head}struct pair make(void) {{ return (struct pair){{1, 42}}; }}"),
+    );
+    sandbox.write("main.c", format!("{head}int main(void) {{ return make().mean; }}"));
+    assert_gives(shell(&sandbox, "clang-22 -O1 -c -emit-llvm main.c"), 0, "");
+    sandbox.succeeds("build main.bc --target x86-64 -o main.o");
+    assert_gives(shell(&sandbox, "cc -O2 main.o make.c && ./a.out"), 42, "");
+}
+
 #[test]
 fn only_the_optimized_tier_needs_llvm() {
     let sandbox = with_programs();
