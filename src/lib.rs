@@ -61,6 +61,19 @@ mod signature;
 mod variants;
 
 pub use bytemuck::{self, Pod, Zeroable};
+/// ```
+/// use tc::gpu::{View, global_id};
+///
+/// #[tc::kernel]
+/// fn squares(out: &View<usize>) {
+///     out[global_id(0)].set(global_id(0).pow(2));
+/// }
+///
+/// let mut out = [0; 4];
+/// squares::compile(&tc::Device::cpu()?)?.launch(4, &mut out)?;
+/// assert_eq!(out, [0, 1, 4, 9]);
+/// # Ok::<(), tc::Error>(())
+/// ```
 pub use tc_macros::kernel;
 pub use tc_rust::gpu;
 

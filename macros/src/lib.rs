@@ -52,7 +52,8 @@ fn running_rustc(args: &[OsString]) -> Option<Rustc> {
     let beside = host.with_file_name("rustc").with_extension(env::consts::EXE_EXTENSION);
     let program = Some(beside).filter(|it| it.is_file()).unwrap_or_else(|| "rustc".into());
     let edition = values(args, "--edition").next().filter(|&it| it == "2021").unwrap_or("2024");
-    let args = values(args, "--cfg").map(|cfg| format!("--cfg={cfg}").into()).collect();
+    let test = args.iter().any(|arg| arg == "--test").then_some("test");
+    let args = values(args, "--cfg").chain(test).map(|cfg| format!("--cfg={cfg}").into()).collect();
     Some(Rustc { program, edition: edition.to_owned(), args })
 }
 

@@ -26,8 +26,13 @@ pub fn source(kernel: &Kernel, ir: &str) -> String {
         (quote!(::tc::Module::from_ir(#ir)), launch)
     } else {
         // The IR is checked: rustc compiled it with unsafe code forbidden, and every panic became
-        // a check. The bounds on `launch` admit only elements for which any bits are valid.
-        let module = quote!(unsafe { ::tc::Module::from_checked_ir(#ir) });
+        // a check. rustc trusts its parameters to be valid, so any bits must be.
+        let types = kernel.params.iter().filter(|param| !is_bool(param)).map(|param| param.ty);
+        let module = quote! {
+            fn is_plain_data<T: ::tc::Pod>() {}
+            #(is_plain_data::<#types>();)*
+            unsafe { ::tc::Module::from_checked_ir(#ir) }
+        };
         (module, quote!(pub #signature { self.kernel.launch(__grid, #args) }))
     };
     let source = quote! {
@@ -63,15 +68,19 @@ pub fn source(kernel: &Kernel, ir: &str) -> String {
 }
 
 /// How `launch` declares it, and how it becomes an `Arg`.
-fn parameter(
-    Param { name, passing, ty }: &Param,
-) -> (impl ToTokens + use<>, impl ToTokens + use<>) {
+fn parameter(param: &Param) -> (impl ToTokens + use<>, impl ToTokens + use<>) {
+    let Param { name, passing, ty } = param;
     let converted = quote!(::core::convert::Into::into(#name));
     match passing {
-        Passing::Value if quote!(#ty).to_string() == "bool" => (quote!(#name: bool), converted),
+        Passing::Value if is_bool(param) => (quote!(#name: bool), converted),
         Passing::Value => (quote!(#name: #ty), quote!(::tc::Arg::value(&#name))),
         Passing::Reference => (quote!(#name: &#ty), quote!(::tc::Arg::value(#name))),
         Passing::Slice => (quote!(#name: impl ::tc::Readable<'__a, #ty>), converted),
         Passing::View => (quote!(#name: impl ::tc::Writable<'__a, #ty>), converted),
     }
+}
+
+/// A launch checks that this is 0 or 1.
+fn is_bool(param: &Param) -> bool {
+    matches!(param.passing, Passing::Value) && param.ty.to_token_stream().to_string() == "bool"
 }

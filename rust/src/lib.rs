@@ -47,6 +47,13 @@ pub fn expand(site: &Site, rustc: Option<&Rustc>) -> Result<String> {
     on_own_thread(|| {
         let (source, id) = Crate::around(site)?;
         let ir = rustc.map(|rustc| compile(&source, &[id], rustc)).transpose()?;
+        if ir.as_ref().is_some_and(Vec::is_empty) {
+            let error = Diagnostic::new(
+                Code::BadRustKernel,
+                "a `cfg` leaves the kernel out of the device's build",
+            );
+            return Err(error.with_hint("that build has your features, but no `debug_assertions`"));
+        }
         let ir = ir.iter().flatten().map(Module::to_string).collect::<String>();
         Ok(launcher::source(&Kernel::of(&source, id)?, &ir))
     })

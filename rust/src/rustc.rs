@@ -9,10 +9,12 @@ use tc_ir::{Code, Diagnostic, Result};
 use crate::kernel::Kernel;
 use crate::source::{self, Crate, USER_ROOT};
 
-/// Only at level 0 does rustc leave barriers alone: its own passes copy calls into branches.
+/// Only at level 0 does rustc leave barriers alone: its own passes copy calls into branches. The two
+/// lints catch a pattern that names another crate's constant, and so would match everything.
 const FLAGS: &str = "--crate-type=lib --crate-name=kernel --cfg=__tc_device -Copt-level=0 \
                      -Cpanic=abort -Ccodegen-units=1 -Cdebug-assertions=off -Cdebuginfo=2 \
-                     -Awarnings --error-format=short --emit=llvm-bc";
+                     -Awarnings -Dunreachable_patterns -Dirrefutable_let_patterns \
+                     --error-format=short --emit=llvm-bc";
 
 /// The frontend hides the lines of files in this folder, as it does those of the standard library.
 const LIBRARY: &str = "library/tc/src";

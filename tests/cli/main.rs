@@ -10,6 +10,7 @@ mod output;
 mod programs;
 mod refusals;
 mod run;
+mod rust;
 mod selftest;
 mod shapes;
 mod support;

@@ -98,3 +98,41 @@ fn an_unsafe_kernel_needs_an_unsafe_launch() {
     unsafe { trusting.launch(3, &input, &mut output) }.unwrap();
     assert_eq!(output, [2, 3, 4]);
 }
+
+#[tc::kernel]
+fn shifted(shift: usize, start: usize, end: usize, input: &[u32], output: &View<u32>) {
+    let i = global_id(0);
+    if start <= i && i + 1 < end && input[i] != 0 {
+        output[i.wrapping_add(shift)].set(input[i]);
+    }
+}
+
+#[test]
+fn only_the_items_that_reach_an_access_are_checked() {
+    let input: Vec<u32> = (0..40).map(|i| i % 5).collect();
+    let huge = 1 << 32;
+    for device in devices() {
+        let shifted = shifted::compile(&device).unwrap();
+        for (shift, start, end) in [
+            (0, 0, 22),
+            (0, 0, 23),
+            (usize::MAX - 2, 3, 25),
+            (usize::MAX - 2, 2, 9),
+            (0, huge, 9),
+            (0, 0, huge),
+            (huge, 7, 9),
+        ] {
+            let (mut expected, mut output) = ([0; 21], [0; 21]);
+            let mut active = (start..40).filter(|&i| i + 1 < end && input[i] != 0);
+            let is_fine = active.all(|i| {
+                expected.get_mut(i.wrapping_add(shift)).map(|it| *it = input[i]).is_some()
+            });
+            let launched = shifted.launch(40, shift, start, end, &input, &mut output);
+            assert_eq!(
+                launched.ok().map(|()| output),
+                is_fine.then_some(expected),
+                "{device:?} {shift} {start} {end}"
+            );
+        }
+    }
+}

@@ -11,12 +11,12 @@ pub struct Vec3 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(C)]
+#[cfg_attr(test, repr(C), doc = "Without `repr`, rustc would reorder the fields.")]
 pub struct Body {
-    pub mass: f64,
-    pub place: Vec3,
     pub hits: u16,
     pub flags: [u8; 2],
+    pub place: Vec3,
+    pub mass: f64,
 }
 
 // SAFETY: each has only numbers, and no padding.

@@ -2,6 +2,7 @@
 
 mod checks;
 mod geometry;
+#[cfg(test)]
 mod groups;
 mod language;
 

@@ -2,7 +2,7 @@
 //!
 //! The rest of the crate is host code, which depends on other crates and need not compile for a
 //! device. So [`reach`] follows names from the kernels, and [`print`] writes out what it found, each
-//! token on its own line. Keeping too little is an error from rustc, never a wrong kernel.
+//! token on its own line. Keeping too little is an error from rustc.
 
 mod load;
 mod mentions;

@@ -12,7 +12,7 @@ use super::{Crate, Import, Member, ModuleId, ROOT, USER_ROOT};
 use crate::kernel::Kernel;
 
 /// The others belong to other crates, or mean nothing on a device.
-const ATTRIBUTES: &[&str] = &["allow", "cfg", "default", "macro_use", "repr", "used"];
+const ATTRIBUTES: &[&str] = &["allow", "cfg", "cfg_attr", "default", "macro_use", "repr", "used"];
 const DERIVES: &[&str] =
     &["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
 
@@ -84,6 +84,28 @@ impl Printer<'_> {
     }
 }
 
+/// As much of an attribute as the device's build can use.
+fn for_device(attribute: Meta) -> Option<TokenStream> {
+    let is_one_of = |names: &[&str], meta: &Meta| {
+        meta.path().segments.last().is_some_and(|last| names.iter().any(|name| last.ident == name))
+    };
+    let list = attribute.require_list().ok();
+    let inner = list
+        .and_then(|it| it.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok());
+    match (attribute.path().get_ident()?.to_string().as_str(), inner.map(IntoIterator::into_iter)) {
+        ("__tc_keep", Some(mut inner)) => inner.next().map(ToTokens::into_token_stream),
+        ("derive", Some(traits)) => {
+            let traits = traits.filter(|it| is_one_of(DERIVES, it));
+            Some(quote!(derive(#(#traits),*)))
+        }
+        ("cfg_attr", Some(mut inner)) => {
+            let (condition, kept) = (inner.next(), inner.filter_map(for_device));
+            Some(quote!(cfg_attr(#condition, #(#kept),*)))
+        }
+        _ => is_one_of(ATTRIBUTES, &attribute).then(|| attribute.into_token_stream()),
+    }
+}
+
 struct Lines {
     text: String,
     line: usize,
@@ -132,25 +154,12 @@ impl Lines {
     }
 
     fn attribute(&mut self, mark: &str, brackets: &Group) {
-        let contents = match syn::parse2(brackets.stream()) {
-            Ok(Meta::List(list)) if list.path.is_ident("__tc_keep") => list.tokens,
-            Ok(Meta::List(list)) if list.path.is_ident("derive") => {
-                let paths =
-                    list.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated);
-                let is_built_in = |path: &syn::Path| {
-                    DERIVES
-                        .iter()
-                        .any(|name| path.segments.last().is_some_and(|it| it.ident == name))
-                };
-                let paths = paths.into_iter().flatten().filter(is_built_in);
-                quote!(derive(#(#paths),*))
-            }
-            Ok(meta) if !ATTRIBUTES.iter().any(|name| meta.path().is_ident(name)) => return,
-            // In a macro's definition, it need not be an attribute yet.
-            _ => brackets.stream(),
-        };
-        self.word(mark);
-        self.group(&Group::new(Delimiter::Bracket, contents));
+        // In a macro's definition, it need not be an attribute yet.
+        let contents = syn::parse2(brackets.stream()).map_or(Some(brackets.stream()), for_device);
+        if let Some(contents) = contents {
+            self.word(mark);
+            self.group(&Group::new(Delimiter::Bracket, contents));
+        }
     }
 
     fn go_to(&mut self, span: Span) {

@@ -31,89 +31,106 @@ impl<'c> Resolver<'c> {
     /// A path that goes on past an item, as `Point::new` does, stands for that item. `inner` are
     /// the imports of the function that has the path.
     pub fn path(&mut self, module: ModuleId, inner: &[Import], path: &[Ident]) -> Vec<Target> {
-        let Some((first, rest)) = path.split_first() else { return Vec::new() };
-        let mut targets = self.member(module, first);
-        targets.extend(inner.iter().flat_map(|import| self.through(module, import, first)));
-        if targets.is_empty() {
-            targets.extend(outside(&first.to_string(), !rest.is_empty()));
-        }
-        rest.iter().fold(targets, |targets, name| self.inside(targets, name))
+        self.walk(module, inner, path, true)
     }
 
     /// `use rand;` and `use rand::*;` name a crate with one word.
     pub fn import(&mut self, module: ModuleId, import: &Import) -> Vec<Target> {
-        let targets = self.path(module, &[], &import.path);
+        let targets = self.walk(module, &[], &import.path, import.name.is_some());
         if targets.is_empty() { vec![Target::Foreign] } else { targets }
     }
 
-    fn inside(&mut self, targets: Vec<Target>, name: &Ident) -> Vec<Target> {
-        let step = |target| match target {
-            Target::Module(module) => self.member(module, name),
-            Target::Tc if name == "gpu" || name == "Pod" => vec![Target::Provided],
-            Target::Tc => vec![Target::Foreign],
-            other => vec![other],
-        };
-        targets.into_iter().flat_map(step).collect()
+    fn walk(
+        &mut self,
+        module: ModuleId,
+        inner: &[Import],
+        path: &[Ident],
+        may_end_in_value: bool,
+    ) -> Vec<Target> {
+        let mut targets = Vec::from_iter(path.first().map(|_| Target::Module(module)));
+        for (position, name) in path.iter().enumerate() {
+            let (is_first, is_last) = (position == 0, position + 1 == path.len());
+            let inner = if is_first { inner } else { &[] };
+            let step = |target| match target {
+                Target::Module(module) => {
+                    self.member(module, inner, name, is_last && may_end_in_value)
+                }
+                Target::Tc if name == "gpu" || name == "Pod" => vec![Target::Provided],
+                Target::Tc => vec![Target::Foreign],
+                other => vec![other],
+            };
+            targets = targets.into_iter().flat_map(step).collect();
+            if is_first && targets.is_empty() {
+                targets.extend(outside(&name.to_string(), !is_last));
+            }
+        }
+        targets
     }
 
-    fn member(&mut self, module: ModuleId, name: &Ident) -> Vec<Target> {
+    /// Looks in `module`, and then in each module that its globs lead to.
+    fn member(
+        &mut self,
+        module: ModuleId,
+        inner: &[Import],
+        name: &Ident,
+        may_be_value: bool,
+    ) -> Vec<Target> {
         let (source, key) = (self.source, (module, name.clone()));
         match () {
             () if name == "crate" => return vec![Target::Module(ROOT)],
             () if name == "self" => return vec![Target::Module(module)],
             () if name == "super" => return vec![Target::Module(source.modules[module].parent)],
-            () if self.open.contains(&key) => return Vec::new(),
+            () if self.open.contains(&key) => return source.declared(module, name),
             () => self.open.push(key),
         }
-        let (mut targets, mut globs) = (Vec::new(), Vec::new());
-        for member in &source.modules[module].members {
-            match member {
-                Member::Item(id) if name_of(&source.items[*id].1) == Some(name) => {
-                    targets.push(Target::Item(*id));
-                }
-                Member::Module { name: own, id, .. } if own == name => {
-                    targets.push(Target::Module(*id))
-                }
-                Member::Import(import) if import.name.is_none() => globs.push(import),
-                Member::Import(import) => targets.extend(self.through(module, import, name)),
-                _ => {}
+        let (mut targets, mut scopes, mut visited) = (Vec::new(), vec![module], 0);
+        while let Some(&scope) = scopes.get(visited) {
+            let members = source.modules[scope].members.iter();
+            let own = members
+                .filter_map(|it| if let Member::Import(import) = it { Some(import) } else { None });
+            let imports = own.chain(if visited == 0 { inner } else { &[] });
+            let mut found = source.declared(scope, name);
+            for import in imports.clone().filter(|import| import.name.as_ref() == Some(name)) {
+                found.extend(self.import(scope, import));
             }
-        }
-        // A module and a function of one name do not shadow each other.
-        if !targets.iter().any(|target| matches!(target, Target::Item(_))) {
-            targets.extend(globs.into_iter().flat_map(|glob| self.through(module, glob, name)));
+            // A module does not shadow a function.
+            let shadows = |target: &Target| !may_be_value || !matches!(target, Target::Module(_));
+            if !found.iter().any(shadows) || visited == 0 && !inner.is_empty() {
+                let globs =
+                    imports.filter(|it| it.name.is_none() && source.declares_start(scope, it));
+                for target in globs.flat_map(|glob| self.import(scope, glob)) {
+                    match target {
+                        Target::Module(other) if !scopes.contains(&other) => scopes.push(other),
+                        _ => {}
+                    }
+                }
+            }
+            targets.append(&mut found);
+            visited += 1;
         }
         self.open.pop();
         targets
     }
+}
 
-    /// What `import` makes `name` stand for.
-    fn through(&mut self, module: ModuleId, import: &Import, name: &Ident) -> Vec<Target> {
-        match &import.name {
-            Some(own) if own == name => self.import(module, import),
-            Some(_) => Vec::new(),
-            None => {
-                let mut targets = self.glob_base(module, import);
-                targets.retain(|target| matches!(target, Target::Module(_)));
-                self.inside(targets, name)
-            }
-        }
+impl Crate {
+    fn declared(&self, module: ModuleId, name: &Ident) -> Vec<Target> {
+        let target = |member: &Member| match *member {
+            Member::Item(id) if name_of(&self.items[id].1) == Some(name) => Some(Target::Item(id)),
+            Member::Module { name: ref own, id, .. } if own == name => Some(Target::Module(id)),
+            _ => None,
+        };
+        self.modules[module].members.iter().filter_map(target).collect()
     }
 
-    /// Without asking the module's other globs, as that would take time exponential in their number.
-    fn glob_base(&mut self, module: ModuleId, glob: &Import) -> Vec<Target> {
-        let is_declared = |first: &Ident| {
-            ["crate", "self", "super"].iter().any(|keyword| first == keyword)
-                || self.source.modules[module].members.iter().any(|member| match member {
-                    Member::Module { name, .. } => name == first,
-                    Member::Import(import) => import.name.as_ref() == Some(first),
-                    Member::Item(_) => false,
-                })
-        };
-        match glob.path.first().is_some_and(is_declared) {
-            true => self.path(module, &[], &glob.path),
-            false => Vec::new(),
-        }
+    /// Whether a glob's path starts at a name that needs no other glob. To ask those too would take
+    /// time exponential in their number.
+    fn declares_start(&self, module: ModuleId, glob: &Import) -> bool {
+        let Some(first) = glob.path.first() else { return false };
+        let imports_it = |member: &Member| matches!(member, Member::Import(it) if it.name.as_ref() == Some(first));
+        ["crate", "self", "super"].iter().any(|keyword| first == keyword)
+            || !self.declared(module, first).is_empty()
+            || self.modules[module].members.iter().any(imports_it)
     }
 }
 
@@ -133,7 +150,7 @@ fn outside(name: &str, has_members: bool) -> Option<Target> {
     }
 }
 
-pub fn name_of(item: &Item) -> Option<&Ident> {
+fn name_of(item: &Item) -> Option<&Ident> {
     Some(match item {
         Item::Const(it) => &it.ident,
         Item::Enum(it) => &it.ident,

@@ -108,3 +108,15 @@ fn unhex(digits: &Value) -> Vec<u8> {
     let byte = |at| u8::from_str_radix(&digits[at..at + 2], 16).expect("the record is hexadecimal");
     (0..digits.len()).step_by(2).map(byte).collect()
 }
+
+#[test]
+fn any_wrong_outcome_is_a_difference() {
+    for case in Suite::built_in().cases {
+        let differs = |bytes: &[u8]| case.difference(Ok((Type::F32, bytes))).is_some();
+        let Ok(expected) = &case.expected else {
+            assert!(differs(&[]), "{}", case.name);
+            continue;
+        };
+        assert!(!differs(expected) && differs(&vec![0; expected.len()]), "{}", case.name);
+    }
+}
