@@ -73,7 +73,7 @@ fn globs_that_lead_everywhere_are_followed_once() {
                   #[tc::kernel] fn k(y: &tc::gpu::View<u32>) { y[0].set(half(f28())) }";
     let sandbox = Sandbox::new();
     sandbox.write("k.rs", (0..30).map(module).collect::<String>() + kernel);
-    assert_eq!(sandbox.succeeds("run k.rs -- zeros:1"), "y: u32[1] = [14]\n");
+    assert_eq!(sandbox.succeeds("run k.rs --global 1 -- zeros:1"), "y: u32[1] = [14]\n");
 }
 
 #[test]
