@@ -30,6 +30,7 @@ fn a_cuda_device_is_listed_preferred_cached_and_survived() {
     let fault = saxpy(&cuda, "illegal", "--device cuda");
     assert_eq!(fault.status, Some(1));
     assert_contains(&fault.stderr, &["E5102", "ILLEGAL_ADDRESS", "after launching `saxpy`"]);
+    a_faulty_driver_fails_its_own_self_test_only(&cuda);
 }
 
 fn a_refused_build_shows_its_log_or_passes_to_the_cpu(cuda: &StandInCuda) {
@@ -57,4 +58,17 @@ fn the_cache_saves_a_build_and_may_be_damaged(cuda: &StandInCuda) {
     fs::write(&cache, "").unwrap();
     assert_right("");
     fs::remove_file(cache).unwrap();
+}
+
+fn a_faulty_driver_fails_its_own_self_test_only(cuda: &StandInCuda) {
+    let crash = tc(cuda, "crash", "selftest");
+    assert_contains(&crash.stdout, &[" 0 failed, 0 unsupported\ncuda:0: Stand-in", "SIGABRT"]);
+    let hang = tc(cuda, "hang", "selftest --device cuda --timeout 1");
+    assert_contains(&hang.stdout, &["the device hung"]);
+    let lost = tc(cuda, "lost", "selftest --device cuda");
+    assert_contains(&lost.stdout, &["FAIL         saxpy                 element "]);
+    for Finished { status, stderr, .. } in [crash, hang, lost] {
+        assert_eq!(status, Some(1));
+        assert_contains(&stderr, &["the self-test failed on cuda:0\n"]);
+    }
 }

@@ -32,7 +32,7 @@ impl Key {
     }
 
     fn checksum(self, binary: &[u8]) -> [u8; 32] {
-        Key::of(&[&self.0, binary]).0
+        Key::of(&[&self.0[..], binary]).0
     }
 }
 
