@@ -5,6 +5,7 @@ mod buffers;
 mod grids;
 mod modules;
 mod robustness;
+mod slices;
 
 use std::fmt::Debug;
 

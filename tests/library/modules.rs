@@ -49,7 +49,7 @@ fn source_and_llvm_text_are_read_from_memory() {
         unsafe { set.launch_unchecked(1, (&mut out,)) }.unwrap();
         assert_eq!(out, [42]);
     }
-    assert_refused(Module::from_source("set.cl", text), "TC-E1508", "VALUE");
+    assert_refused(Module::from_source("set.cl", text), "TC-E1508", "\nset.cl:1:");
 }
 
 #[test]

@@ -121,7 +121,11 @@ impl Input {
         std::fs::write(&path, text).map_err(|error| {
             Diagnostic::new(Code::UnwritableOutput, format!("cannot write {name}: {error}"))
         })?;
-        Ok(Input { name: name.to_owned(), ..Self::file(&path, flags, compilation)? })
+        let input = Self::file(&path, flags, compilation).map_err(|mut error| {
+            error.message = error.message.replace(&*path.to_string_lossy(), name);
+            error
+        })?;
+        Ok(Input { name: name.to_owned(), ..input })
     }
 
     /// IR text, which messages call `name`.
