@@ -73,8 +73,9 @@ codes! {
          lists the JDK methods that a kernel may call.";
     ArraySize "E1011" "an array's size is not a usable constant"
         hint "give the array a constant size, or pass it as a parameter"
-        "Private and local arrays get their storage when the kernel is compiled, so the size \
-         must be known once calls are inlined and constants folded.";
+        "A private array gets its storage when the kernel is compiled, so its size must be known \
+         once calls are inlined and constants folded. That of a local array may also be arithmetic \
+         on the arguments and on the sizes of the launch.";
     UnsupportedJava "E1012" "a Java construct cannot run in a kernel"
         hint "move it to the host; docs/java.md lists what a kernel may use"
         "The construct is on a path that the kernel may take. Code that constants rule out, and \
