@@ -3,8 +3,9 @@
 
 LIST is tab-separated, with a header. It needs the columns `class`, `method` and `descriptor`.
 A kernel counts towards coverage unless its `expect` is other than `compiles`, or its `needs`
-include `matrix-unit`. The exit status is 1 if tc crashes, gives an internal error or a refusal
-without a line, or emits source that its compiler refuses.
+include `matrix-unit`; for Metal, also unless it needs `double` or 64-bit atomics. The exit status
+is 1 if tc crashes, gives an internal error or a refusal without a line, or emits source that its
+compiler refuses.
 """
 
 from __future__ import annotations
@@ -23,9 +24,12 @@ from outside_compilers import COMPILERS, judge
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGETS = [*COMPILERS, "cpu"]
-# What `--const` gives a size that a hint asks for.
-SIZE = 16
-TIMEOUT_SECONDS = 60
+# What `--const` gives a size that a hint asks for, and every argument. All lane counts divide it.
+SIZE = 48
+TIMEOUT_SECONDS = 20
+TIMED_OUT = f"still running after {TIMEOUT_SECONDS} s"
+# No compiler could give Metal a kernel that is refused so.
+BEYOND_METAL = re.compile(r"needs `double`|of i64 has no form in Metal")
 ERROR = re.compile(r"^error\[(TC-E\d+)\]: (.*)", re.MULTILINE)
 FAILED_CHECK = re.compile(r"^error\[TC-E500[123]\]", re.MULTILINE)
 
@@ -46,6 +50,10 @@ class Kernel:
     sources: dict[str, str] = field(default_factory=dict)
     refusals: dict[str, Refusal] = field(default_factory=dict)
     milliseconds: float | None = None
+
+    def is_possible_on(self, target: str) -> bool:
+        refusal = self.refusals.get(target)
+        return not (target == "metal" and refusal and BEYOND_METAL.search(refusal.cause))
 
     def __str__(self) -> str:
         return f"{self.owner.rpartition('.')[2]}.{self.method.partition('(')[0]}"
@@ -81,14 +89,14 @@ class Tc:
 
     def __call__(self, kernel: Kernel, command: list[str], *rest: str) -> tuple[bool, str, str]:
         """Whether the command succeeds, its output and its messages."""
-        words = [self.program, *command, "--cp", self.class_path, kernel.owner, kernel.method]
+        words = [str(self.program), *command, "--cp", self.class_path, kernel.owner, kernel.method]
         words += [f"--const={name}={SIZE}" for name in kernel.constants]
         try:
             done = subprocess.run(
                 [*words, *rest], capture_output=True, timeout=TIMEOUT_SECONDS, check=False
             )
         except subprocess.TimeoutExpired:
-            return False, "", "timed out"
+            return False, "", TIMED_OUT
         return done.returncode == 0, done.stdout.decode(), done.stderr.decode()
 
     def emit(self, kernel: Kernel, language: str, rounds: int) -> None:
@@ -117,13 +125,18 @@ class Tc:
             params = re.findall(r"(\S+): (\w+)(\[[^]]*\])?", wanted[1])
             arguments = [placeholder(kernel, *param) for param in params]
             succeeded, _, messages = self(kernel, command, "--", *arguments)
-        if not succeeded and not FAILED_CHECK.search(messages):
+        if messages == TIMED_OUT:
+            # Some kernels never end, so this shows neither a fault nor that it compiled.
+            kernel.refusals["cpu"] = Refusal(TIMED_OUT, False)
+        elif not succeeded and not FAILED_CHECK.search(messages):
             kernel.refusals["cpu"] = refusal_in(messages)
 
 
 def placeholder(kernel: Kernel, name: str, element: str, shape: str) -> str:
     if not shape:
         return "true" if element == "bool" else str(SIZE)
+    if f"{name}.length" in kernel.constants:
+        return f"zeros:{SIZE}"
     extents = [axis if axis.isdigit() else str(SIZE) for axis in shape[1:-1].split(", ")]
     return "zeros:" + "x".join(extents)
 
@@ -138,13 +151,14 @@ def check_sources(kernels: list[Kernel], language: str, cache: Path) -> None:
 
 
 def print_coverage(kernels: list[Kernel], targets: list[str]) -> None:
-    counted = [kernel for kernel in kernels if kernel.counts]
+    print("| Target | Compile | Count | % | Others that compile |")
+    print("| --- | ---: | ---: | ---: | ---: |")
     others = [kernel for kernel in kernels if not kernel.counts]
-    print(f"| Target | Of {len(counted)} that count | % | Of {len(others)} others |")
-    print("| --- | ---: | ---: | ---: |")
     for target in targets:
+        counted = [kernel for kernel in kernels if kernel.counts and kernel.is_possible_on(target)]
         passed, extra = (sum(target not in k.refusals for k in ks) for ks in (counted, others))
-        print(f"| {target} | {passed} | {100 * passed / max(len(counted), 1):.1f} | {extra} |")
+        share = f"{100 * passed / max(len(counted), 1):.1f}"
+        print(f"| {target} | {passed} | {len(counted)} | {share} | {extra} of {len(others)} |")
     print(f"\n{sum(bool(kernel.constants) for kernel in kernels)} needed --const.")
     times = sorted((k.milliseconds, str(k)) for k in kernels if k.milliseconds is not None)
     if times:
