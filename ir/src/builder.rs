@@ -109,6 +109,19 @@ impl<'f> Builder<'f> {
         self.block = after;
     }
 
+    /// Runs `body` if `test` holds. Building goes on after it.
+    pub fn only_if(&mut self, test: Value, body: impl FnOnce(&mut Self)) {
+        if self.as_bool(test) == Some(true) {
+            return body(self);
+        }
+        let [inside, after] = [(); 2].map(|()| self.add_block());
+        self.branch(test, inside, after);
+        self.block = inside;
+        body(self);
+        self.jump(after, &[]);
+        self.block = after;
+    }
+
     /// Atomically replaces `pointer[index]` with what `update` makes of it, by a loop over
     /// `atomic_cas`, and returns the old element. Building goes on after the loop.
     pub fn update_atomically(

@@ -1,6 +1,6 @@
 //! Reduces atomics to `atomic_load` and `atomic_cas`, or to plain accesses.
 //!
-//! This runs after the vectoriser, which leaves code with atomics scalar. A group's items then take
+//! This runs after the vectoriser, which leaves each atomic scalar. A group's items then take
 //! turns on one thread, so local memory needs no atomicity.
 
 use tc_ir::analysis::Cfg;

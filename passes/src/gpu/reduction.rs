@@ -127,13 +127,13 @@ impl Reductions {
         let conditions =
             [b.op_int(Op::Ieq, team.item, 0), b.op(Op::Slt, &[team.group, team.groups])];
         let is_leader = b.op(Op::And, &conditions);
-        only_if(b, is_leader, |b| {
+        b.only_if(is_leader, |b| {
             for (number, total) in totals.into_iter().enumerate() {
                 let (slot, bits) = (self.slot(b, number, team.group), scratch::encode(b, total));
                 b.op(Op::Store, &[buffer, slot, bits]);
             }
             let is_first = b.op_int(Op::Ieq, team.group, 0);
-            only_if(b, is_first, |b| {
+            b.only_if(is_first, |b| {
                 let slot = b.int(Type::I64, self.first_slot as i64);
                 b.op(Op::Store, &[buffer, slot, team.groups]);
             });
@@ -244,7 +244,7 @@ fn combine_as_tree(
     let (twice, partner) = (exact(b, Op::Iadd, [gap, gap]), exact(b, Op::Iadd, [team.item, gap]));
     let conditions = [b.op(Op::Sle, &[gap, team.item]), b.op(Op::Slt, &[team.item, twice])];
     let gives = b.op(Op::And, &conditions);
-    only_if(b, gives, |b| _ = b.op(Op::Store, &[array, team.item, total]));
+    b.only_if(gives, |b| _ = b.op(Op::Store, &[array, team.item, total]));
     b.op(Op::Barrier, &[]);
     let conditions = [b.op(Op::Slt, &[team.item, gap]), b.op(Op::Slt, &[partner, team.items])];
     let takes = b.op(Op::And, &conditions);
@@ -258,13 +258,4 @@ fn combine_as_tree(
     b.jump(header, &[half, new_total]);
     b.block = after;
     total
-}
-
-fn only_if(b: &mut Builder, test: Value, body: impl FnOnce(&mut Builder)) {
-    let [inside, after] = [(); 2].map(|()| b.add_block());
-    b.branch(test, inside, after);
-    b.block = inside;
-    body(b);
-    b.jump(after, &[]);
-    b.block = after;
 }

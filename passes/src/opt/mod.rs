@@ -19,7 +19,7 @@ mod unroll;
 use tc_ir::{Compilation, Function};
 
 use crate::{Pass, run_stage};
-pub(crate) use flow::speculate;
+pub(crate) use flow::{speculate, use_counts};
 
 macro_rules! passes {
     ($($id:ident $name:literal $transform:path, $summary:literal;)*) => {

@@ -209,7 +209,7 @@ impl<'a> Spine<'a> {
         let (wanted, zero) = (local_words(b, "wanted_round", 1), b.int(Type::I32, 0));
         let item = b.item_in_group();
         let is_first = b.op(Op::Ieq, &[item, zero]);
-        store_if(b, is_first, wanted, zero);
+        b.only_if(is_first, |b| _ = b.op(Op::Store, &[wanted, zero, zero]));
         let header = b.add_block();
         let round = b.add_param(header, Type::I32);
         b[round].name = Some(b.intern("round"));
@@ -225,7 +225,7 @@ impl<'a> Spine<'a> {
         self.pending.remove(&position);
         let b = &mut self.b;
         let (next, zero) = (b.op_int(Op::Iadd, round, 1), b.int(Type::I32, 0));
-        store_if(b, repeats, wanted, next);
+        b.only_if(repeats, |b| _ = b.op(Op::Store, &[wanted, zero, next]));
         b.op(Op::Barrier, &[]);
         let last_wanted = b.typed(Op::Load, Type::I32, &[wanted, zero]);
         let (again, after) = (b.op(Op::Ieq, &[last_wanted, next]), b.add_block());
@@ -239,14 +239,4 @@ impl<'a> Spine<'a> {
         self.ssa.finish(func, &Cfg::new(func));
         restore_dominance(func);
     }
-}
-
-fn store_if(b: &mut Builder, test: Value, pointer: Value, word: Value) {
-    let [store, after] = [(); 2].map(|()| b.add_block());
-    b.branch(test, store, after);
-    b.block = store;
-    let zero = b.int(Type::I32, 0);
-    b.op(Op::Store, &[pointer, zero, word]);
-    b.jump(after, &[]);
-    b.block = after;
 }

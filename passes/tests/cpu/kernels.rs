@@ -157,3 +157,31 @@ fn private_arrays_beyond_the_limit_are_refused() {
     let lowered = lower_and_run(&case(body, 1, [64, 1], [1, 1]), CpuLevel::Avx2, true);
     assert_eq!(lowered.outcome.unwrap_err().code, tc_ir::Code::WorkspaceTooLarge);
 }
+
+#[test]
+fn atomics_whose_results_are_unused_leave_the_rest_vectorised() {
+    let body = |first: &str| {
+        format!(
+            "%at = imul.i32 %x, 7
+             %value = load.i32 %a, %at
+             {first}
+             %low = and.i32 %value, 3
+             %skip = ieq %low, 0
+             branch %skip, done, count
+           count:
+             %1 = atomic_add.i32 %out, %low, %y
+             %2 = atomic_smax.i32 %out, 4, %value
+             %next = iadd.i32 %x, 6
+             %3 = atomic_add.i32 %out, %next, %x
+             jump done
+           done:
+             return"
+        )
+    };
+    let said = |first: &str| remarks(&case(&body(first), 300, [37, 3], [1, 1])).concat();
+    assert!(said("%0 = atomic_add.i32 %out, 5, 1").contains("vectorised"));
+    assert!(
+        said("%0 = atomic_or.i32 %out, 99, 0\n check_bounds %0, 1")
+            .contains("`atomic_or` has no vector form")
+    );
+}

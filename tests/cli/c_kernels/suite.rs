@@ -21,8 +21,7 @@ fn benchmark(kernel: &str, sizes: [[usize; 2]; 2], arguments: Vec<Argument>) {
         let (found, remarks) = run.on_tc("optimised.bc", options);
         assert_agree(&found, &expected, options);
         let has_vectors = sandbox.succeeds("devices").contains("avx");
-        let mut scalar = remarks.lines().filter(|line| line.contains("stayed scalar"));
-        assert!(!has_vectors || scalar.all(|line| line.contains("atomic")), "{remarks}");
+        assert!(!has_vectors || !remarks.contains("stayed scalar"), "{remarks}");
     }
     assert_emits(sandbox, "optimised.bc", &[Cuda]);
 }

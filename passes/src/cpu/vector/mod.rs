@@ -9,6 +9,7 @@ mod flow;
 pub mod normal_form;
 pub mod shapes;
 mod tile;
+mod updates;
 mod widen;
 
 use tc_ir::{Block, Builder, Compilation, CpuLevel, Function, Op, Type, Value};

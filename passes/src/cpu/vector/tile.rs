@@ -3,11 +3,14 @@
 //! One vector at a time leaves a loop waiting on its own results, so several run side by side, as
 //! many as the registers hold. Rows are added where they would read the same vectors.
 
+use std::cell::LazyCell;
+
 use tc_ir::analysis::{Loop, defining_blocks};
 use tc_ir::{CpuLevel, Function, Op, Type, Value};
 
 use super::normal_form::Graph;
 use super::shapes::{Shape, Shapes};
+use crate::opt::use_counts;
 
 const MIN_LANES: u64 = 4;
 const MAX_COLUMNS: usize = 4;
@@ -16,6 +19,8 @@ const MAX_ROWS: usize = 8;
 const SPARE_REGISTERS: usize = 4;
 /// Interleaving stops where it would give more instructions than this.
 const MAX_INSTRUCTIONS: usize = 1200;
+/// What an atomic counts as, since each lane has a branch and a loop for it.
+const ATOMIC_INSTRUCTIONS: usize = 300;
 /// Outside a loop, this many loads shared between rows pay for a taller tile.
 const MIN_SHARED_LOADS: usize = 4;
 
@@ -72,7 +77,8 @@ impl Tile {
         if values(func, graph).any(|value| func[value].op == Op::LocalId) {
             return self;
         }
-        let most = MAX_INSTRUCTIONS / values(func, graph).count().max(1);
+        let size = |value: Value| if func[value].op.is_atomic() { ATOMIC_INSTRUCTIONS } else { 1 };
+        let most = MAX_INSTRUCTIONS / values(func, graph).map(size).sum::<usize>().max(1);
         let registers = level.vector_registers() as usize;
         // Partial results are carried round the loop over the tiles.
         let partials = values(func, graph).filter(|&value| func[value].op == Op::SetPartial);
@@ -133,13 +139,15 @@ fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
     if !graph.loops.is_reducible() {
         return Some("a loop has several entries".into());
     }
+    let uses = LazyCell::new(|| use_counts(func, &graph.cfg));
     values(func, graph).find_map(|value| {
         let data = &func[value];
         let is_pointer = |value: Value| func.ty(value).space().is_some();
         let has_vector_form = data.op.is_pure()
             || crate::cpu::faults::is_check(data.op)
             || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel)
-            || matches!(data.op, Op::Partial | Op::SetPartial);
+            || matches!(data.op, Op::Partial | Op::SetPartial)
+            || data.op.combines().is_some() && uses[value] == 0;
         let spreads_pointer = match data.op {
             Op::Store => is_pointer(data.args[2]) && !shapes.of(data.args[1]).is_flat(),
             _ => is_pointer(value) && !shapes.of(value).is_flat(),

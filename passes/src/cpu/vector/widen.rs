@@ -136,7 +136,7 @@ impl<'a, 'f> Widener<'a, 'f> {
         (0..self.rows(shape) * columns).map(|n| part(self, n / columns, n % columns)).collect()
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.mask.iter().all(|&mask| self.b.as_bool(mask) == Some(true))
     }
 
@@ -147,6 +147,7 @@ impl<'a, 'f> Widener<'a, 'f> {
         self.b.loc = data.loc;
         self.parts[inst] = match data.op {
             Op::Parallel => return,
+            op if op.is_atomic() => return self.update(data),
             op if faults::is_check(op) => return self.check(inst),
             Op::GlobalId => (0..self.rows(shape)).map(|row| self.id(data, row)).collect(),
             Op::LocalId => Parts::from_slice(&[self.b.int(data.ty, 0)]),
