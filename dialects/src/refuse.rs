@@ -1,8 +1,8 @@
 //! Refuses what a target lacks, at the first place in the source that needs it.
 
 use tc_ir::{
-    Code, Diagnostic, Element, Function, GpuTarget, LaunchPlan, Loc, Op, Options, Result, Scalar,
-    Space, Traits, Value,
+    Code, Diagnostic, Element, Function, GpuLanguage, GpuTarget, LaunchPlan, Loc, Op, Options,
+    Result, Scalar, Space, Traits, Value,
 };
 
 use crate::dialect::{Binding, Dialect};
@@ -28,6 +28,9 @@ pub fn what_the_target_lacks(
         {
             let message = format!("`{}` of {} has no form in {language}", data.op.name(), data.ty);
             Diagnostic::new(Code::UnsupportedOnTarget, message)
+        } else if data.op == Op::Print && target.language == GpuLanguage::Metal {
+            Diagnostic::new(Code::UnsupportedOnTarget, "Metal has no `printf`")
+                .with_hint("write the values to an array, or debug with --device cpu")
         } else if !target.has_f64 && involves(Scalar::F64) {
             no_doubles("this needs `double`")
         } else if options.strict_fp
@@ -69,7 +72,7 @@ fn is_printable(plan: &LaunchPlan, func: &Function, inst: Value) -> bool {
                         && global.pointers.is_empty()
                 })
             }
-            Op::Barrier | Op::Fence => true,
+            Op::Barrier | Op::Print | Op::Fence => true,
             op if op.is_atomic() || op.is_warp() => true,
             op => op.has(Traits::PURE),
         }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use tc_ir::{Block, Edge, Exit, External, Function, Module, Op, Scalar, Traits, Type, Value};
+use tc_ir::{
+    Block, Edge, Exit, External, Function, Loc, Module, Op, Scalar, Symbol, Traits, Type, Value,
+};
 
 use crate::memory::Pointer;
 
@@ -23,6 +25,9 @@ pub struct Inst {
     pub args: [Register; 4],
     pub arg_types: [Type; 4],
     pub value: Value,
+    /// For one that is not pure: the first such step with the same line, inlined from the same
+    /// lines.
+    pub site: u32,
     /// Whether it is a load or store of a reduction, which iterations may share.
     pub is_update: bool,
 }
@@ -122,6 +127,7 @@ struct Decoder<'p, 'm> {
     /// Whether a block can only lead to a failed check.
     throws: SecondaryMap<Block, bool>,
     first_steps: SecondaryMap<Block, usize>,
+    sites: FxHashMap<Vec<(Symbol, u32)>, u32>,
 }
 
 impl<'p, 'm> Decoder<'p, 'm> {
@@ -137,8 +143,9 @@ impl<'p, 'm> Decoder<'p, 'm> {
             convergent_counters: Vec::new(),
             readers: FxHashMap::default(),
         };
-        let (counters, nests, throws, first_steps) = Default::default();
-        let mut decoder = Decoder { program, routine, loops, counters, nests, throws, first_steps };
+        let (counters, nests, throws, first_steps, sites) = Default::default();
+        let mut decoder =
+            Decoder { program, routine, loops, counters, nests, throws, first_steps, sites };
         func.params().iter().for_each(|&param| _ = decoder.register(param));
         decoder.add_counters();
         decoder.find_nests();
@@ -236,8 +243,30 @@ impl<'p, 'm> Decoder<'p, 'm> {
         if data.op == Op::CallResult {
             self.routine.readers.entry(data.args[0]).or_default().push(value);
         }
+        let site = if data.op.is_pure() { 0 } else { self.site(data.loc) };
         let (result, arity) = (self.register(value), data.args.len().min(args.len()) as u8);
-        Inst { op: data.op, ty: data.ty, result, arity, args, arg_types, value, is_update: false }
+        Inst {
+            op: data.op,
+            ty: data.ty,
+            result,
+            arity,
+            args,
+            arg_types,
+            value,
+            site,
+            is_update: false,
+        }
+    }
+
+    /// The site of the next step. One without a line is a site of its own.
+    fn site(&mut self, loc: Loc) -> u32 {
+        let (func, step) = (self.routine.func, self.program.steps.len() as u32);
+        let origins = std::iter::successors(func.origin(loc), |inner| func.origin(inner.caller));
+        let lines: Option<Vec<_>> =
+            origins.map(|origin| Some((origin.file, origin.line?))).collect();
+        lines
+            .filter(|lines| !lines.is_empty())
+            .map_or(step, |it| *self.sites.entry(it).or_insert(step))
     }
 
     fn exit(&mut self, block: Block) -> Step {

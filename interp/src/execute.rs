@@ -4,7 +4,8 @@ use tc_ir::{CheckSite, Code, Imm, Launch, Op, Result, Space, Traits, Type, Value
 
 use crate::decode::Inst;
 use crate::item::{Item, Machine};
-use crate::memory::{MAX_ALLOCATED_BYTES, Pointer, Violation};
+use crate::memory::{MAX_ALLOCATED_BYTES, Pointer};
+use crate::print::print;
 use crate::shadow::Access;
 
 impl<'a> Machine<'a> {
@@ -55,14 +56,27 @@ impl<'a> Machine<'a> {
             | Op::AtomicSmin
             | Op::AtomicSmax
             | Op::AtomicFadd => {
-                let accessed = self.access(registers, self.actor(item.number), step, inst);
-                return accessed.map_err(|(at, why)| self.bad_access(item, step, at, why));
+                self.access(registers, self.actor(item.number), inst);
+                if !self.memory.violations.is_empty() {
+                    return self.report_violations(item, step);
+                }
             }
             Op::CheckBounds | Op::CheckDivisor | Op::Check => {
                 if let Some((index, length)) = failure(registers, inst) {
-                    let site = CheckSite::of(self.program.inst_at(step).0, inst.value);
-                    return Err(site.failure(index, length, self.coordinates(item)));
+                    let word = |this: &Self| {
+                        let site = CheckSite::of(this.program.inst_at(step).0, inst.value);
+                        site.failure(index, length, this.coordinates(item))
+                    };
+                    if inst.op != Op::CheckBounds {
+                        return Err(word(self));
+                    }
+                    // The access that follows is the same finding.
+                    return self.report((Code::InvalidAccess, inst.site, inst.site), word);
                 }
+            }
+            Op::Print => {
+                let routine = &self.program.routines[item.frame().routine];
+                print(routine, &item.registers[base..], inst.value);
             }
             Op::Alloc => return self.alloc(item, base, step, inst),
             // The loop's header counts its iterations, and a returning call fills in its results.
@@ -77,13 +91,7 @@ impl<'a> Machine<'a> {
         &func[inst.value]
     }
 
-    fn access(
-        &mut self,
-        registers: &mut [u64],
-        item: u32,
-        step: usize,
-        inst: &Inst,
-    ) -> Result<(), (Pointer, Violation)> {
+    fn access(&mut self, registers: &mut [u64], item: u32, inst: &Inst) {
         let (op, [pointer, index, value, replacement]) = (inst.op, inst.args);
         let writes = op.has(Traits::WRITES) && op != Op::VolatileLoad;
         // A volatile load is how C reads what others update atomically.
@@ -91,7 +99,7 @@ impl<'a> Machine<'a> {
         let access = Access {
             phase: self.memory.clock.phase,
             item,
-            step: step as u32,
+            site: inst.site,
             writes,
             is_atomic,
             repeats: false,
@@ -113,15 +121,14 @@ impl<'a> Machine<'a> {
                 _ => signed(index).saturating_add(lane as i64),
             };
             let at = Pointer(registers[pointer]).add(element.saturating_mul(size as i64));
-            let located = |why| (at, why);
             if inst.ty == Type::VOID {
                 let bits = registers[value + lane];
                 // Iterations that all set one flag get the JVM's result in any order.
                 let repeats = self.iterations.is_some() && self.memory.holds(at, size, bits);
-                self.memory.store(at, size, bits, Access { repeats, ..access }).map_err(located)?;
+                self.memory.store(at, size, bits, Access { repeats, ..access });
                 continue;
             }
-            let loaded = self.memory.load(at, size, access).map_err(located)?;
+            let loaded = self.memory.load(at, size, access);
             let stored = match op {
                 Op::AtomicCas => (loaded == registers[value]).then_some(registers[replacement]),
                 Op::AtomicSwap => Some(registers[value]),
@@ -130,11 +137,10 @@ impl<'a> Machine<'a> {
                 }),
             };
             if let Some(bits) = stored {
-                self.memory.store(at, size, bits, access).map_err(located)?;
+                self.memory.store(at, size, bits, access);
             }
             registers[inst.result + lane] = loaded;
         }
-        Ok(())
     }
 
     fn alloc(&mut self, item: &mut Item, base: usize, step: usize, inst: &Inst) -> Result<()> {

@@ -33,18 +33,19 @@ fn points([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
 
 impl Machine<'_> {
     /// Runs every work-item, and returns the results of the last.
-    pub fn run_groups(mut self, entry: usize, arguments: &[u64]) -> Result<Vec<u64>> {
+    pub fn run_groups(&mut self, entry: usize, arguments: &[u64]) -> Result<Vec<u64>> {
         let Launch { global, local, .. } = self.launch;
         if !global.contains(&0) {
             for group in points(from_fn(|axis| global[axis] / local[axis])) {
                 self.run_group(group, entry, arguments)?;
             }
         }
-        Ok(self.transit)
+        Ok(std::mem::take(&mut self.transit))
     }
 
     fn run_group(&mut self, group: [u32; 3], entry: usize, arguments: &[u64]) -> Result<()> {
         let size = self.launch.local;
+        self.renew_patience();
         self.memory.clock.meet();
         self.memory.clock.group_start = self.memory.clock.phase;
         let (mut waiting, mut finished) = (Vec::new(), None);
@@ -75,18 +76,22 @@ impl Machine<'_> {
     }
 
     fn check_meeting<'i>(
-        &self,
+        &mut self,
         mut waiting: impl Iterator<Item = &'i Item>,
         finished: Option<u32>,
     ) -> Result<()> {
         let Some(first) = waiting.next() else { return Ok(()) };
+        let program = self.program;
+        let site = |item: &Item| program.inst_at(item.frame().next_step - 1).1.site;
         if let Some(number) = finished {
-            return Err(self.divergent_barrier(first, number, None));
+            let key = (Code::DivergentBarrier, site(first), site(first));
+            self.report(key, |this| this.divergent_barrier(first, number, None))?;
         }
-        match waiting.find(|item| !self.progress(item).eq(self.progress(first))) {
-            Some(other) => Err(self.divergent_barrier(first, other.number, Some(other))),
-            None => Ok(()),
+        while let Some(other) = waiting.find(|item| !self.progress(item).eq(self.progress(first))) {
+            let key = (Code::DivergentBarrier, site(first), site(other));
+            self.report(key, |this| this.divergent_barrier(first, other.number, Some(other)))?;
         }
+        Ok(())
     }
 
     /// Where an item stands: in each of its calls, the step and the iteration of each loop.

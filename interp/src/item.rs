@@ -1,10 +1,11 @@
 //! Runs one work-item up to its next barrier. Calls use a stack of their own, not the host's.
 
 use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, Launch, Op, Result, Type};
+use tc_ir::{Code, Launch, Op, Result, Type};
 
 use crate::Settings;
 use crate::decode::{Inst, Jump, Program, Step};
+use crate::findings::Findings;
 use crate::iterations::Iterations;
 use crate::memory::{Memory, Pointer};
 
@@ -21,7 +22,8 @@ pub struct Machine<'a> {
     pub transit: Vec<u64>,
     /// Present where the iterations of parallel loops take the place of work-items.
     pub iterations: Option<Iterations>,
-    steps_left: u64,
+    pub findings: Findings,
+    pub steps_left: u64,
 }
 
 pub struct Frame {
@@ -72,6 +74,7 @@ impl<'a> Machine<'a> {
             locals: FxHashMap::default(),
             transit: Vec::new(),
             iterations: None,
+            findings: Findings::new(settings.finds_all),
             steps_left,
         }
     }
@@ -109,9 +112,8 @@ impl<'a> Machine<'a> {
         loop {
             let step = next_step;
             next_step += 1;
-            self.steps_left = self.steps_left.checked_sub(1).ok_or_else(|| {
-                Diagnostic::new(Code::StepLimit, "the program ran past its limit of steps")
-            })?;
+            self.steps_left =
+                self.steps_left.checked_sub(1).ok_or_else(|| self.findings.out_of_steps())?;
             let registers = &mut item.registers[base..];
             match &self.program.steps[step] {
                 Step::Inst(inst)

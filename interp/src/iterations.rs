@@ -34,6 +34,7 @@ impl Machine<'_> {
     }
 
     pub fn start_iteration(&mut self, item: &Item, is_first: bool) {
+        self.renew_patience();
         let coordinates = (is_first && self.iterations.is_some()).then(|| self.coordinates(item));
         if let Some(Iterations { current, firsts }) = &mut self.iterations {
             *current = current.wrapping_add(1);

@@ -8,11 +8,13 @@
 
 mod decode;
 mod execute;
+mod findings;
 mod group;
 mod item;
 mod iterations;
 mod library;
 mod memory;
+mod print;
 mod report;
 mod shadow;
 mod warp;
@@ -44,11 +46,13 @@ pub struct Settings {
     pub step_limit: Option<u64>,
     /// Report data races and reads of uninitialised memory.
     pub sanitize: bool,
+    /// Go on after an error where that is possible, and report the [others](Diagnostic::others) too.
+    pub finds_all: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { step_limit: None, sanitize: true }
+        Settings { step_limit: None, sanitize: true, finds_all: false }
     }
 }
 
@@ -131,7 +135,8 @@ fn run(
     );
     let mut machine = Machine::new(&program, memory, launch, settings);
     machine.iterations = iterations;
-    machine.run_groups(entry, &lanes)
+    let result = machine.run_groups(entry, &lanes);
+    machine.findings.conclude(result)
 }
 
 /// The bits of each lane of the entry's parameters.

@@ -3,7 +3,7 @@
 use tc_ir::{Code, Result};
 
 use crate::item::{Item, Machine};
-use crate::memory::{Pointer, Violation};
+use crate::memory::Pointer;
 use crate::shadow::Access;
 
 impl Machine<'_> {
@@ -17,19 +17,20 @@ impl Machine<'_> {
         let read = Access {
             phase: self.memory.clock.phase,
             item: self.actor(item.number),
-            step: step as u32,
+            site: self.program.inst_at(step).1.site,
             writes: false,
             is_atomic: false,
             repeats: false,
         };
-        let mut copy = |offset: u64| -> Result<(), Violation> {
+        let mut copy = |offset: u64| {
             let at = |pointer: u64| Pointer(pointer).add(offset as i64);
-            let byte = if name == "memset" { from } else { self.memory.load(at(from), 1, read)? };
-            self.memory.store(at(to), 1, byte, Access { writes: true, ..read })
+            let byte = if name == "memset" { from } else { self.memory.load(at(from), 1, read) };
+            self.memory.store(at(to), 1, byte, Access { writes: true, ..read });
+            self.memory.violations.drain(..).len() == 0
         };
-        let copied = (0..count).try_for_each(|n| copy(if to > from { count - 1 - n } else { n }));
+        let is_fine = (0..count).all(|n| copy(if to > from { count - 1 - n } else { n }));
         self.transit.truncate(1);
-        copied.map_err(|_| {
+        is_fine.then_some(()).ok_or_else(|| {
             let what = format!("`{name}` of {count} bytes reaches memory that it may not use");
             self.error(item, step, Code::InvalidAccess, &what)
         })

@@ -76,7 +76,7 @@ impl Pointer {
     }
 }
 
-/// Why an access was not performed.
+/// What is wrong with an access. It is performed only in the last two cases.
 pub enum Violation {
     NoRegion,
     OutOfBounds { size: usize },
@@ -106,6 +106,8 @@ pub struct Memory<'b> {
     finds_uninitialised: bool,
     finds_races: bool,
     pub clock: Clock,
+    /// Of the accesses since this was last emptied.
+    pub violations: Vec<(Pointer, Violation)>,
 }
 
 impl<'b> Memory<'b> {
@@ -133,6 +135,7 @@ impl<'b> Memory<'b> {
             finds_uninitialised,
             finds_races,
             clock: Clock::default(),
+            violations: Vec::new(),
         }
     }
 
@@ -161,27 +164,41 @@ impl<'b> Memory<'b> {
         self.free.push(pointer.number());
     }
 
-    /// Checks and records an access of `size` bytes, and returns its region and offset.
+    /// Checks and records an access of `size` bytes. Returns the bytes, if it may go ahead.
     #[inline]
-    fn touch(
-        &mut self,
-        at: Pointer,
-        size: usize,
-        access: Access,
-    ) -> Result<(&mut Region, usize), Violation> {
-        let regions = &mut self.regions[at.kind() as usize];
-        let region = regions.get_mut(at.number()).ok_or(Violation::NoRegion)?;
+    fn touch(&mut self, at: Pointer, size: usize, access: Access) -> Option<&mut [u8]> {
+        let Memory { regions, clock, violations, .. } = self;
+        let mut note = |violation| violations.push((at, violation));
+        let Some(region) = regions[at.kind() as usize].get_mut(at.number()) else {
+            note(Violation::NoRegion);
+            return None;
+        };
         let (start, length) = (at.offset() as usize, region.bytes.len());
         if start > length || size > length - start {
-            return Err(Violation::OutOfBounds { size: length });
+            note(Violation::OutOfBounds { size: length });
+        } else if start & (size - 1) != 0 {
+            note(Violation::Misaligned);
+        } else if access.writes && region.is_constant {
+            note(Violation::ReadOnly);
+        } else {
+            if let Some(shadow) = &mut region.shadow {
+                shadow.record(length, start..start + size, access, clock, |it| {
+                    note(Violation::Race(it))
+                });
+            }
+            return Some(&mut region.bytes[start..start + size]);
         }
-        if start & (size - 1) != 0 {
-            return Err(Violation::Misaligned);
-        }
-        if let Some(shadow) = &mut region.shadow {
-            shadow.record(length, start, size, access, &self.clock).map_err(Violation::Race)?;
-        }
-        Ok((region, start))
+        None
+    }
+
+    /// Whether each of the bytes, which exist, has been written. Empty where that goes unchecked.
+    #[inline]
+    fn written(&mut self, at: Pointer, size: usize) -> &mut [bool] {
+        let region = &mut self.regions[at.kind() as usize][at.number()];
+        region
+            .written
+            .get_mut(at.offset() as usize..at.offset() as usize + size)
+            .unwrap_or_default()
     }
 
     /// Whether `bits` are at `at` already. This is no access.
@@ -191,33 +208,23 @@ impl<'b> Memory<'b> {
         bytes.is_some_and(|bytes| bytes.starts_with(&bits.to_le_bytes()[..size]))
     }
 
+    /// Gives 0 if the access is not performed.
     #[inline]
-    pub fn load(&mut self, at: Pointer, size: usize, access: Access) -> Result<u64, Violation> {
-        let (region, start) = self.touch(at, size, access)?;
-        if region.written.get(start..start + size).is_some_and(|bytes| bytes.contains(&false)) {
-            return Err(Violation::Uninitialised);
+    pub fn load(&mut self, at: Pointer, size: usize, access: Access) -> u64 {
+        let Some(bytes) = self.touch(at, size, access) else { return 0 };
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        if self.written(at, size).contains(&false) {
+            self.violations.push((at, Violation::Uninitialised));
         }
-        let bytes = &region.bytes[start..start + size];
-        Ok(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        bits
     }
 
     #[inline]
-    pub fn store(
-        &mut self,
-        at: Pointer,
-        size: usize,
-        bits: u64,
-        access: Access,
-    ) -> Result<(), Violation> {
-        let (region, start) = self.touch(at, size, access)?;
-        if region.is_constant {
-            return Err(Violation::ReadOnly);
+    pub fn store(&mut self, at: Pointer, size: usize, bits: u64, access: Access) {
+        if let Some(bytes) = self.touch(at, size, access) {
+            bytes.copy_from_slice(&bits.to_le_bytes()[..size]);
+            self.written(at, size).fill(true);
         }
-        if let Some(written) = region.written.get_mut(start..start + size) {
-            written.fill(true);
-        }
-        region.bytes[start..start + size].copy_from_slice(&bits.to_le_bytes()[..size]);
-        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Words what went wrong.
 
-use tc_ir::{Code, Diagnostic, Imm};
+use tc_ir::{Code, Diagnostic, Frame, Imm, Result};
 
 use crate::decode::OUTSIDE;
 use crate::item::{Item, Machine};
@@ -39,12 +39,17 @@ impl Machine<'_> {
         Diagnostic::new(code, message).at(func, func[inst.value].loc)
     }
 
-    /// Such as ` at File.java:35`, or nothing if that is unknown.
+    /// Such as ` at File.java:35 from File.java:9`, or nothing if that is unknown.
     fn at_line(&self, step: usize) -> String {
         let (func, inst) = self.program.inst_at(step);
-        let Some(origin) = func.origin(func[inst.value].loc) else { return String::new() };
-        let line = origin.line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!(" at {}{line}", func.text(origin.file))
+        let place = |(depth, frame): (usize, &Frame)| {
+            let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
+            format!(" {} {}{line}", if depth == 0 { "at" } else { "from" }, frame.file)
+        };
+        let mut frames = func.frames(func[inst.value].loc);
+        // A C kernel is called from its own declaration.
+        frames.dedup_by(|outer, inner| outer.method == inner.method);
+        frames.iter().enumerate().map(place).collect()
     }
 
     pub fn unsupported(&self, step: usize) -> Diagnostic {
@@ -56,8 +61,21 @@ impl Machine<'_> {
         self.located(step, Code::UnsupportedOnTarget, message)
     }
 
+    /// Reports what was wrong with the accesses of the instruction at `step`.
     #[cold]
-    pub fn bad_access(&self, item: &Item, step: usize, at: Pointer, why: Violation) -> Diagnostic {
+    pub fn report_violations(&mut self, item: &Item, step: usize) -> Result<()> {
+        let site = self.program.inst_at(step).1.site;
+        std::mem::take(&mut self.memory.violations).into_iter().try_for_each(|(at, why)| {
+            let key = match why {
+                Violation::Race(earlier) => (Code::DataRace, earlier.site, site),
+                Violation::Uninitialised => (Code::UninitialisedRead, site, site),
+                _ => (Code::InvalidAccess, site, site),
+            };
+            self.report(key, |this| this.bad_access(item, step, at, why))
+        })
+    }
+
+    fn bad_access(&self, item: &Item, step: usize, at: Pointer, why: Violation) -> Diagnostic {
         let (func, inst) = self.program.inst_at(step);
         let pointer = &func[func[inst.value].args[0]];
         let memory = match pointer.name {
@@ -117,7 +135,7 @@ impl Machine<'_> {
             "data race: {element} is {} by {}{} and {verb} by {}{}, {why}",
             if earlier.writes { "written" } else { "read" },
             name(earlier.item),
-            self.at_line(earlier.step as usize),
+            self.at_line(earlier.site as usize),
             name(self.actor(item.number)),
             self.at_line(step),
         );

@@ -2,13 +2,15 @@
 //!
 //! Groups run one after another. Barriers cut a group into phases, in each of which its items run
 //! one after another. So two accesses are unordered if they come from different groups, or from
-//! different items in one phase, and it is enough to keep one read and one write of each element:
-//! the latest, unless that would replace one that it is not ordered with. A warp barrier starts a
+//! different items in one phase, and it is enough to keep one read and one write of each element
+//! for each line: the latest, unless that would replace one that it is not ordered with. A warp barrier starts a
 //! phase too, but orders only what its members have seen.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// Phases are numbered from 1 through the whole launch.
 #[derive(Default)]
@@ -53,13 +55,12 @@ impl Clock {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Access {
-    /// 0 where there has been no access.
     pub phase: u32,
     /// The work-item's position in the launch.
     pub item: u32,
-    pub step: u32,
+    pub site: u32,
     pub writes: bool,
     pub is_atomic: bool,
     /// A write that is harmless after another write, since it stores the same bits.
@@ -69,7 +70,18 @@ pub struct Access {
 impl Access {
     #[inline]
     fn is_unordered_with(self, now: Access, clock: &Clock) -> bool {
-        self.phase != 0 && (self.phase < clock.group_start || !clock.has_seen(now.item, self))
+        self.phase < clock.group_start || !clock.has_seen(now.item, self)
+    }
+
+    #[inline]
+    fn conflicts_with(self, now: Access) -> bool {
+        let is_harmless = self.is_atomic && now.is_atomic || self.writes && now.repeats;
+        (self.writes || now.writes) && !is_harmless
+    }
+
+    #[inline]
+    fn is_like(self, other: Access) -> bool {
+        (self.site, self.writes, self.is_atomic) == (other.site, other.writes, other.is_atomic)
     }
 }
 
@@ -84,60 +96,47 @@ pub struct Shadow {
 /// Its cells are as wide as the narrowest access so far.
 #[derive(Default)]
 struct Page {
-    /// A read and a write.
-    cells: Vec<[Access; 2]>,
+    cells: Vec<SmallVec<[Access; 2]>>,
     log_width: u32,
 }
 
 impl Shadow {
-    /// Records an aligned access to a region of `length` bytes, or returns one that it races with.
+    /// Records an aligned access to a region of `length` bytes, and passes on each that it races with.
     pub fn record(
         &mut self,
         length: usize,
-        start: usize,
-        size: usize,
+        bytes: Range<usize>,
         access: Access,
         clock: &Clock,
-    ) -> Result<(), Access> {
+        mut race: impl FnMut(Access),
+    ) {
         if self.pages.is_empty() {
             self.pages.resize_with(length.div_ceil(PAGE_BYTES), Page::default);
         }
-        let page = &mut self.pages[start / PAGE_BYTES];
+        let (page, size) = (&mut self.pages[bytes.start / PAGE_BYTES], bytes.len());
         if page.cells.is_empty() || size.ilog2() < page.log_width {
             page.narrow(length.min(PAGE_BYTES), size.ilog2());
         }
-        page.record(start % PAGE_BYTES, size, access, clock)
+        let start = bytes.start % PAGE_BYTES;
+        for cell in &mut page.cells[start >> page.log_width..(start + size) >> page.log_width] {
+            for &earlier in cell.iter() {
+                if earlier.conflicts_with(access) && earlier.is_unordered_with(access, clock) {
+                    race(earlier);
+                }
+            }
+            match cell.iter_mut().find(|kept| kept.is_like(access)) {
+                Some(kept) if kept.is_unordered_with(access, clock) => {}
+                Some(kept) => *kept = access,
+                None => cell.push(access),
+            }
+        }
     }
 }
 
 impl Page {
-    fn record(
-        &mut self,
-        start: usize,
-        size: usize,
-        access: Access,
-        clock: &Clock,
-    ) -> Result<(), Access> {
-        for cell in &mut self.cells[start >> self.log_width..(start + size) >> self.log_width] {
-            for earlier in *cell {
-                let is_harmless =
-                    earlier.is_atomic && access.is_atomic || earlier.writes && access.repeats;
-                let conflicts = (earlier.writes || access.writes) && !is_harmless;
-                if conflicts && earlier.is_unordered_with(access, clock) {
-                    return Err(earlier);
-                }
-            }
-            let kept = &mut cell[usize::from(access.writes)];
-            if !kept.is_unordered_with(access, clock) {
-                *kept = access;
-            }
-        }
-        Ok(())
-    }
-
     #[cold]
     fn narrow(&mut self, length: usize, log_width: u32) {
-        let wider = |cell: usize| self.cells.get(cell << log_width >> self.log_width).copied();
+        let wider = |cell: usize| self.cells.get(cell << log_width >> self.log_width).cloned();
         self.cells = (0..length >> log_width).map(|cell| wider(cell).unwrap_or_default()).collect();
         self.log_width = log_width;
     }

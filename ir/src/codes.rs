@@ -87,6 +87,10 @@ codes! {
     InputTooLarge "E1014" "the input passes a limit of size"
         hint "split the kernel; docs/limits.md lists the limits"
         "A class file, the code after inlining, or the depth of calls is beyond what tc accepts.";
+    BadFormat "E1020" "a `printf` cannot be compiled"
+        hint "write the format as a literal, with one argument of the right type for each conversion"
+        "A kernel's `printf` takes numbers and string literals. Its format is read when the kernel \
+         is compiled, and cannot have `%p`, a `*`, or a width or precision above 4096.";
 
     // LLVM input, and source files.
     LlvmMissing "E1501" "libLLVM is not installed"

@@ -36,11 +36,19 @@ pub struct Diagnostic {
     /// The place, then the calls that it was inlined through.
     pub frames: Vec<Frame>,
     hint: Option<String>,
+    /// What else the sanitizer found in the same launch.
+    pub others: Vec<Diagnostic>,
 }
 
 impl Diagnostic {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Diagnostic { code, message: message.into(), frames: Vec::new(), hint: None }
+        Diagnostic {
+            code,
+            message: message.into(),
+            frames: Vec::new(),
+            hint: None,
+            others: Vec::new(),
+        }
     }
 
     pub fn at(self, func: &Function, loc: Loc) -> Self {
@@ -73,7 +81,8 @@ impl fmt::Display for Diagnostic {
         for (depth, frame) in self.frames.iter().enumerate() {
             writeln!(f, "  {} {frame}", if depth == 0 { "at" } else { "inlined at" })?;
         }
-        write!(f, "  hint: {}", self.hint())
+        write!(f, "  hint: {}", self.hint())?;
+        self.others.iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

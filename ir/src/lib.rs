@@ -14,6 +14,7 @@ mod diagnostic;
 mod edit;
 mod eval;
 mod fault;
+pub mod format;
 mod function;
 mod library;
 mod module;
@@ -36,7 +37,8 @@ pub use fault::CheckSite;
 pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
 pub use library::{Library, RawKernel};
 pub use module::{
-    Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Shape, Signature,
+    Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Shape,
+    Signature, TornadoAbi,
 };
 pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};

@@ -227,6 +227,21 @@ pub struct Signature {
     /// `params`. Empty for other kernels. The text form omits this and `shapes`.
     pub declared: Vec<String>,
     pub shapes: Vec<Shape>,
+    /// Present if the source is to be printed in that ABI.
+    pub tornado_abi: Option<TornadoAbi>,
+}
+
+/// Four buffers come first, and an array is one pointer, to a header that its elements follow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TornadoAbi {
+    /// Whether `this` is passed, though it has no fields.
+    pub has_receiver: bool,
+    /// Where in its header each array has its length, as an `i32`.
+    pub length_offsets: Vec<u32>,
+}
+
+impl TornadoAbi {
+    pub const HEADER_BYTES: u32 = 16;
 }
 
 /// Says that an array parameter has several axes, in row-major order.

@@ -363,6 +363,9 @@ operations! {
     /// An `i32` with the bits of some lanes that are here together, the item's own included.
     ActiveLanes "active_lanes" () -> Int, CONVERGENT | WORK_ITEM;
 
+    /// Writes to standard output; the symbol is the [format](crate::format).
+    Print "print" (Rest) -> Void with Symbol, PINNED;
+
     // Calls. A `void` call may have several results, each read by a `result`.
     Call "call" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | CONVERGENT;
     CallIndirect "call_indirect" (Ptr, Rest) -> Any, READS | WRITES | FAULTS | CONVERGENT;

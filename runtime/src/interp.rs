@@ -143,7 +143,8 @@ impl Program for Interpreted {
         let mut locks = Vec::from_iter(by_address.into_iter().map(|(n, it)| (n, lock(&it.bytes))));
         locks.sort_by_key(|&(number, _)| number);
         let mut buffers = Vec::from_iter(locks.iter_mut().map(|(_, it)| mem::take(&mut **it)));
-        let (module, settings) = (&self.module, Settings::default());
+        let (module, settings) =
+            (&self.module, Settings { finds_all: true, ..Settings::default() });
         let result = if let Some(updates) = &self.updates {
             tc_interp::launch_loops(module, updates, &passed, &mut buffers, settings)
         } else {

@@ -57,7 +57,7 @@ pub fn interpret(mut module: Module, entry: &str, arguments: &[CString]) -> Resu
     b.ret(result.map(|_| status).as_slice());
     module.functions.push(start);
     // C copies the padding of its structs, which nothing has written.
-    let settings = tc_interp::Settings { sanitize: false, step_limit: None };
+    let settings = tc_interp::Settings { sanitize: false, step_limit: None, finds_all: false };
     let results = tc_interp::call(&module, START, &[], &mut [], settings)?;
     Ok(results.first().map_or(0, |&status| status as u8))
 }

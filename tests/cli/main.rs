@@ -3,6 +3,7 @@
 mod arguments;
 mod c_kernels;
 mod cuda;
+mod debugging;
 mod emit;
 mod inspect;
 mod llvm;
@@ -15,3 +16,4 @@ mod selftest;
 mod shapes;
 mod support;
 mod tiers;
+mod tornado;

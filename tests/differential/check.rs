@@ -16,6 +16,8 @@ use crate::tools::Tools;
 pub struct Build {
     pub name: &'static str,
     pub classes: PathBuf,
+    /// Where the kernel is there, if not in the class of its Java source.
+    pub class: Option<&'static str>,
     pub options: Options,
     pub has_lines: bool,
     pub targets: Vec<Target>,
@@ -41,7 +43,10 @@ pub fn check(kernel: &Kernel, builds: &[Build], tools: &Tools) -> Vec<String> {
     for build in builds {
         let module = catching_panics(|| {
             let mut compilation = Compilation::new(build.options.clone());
-            kernel.module(&build.classes, &mut compilation).map_err(|error| error.to_string())
+            let class = build.class.map_or(kernel.class.clone(), str::to_owned);
+            Kernel { class, ..kernel.clone() }
+                .module(&build.classes, &mut compilation)
+                .map_err(|error| error.to_string())
         });
         let Ok(module) = module.map_err(|why| failures.push(format!("{}: {why}", build.name)))
         else {

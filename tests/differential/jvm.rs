@@ -23,12 +23,13 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     Command::new(&path).arg("--version").output().is_ok_and(|o| o.status.success()).then_some(path)
 }
 
-/// Compiles the kernels and all that they use into a new folder.
-pub fn compile(javac: &Path, debug_option: &str) -> TempDir {
+/// Compiles the kernels and all that they use into a new folder, with `javac` or `ecj`.
+pub fn compile(javac: &Path, options: &[&str]) -> TempDir {
     let classes = TempDir::new().unwrap();
     let roots = ["api", "examples"].map(|root| Path::new(JAVA).join(root));
     let status = Command::new(javac)
-        .args([debug_option, "-encoding", "UTF-8", "-sourcepath"])
+        .args(options)
+        .args(["-encoding", "UTF-8", "-sourcepath"])
         .arg(env::join_paths(roots).unwrap())
         .arg("-d")
         .arg(classes.path())

@@ -11,6 +11,8 @@ use crate::devices::Target;
 pub const JAVA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java");
 pub const CLASSES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java/classes");
 
+pub const KOTLIN_TWINS: &str = include_str!("../../java/kotlin/Twins.kt");
+
 #[derive(Clone)]
 pub struct Kernel {
     /// Without its package.
@@ -53,6 +55,10 @@ impl Kernel {
         let (_, suffix) = self.method.rsplit_once('_')?;
         let mut sizes = suffix.split('x').map(|size| size.parse().expect("a group size"));
         Some([(); 3].map(|()| sizes.next().unwrap_or(1)))
+    }
+
+    pub fn has_kotlin_twin(&self) -> bool {
+        !self.should_throw() && KOTLIN_TWINS.contains(&format!("\nfun {}(", self.method))
     }
 
     pub fn should_throw(&self) -> bool {

@@ -28,10 +28,12 @@ fn main() -> ExitCode {
     for (position, kernel) in kernel::all().into_iter().enumerate() {
         let tools = tools.clone();
         trials.push(Trial::test(kernel.name(), move || {
-            let failures = check::check(&kernel, &tools.builds(position), &tools);
+            let failures = check::check(&kernel, &tools.builds(&kernel, position), &tools);
             if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
         }));
     }
+    let twins = kernel::all().into_iter().filter(Kernel::has_kotlin_twin).count();
+    assert_eq!(twins, kernel::KOTLIN_TWINS.matches("\nfun ").count(), "one twin each");
     for level in [CpuLevel::Avx2, CpuLevel::Avx512] {
         let name = format!("nine_in_ten_parallel_kernels_vectorise_for_{}", level.name());
         let trial = Trial::test(name, move || most_kernels_vectorise(level));

@@ -1,6 +1,7 @@
 //! What the tests share, and the builds that it allows.
 
 use std::env;
+use std::process::Command;
 use std::sync::Mutex;
 
 use tc_ir::Options;
@@ -11,7 +12,7 @@ use crate::cases::Case;
 use crate::check::Build;
 use crate::devices::Target;
 use crate::jvm::{self, Jvm};
-use crate::kernel::{CLASSES, Kernel};
+use crate::kernel::{CLASSES, JAVA, Kernel};
 use crate::outcome::Outcome;
 
 /// An OpenCL build is slow, so only one kernel in this many gets each secondary mode there.
@@ -24,6 +25,7 @@ pub struct Tools {
     jvm: Option<Mutex<Jvm>>,
     stripped_classes: Option<TempDir>,
     newer_classes: Option<TempDir>,
+    ecj_classes: Option<TempDir>,
 }
 
 impl Tools {
@@ -33,11 +35,14 @@ impl Tools {
         let (java, javac) = jdk.filter(|_| has_jdk).unzip();
         let newer = jvm::tool_in("TC_NEWER_JDK", "javac");
         let has_newer = require("TC_NEWER_JDK, the home of JDK 25 or later", newer.is_some());
+        let has_ecj = require("ecj", Command::new("ecj").arg("-version").output().is_ok());
         Tools {
             targets: Target::available(),
             jvm: java.map(|java| Mutex::new(Jvm::start(&java))),
-            stripped_classes: javac.map(|javac| jvm::compile(&javac, "-g:none")),
-            newer_classes: newer.filter(|_| has_newer).map(|javac| jvm::compile(&javac, "-g")),
+            stripped_classes: javac.map(|javac| jvm::compile(&javac, &["-g:none"])),
+            newer_classes: newer.filter(|_| has_newer).map(|javac| jvm::compile(&javac, &["-g"])),
+            ecj_classes: has_ecj
+                .then(|| jvm::compile("ecj".as_ref(), &["-g", "-17", "-nowarn", "-proc:none"])),
         }
     }
 
@@ -45,12 +50,13 @@ impl Tools {
         Some(self.jvm.as_ref()?.lock().unwrap().run(kernel, case))
     }
 
-    /// The builds for the kernel at `position` among all.
-    pub fn builds(&self, position: usize) -> Vec<Build> {
+    /// The builds for `kernel`, which is at `position` among all.
+    pub fn builds(&self, kernel: &Kernel, position: usize) -> Vec<Build> {
         let strict = Options { strict_fp: true, ..Options::default() };
         let build = |name, options| Build {
             name,
             classes: CLASSES.into(),
+            class: None,
             options,
             has_lines: true,
             targets: self.targets.clone(),
@@ -64,12 +70,17 @@ impl Tools {
         let others = [
             ("javac -g:none", &self.stripped_classes, false),
             ("newer javac", &self.newer_classes, true),
+            ("ecj", &self.ecj_classes, true),
         ];
         for (name, classes, has_lines) in others {
             if let Some(classes) = classes {
                 let classes = classes.path().into();
                 builds.push(Build { classes, has_lines, ..build(name, strict.clone()) });
             }
+        }
+        if kernel.has_kotlin_twin() {
+            let classes = format!("{JAVA}/kotlin/classes:{CLASSES}").into();
+            builds.push(Build { classes, class: Some("Twins"), ..build("Kotlin", strict.clone()) });
         }
         if env::var_os("TC_EXHAUSTIVE").is_none() {
             let turn = position % OPTIMIZED_TURNS;

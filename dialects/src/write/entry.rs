@@ -14,9 +14,13 @@ impl Writer<'_, '_> {
         self.infer_signs();
         let packed = packs_scalars(self.plan, self.dialect).then(|| self.pack_scalars(name));
         self.out.extend(["\n", self.dialect.kernel_prefix, "void ", name, "("]);
-        let offsets = self.parameters(packed.as_ref());
-        self.push(") {\n");
-        self.carve_local_memory(&offsets);
+        if let Some(abi) = &self.plan.signature.tornado_abi {
+            self.tornado_parameters(abi);
+        } else {
+            let offsets = self.parameters(packed.as_ref());
+            self.push(") {\n");
+            self.carve_local_memory(&offsets);
+        }
         self.arrays();
         self.body(&self.program.body);
         self.push("}\n");
@@ -27,7 +31,7 @@ impl Writer<'_, '_> {
         self.names[self.kernel.variables.of(value).expect("it is a fixed variable")] = name;
     }
 
-    fn name(&self, value: Value) -> &str {
+    pub(super) fn name(&self, value: Value) -> &str {
         &self.names[self.kernel.variables.of(value).expect("it is a fixed variable")]
     }
 
@@ -55,7 +59,7 @@ impl Writer<'_, '_> {
     }
 
     /// Writes the type, then `between`, then the name.
-    fn parameter(&mut self, param: Value, between: &str) {
+    pub(super) fn parameter(&mut self, param: Value, between: &str) {
         match self.kernel.pointers.declared(param) {
             Some(element) if !self.is_pointer(param) => self.element_type(element),
             _ => self.pointer_type(self.pointee(param)),

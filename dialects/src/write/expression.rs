@@ -76,6 +76,7 @@ impl Writer<'_, '_> {
                 self.out.push_str(self.unit.table_name(self.plan, self.func.text(data.symbol())))
             }
             Op::Fence => self.push(self.dialect.fence),
+            Op::Print => self.print(inst),
             Op::Barrier => self.push(self.dialect.barrier),
             op if op.is_warp() => self.warp_operation(inst, needed),
             op => self.call(op, scalar, self.func.ty(args[0]).scalar, |w| {

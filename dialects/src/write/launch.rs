@@ -66,7 +66,11 @@ fn phases(mut out: &mut String, plan: &LaunchPlan, entries: &[String], dialect: 
 }
 
 fn arguments(mut out: &mut String, plan: &LaunchPlan, dialect: &Dialect) {
-    if packs_scalars(plan, dialect) {
+    if plan.signature.tornado_abi.is_some() {
+        out.push_str(
+            "// In TornadoVM's ABI: each array starts with a header that holds its length.\n",
+        );
+    } else if packs_scalars(plan, dialect) {
         out.push_str(
             "// The scalars and the arrays' lengths, in elements, share the last buffer.\n",
         );

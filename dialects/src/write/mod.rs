@@ -16,7 +16,9 @@ mod helpers;
 mod launch;
 mod literal;
 mod memory;
+mod print;
 mod statement;
+mod tornado;
 mod unit;
 
 use cranelift_entity::SecondaryMap;

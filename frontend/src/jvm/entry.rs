@@ -86,7 +86,7 @@ fn named_params(class: &Class, method: Member) -> Parsed<(MethodType<'_>, Vec<St
     Ok((ty, names))
 }
 
-fn first_frame(class: &Class, method: Member) -> Option<Frame> {
+pub fn first_frame(class: &Class, method: Member) -> Option<Frame> {
     let code = class.code(method).ok()?;
     Some(Frame {
         file: class.source_file().ok()?,

@@ -68,7 +68,10 @@ impl Library for ClassPath {
     }
 
     fn initializer(&mut self, field: &str) -> Result<String> {
-        let class = field.split_once('.').map_or(field, |(class, _)| class);
+        let (class, name) = field.split_once('.').unwrap_or((field, ""));
+        if is_switch_table(name) {
+            return Ok(MemberRef { class, name, descriptor: "()[I" }.callee());
+        }
         Ok(MemberRef { class, name: "<clinit>", descriptor: "()V" }.callee())
     }
 }
@@ -89,4 +92,10 @@ pub fn declare(name: String, ty: &MethodType) -> Function {
 pub fn give_back(b: &mut Builder, value: Value) {
     let count = usize::from(!b.results.is_empty() && b.ty(value) != Type::VOID);
     b.ret(&[value][..count]);
+}
+
+/// For a `switch` on an enum, ecj fills a static field on the first call of a method with the
+/// field's name. tc takes that method as the field's initialiser.
+pub fn is_switch_table(name: &str) -> bool {
+    name.starts_with("$SWITCH_TABLE$")
 }

@@ -59,7 +59,7 @@ impl ClassPath {
         Ok(kernels)
     }
 
-    fn named_class(&mut self, written: &str) -> Result<Arc<Class>> {
+    pub(super) fn named_class(&mut self, written: &str) -> Result<Arc<Class>> {
         let internal = written.replace('.', "/");
         let mut name = internal.clone();
         loop {
@@ -106,7 +106,11 @@ impl ClassPath {
     }
 
     /// The class that declares the method, and the method.
-    fn named_method(&mut self, class: &Arc<Class>, written: &str) -> Result<(Arc<Class>, Member)> {
+    pub(super) fn named_method(
+        &mut self,
+        class: &Arc<Class>,
+        written: &str,
+    ) -> Result<(Arc<Class>, Member)> {
         let (name, descriptor) = written.split_at(written.find('(').unwrap_or(written.len()));
         let overloads = |owner: &Class| -> Vec<Member> {
             let fits = |&method: &Member| {

@@ -15,6 +15,7 @@ mod lambda;
 mod library;
 mod lookup;
 mod statics;
+mod tornado_abi;
 mod translate;
 
 pub use classpath::ClassPath;

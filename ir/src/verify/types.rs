@@ -47,6 +47,14 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
             Ok(())
         }
         Op::ByValue | Op::ByValueParam => check_by_value(func, data),
+        Op::Print => {
+            let fits = crate::format::fits(func.text(data.symbol()), &args);
+            ensure!(
+                fits,
+                "the format needs one plain conversion of the right type for each operand"
+            );
+            Ok(())
+        }
         Op::Alloc => check_alloc(data),
         Op::GlobalAddr => check_scalar(data.ty),
         Op::Parallel => check_scalar(args[0]),

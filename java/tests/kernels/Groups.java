@@ -172,7 +172,7 @@ public final class Groups {
         wide += shared[34 - context.localIdx];
         f[i] = 0;
         context.localBarrier();
-        out[i] = negative ? single + own[narrow & 1] : wide + narrow + own[2];
+        out[i] = negative ? (double) (single + own[narrow & 1]) : wide + narrow + own[2];
     }
 
     /** The trip count comes from memory, and is the same in the whole group. */

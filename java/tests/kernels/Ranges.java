@@ -1,5 +1,6 @@
 package kernels;
 
+import uk.ac.manchester.tornado.api.KernelContext;
 import uk.ac.manchester.tornado.api.annotations.Parallel;
 
 /** Parallel loops with every kind of start, step and test. Each visit leaves a mark. */
@@ -138,6 +139,12 @@ public final class Ranges {
                     out[at] += a[at - 1] - a[at - width * height];
                 }
             }
+        }
+    }
+
+    public static void contextThatIsNotUsed(KernelContext context, int[] a, int n) {
+        for (@Parallel int i = 0; i < n; i++) {
+            a[i] += i + 1;
         }
     }
 }

@@ -11,6 +11,7 @@ mod chunk;
 mod faults;
 mod glue;
 mod group;
+mod print;
 mod reduction;
 mod scalar;
 mod snippets;
@@ -66,7 +67,7 @@ pub fn lower(
     let Outlined { control, bodies } = parallel::outline(&module.functions[0], compilation);
     let (sites, functions) = Default::default();
     let mut this = Lowering { compilation, level, workspace: Workspace::new(), sites, functions };
-    let (mut control, parts) = if parallel::runs_per_item(&control) {
+    let (mut control, parts) = if parallel::runs_per_item(&module.functions[0]) {
         this.launch(control, launch)?
     } else {
         let parts = bodies.into_iter().map(|body| {
@@ -81,7 +82,8 @@ pub fn lower(
     this.workspace.place(&mut control, Owners::One)?;
     let entry = this.timed("glue", |this| glue::build(this, &control, &parts));
     this.finish("glue", entry);
-    let module = Module::new(this.functions, module.globals.clone());
+    let mut module = Module::new(this.functions, module.globals.clone());
+    print::expand(&mut module);
     Ok(CpuPlan { module, workspace_bytes: this.workspace.size()?, sites: this.sites })
 }
 

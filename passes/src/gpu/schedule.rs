@@ -195,7 +195,7 @@ impl Grouper<'_> {
         let space = data.args.first().and_then(|&pointer| self.control.ty(pointer).space());
         match data.op {
             op if op.is_pure() || op == Op::Alloc => true,
-            _ if space == Some(Space::Global) => false,
+            op if op == Op::Print || space == Some(Space::Global) => false,
             op if op.has(Traits::WRITES) => self.last_array_use <= last_step,
             _ => self.last_use[value] <= last_step,
         }

@@ -72,7 +72,7 @@ fn run(case: &Case, plan: cpu::CpuPlan) -> Outcome {
             arguments.push(Argument::Scalar((buffers[buffer].len() / element.bytes()) as u64));
         }
     }
-    let settings = Settings { step_limit: Some(50_000_000), sanitize: false };
+    let settings = Settings { step_limit: Some(50_000_000), sanitize: false, finds_all: false };
     if tc_interp::call(&module, "drive", &arguments, &mut buffers, settings)? != [0] {
         // SAFETY: the workspace starts with a record, for which any bytes do.
         let record = unsafe { buffers[workspace].as_ptr().cast::<FaultRecord>().read_unaligned() };

@@ -7,7 +7,8 @@ use tc_ir::{
 };
 use tc_passes::parallel::{Body, outline};
 
-const SETTINGS: Settings = Settings { step_limit: Some(20_000_000), sanitize: true };
+const SETTINGS: Settings =
+    Settings { step_limit: Some(20_000_000), sanitize: true, finds_all: false };
 
 /// One item; fewer items than iterations, in several groups; more items than iterations.
 pub const GRIDS: [([u32; 3], [u32; 3]); 3] =

@@ -264,6 +264,18 @@ impl Input {
         }
     }
 
+    /// Has `module`, which was linked from `kernel`, printed as TornadoVM would call it.
+    pub fn use_tornado_abi(&self, kernel: &Kernel, module: &mut Module) -> Result<()> {
+        let Source::Class(classes) = &self.code else {
+            let message =
+                format!("TornadoVM's ABI is for Java kernels, and {} has none", self.name);
+            return Err(
+                Diagnostic::new(Code::UnsupportedSignature, message).with_hint("use --abi native")
+            );
+        };
+        classes.borrow_mut().use_tornado_abi(&self.name, &kernel.name, &mut module.functions[0])
+    }
+
     /// Links and optimises `kernel`, which is then ready for any device or printer.
     pub fn compile(
         &self,

@@ -57,7 +57,8 @@ pub fn compile(
 /// They are dated 1970, so that `javac` prefers any class of the same name that `-I` provides.
 fn write_stand_ins(root: &Path) -> std::io::Result<()> {
     let sources = stand_ins!("Grid" "KernelContext" "WorkGroup" "math/TornadoMath"
-        "annotations/Parallel" "annotations/Reduce" "types/arrays/ByteArray"
+        "annotations/Parallel" "annotations/Reduce" "exceptions/Debug"
+        "types/arrays/ByteArray"
         "types/arrays/CharArray" "types/arrays/DoubleArray" "types/arrays/FloatArray"
         "types/arrays/IntArray" "types/arrays/LongArray" "types/arrays/ShortArray"
         "types/arrays/HalfFloatArray" "types/HalfFloat" "types/BFloat16" "types/FP8"

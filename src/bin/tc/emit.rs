@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tc_ir::{Compilation, GpuLanguage, Result};
+use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Result};
 use tc_runtime::pipeline::{self, Input};
 
 use crate::console;
@@ -19,11 +19,22 @@ enum Target {
     Ir,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Abi {
+    /// An array is a pointer and a length
+    Native,
+    /// The signature and array layout of TornadoVM 8's kernels
+    Tornado,
+}
+
 #[derive(Args)]
 pub struct Emit {
     /// The language to print
     #[arg(long)]
     target: Target,
+    /// How the kernel takes its parameters
+    #[arg(long, default_value = "native")]
+    abi: Abi,
     #[command(flatten)]
     input: InputArgs,
     /// The kernel; an overload ends in its descriptor, as in 'f([FI)V' [default: all of them]
@@ -46,7 +57,17 @@ impl Emit {
     fn text(&self, compilation: &mut Compilation) -> Result<String> {
         let input = self.input.read(compilation)?;
         let method = self.method.as_deref();
-        let modules = self.compile.modules(&input, method, Input::compile, compilation)?;
+        let mut modules = self.compile.modules(&input, method, Input::compile, compilation)?;
+        if self.abi == Abi::Tornado {
+            if matches!(self.target, Target::Metal | Target::Ir) {
+                let error =
+                    Diagnostic::new(Code::UnsupportedOnTarget, "this target has no TornadoVM ABI");
+                return Err(error.with_hint("use --target cuda or opencl, or --abi native"));
+            }
+            for (kernel, module) in input.select_all(method)?.iter().zip(&mut modules) {
+                input.use_tornado_abi(kernel, module)?;
+            }
+        }
         let language = match self.target {
             Target::Cuda => GpuLanguage::Cuda,
             Target::Opencl => GpuLanguage::OpenCl,

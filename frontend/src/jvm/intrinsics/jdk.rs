@@ -93,7 +93,7 @@ fn value_as(b: &mut Builder, x: &Call) -> Value {
     }
 }
 
-fn require_non_null(b: &mut Builder, x: &Call) -> Value {
+pub fn require_non_null(b: &mut Builder, x: &Call) -> Value {
     let is_null = is_null(b, x[0]);
     let exists = b.not(is_null);
     require(b, exists, "a null reference is used");

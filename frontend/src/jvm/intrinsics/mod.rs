@@ -7,6 +7,7 @@ mod atomics;
 mod context;
 mod floats;
 mod jdk;
+mod kotlin;
 mod math;
 mod numbers;
 mod overflow;
@@ -87,6 +88,9 @@ pub fn find(method: MemberRef) -> Option<Intrinsic> {
             "java/util/Arrays" => search(jdk::ARRAYS, method),
             "java/util/Objects" => search(jdk::OBJECTS, method),
             array if array.starts_with(packed::PREFIX) => search(packed::METHODS, method),
+            "kotlin/jvm/internal/Intrinsics" => search(kotlin::INTRINSICS, method),
+            "kotlin/enums/EnumEntriesKt" => search(kotlin::ENUMS, method),
+            "kotlin/internal/ProgressionUtilKt" => search(kotlin::PROGRESSIONS, method),
             array if array.starts_with('[') => search(jdk::ARRAY, method),
             _ => tornado::find(method),
         }

@@ -7,14 +7,13 @@
 use tc_ir::{Builder, Element, Op, Type, Value};
 
 use super::Expansion::By;
-use super::{CONTEXT, Call, Intrinsic, Row, context, init_field, refuse, search, small_floats};
+use super::{CONTEXT, Call, Intrinsic, Row, context, init_field, search, small_floats};
 use crate::jvm::class::{JavaType, MemberRef};
 use crate::jvm::translate::{arrays, unsupported_java};
 
 pub const API_PACKAGE: &str = "uk/ac/manchester/tornado/api/";
 const TYPES_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/";
 const ARRAYS_PACKAGE: &str = "uk/ac/manchester/tornado/api/types/arrays/";
-const DEBUG: &str = "uk/ac/manchester/tornado/api/exceptions/Debug";
 
 /// The one field of a native array.
 pub const ELEMENTS: &str = "elements";
@@ -79,7 +78,7 @@ pub fn find(method: MemberRef) -> Option<Intrinsic> {
     } else if method.class == CONTEXT {
         context::find(method)
     } else {
-        (method.class == DEBUG).then_some(Intrinsic { expansion: By(refuse), is_static: true })
+        None
     }
 }
 

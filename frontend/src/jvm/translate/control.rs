@@ -44,7 +44,7 @@ impl Translator<'_> {
     /// A failed check ends the launch, where the JVM would go on in the handler. A class
     /// initialiser is exempt, as it is evaluated only for as long as nothing fails.
     fn refuse_try(&mut self) {
-        if self.code.tries.binary_search(&self.pc).is_ok() && self.name != "<clinit>" {
+        if self.code.tries.binary_search(&self.pc).is_ok() && !self.is_initializer() {
             self.b.unsupported(
                 Type::VOID,
                 &[],

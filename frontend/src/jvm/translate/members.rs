@@ -8,6 +8,7 @@ use crate::jvm::class::{
 };
 use crate::jvm::classpath::is_jdk;
 use crate::jvm::hierarchy::Method;
+use crate::jvm::library::is_switch_table;
 use crate::jvm::{ClassPath, intrinsics, lambda};
 
 /// The type of a call, with the receiver as a parameter.
@@ -30,6 +31,9 @@ pub fn call(
     {
         return intrinsic.expand(b, method, result, args);
     }
+    if let Some(value) = call_ecj_enum_helper(b, classes, method) {
+        return value;
+    }
     let is_direct = invoke != Invoke::Virtual
         || match classes.resolve_method(method) {
             Ok(Method::Intrinsic(_)) => true,
@@ -42,15 +46,36 @@ pub fn call(
     b.named(if is_direct { Op::Call } else { Op::CallVirtual }, result, args, &method.callee())
 }
 
+/// Replaces the two methods that ecj writes for enums with what javac does in their place.
+fn call_ecj_enum_helper(b: &mut Builder, classes: &mut ClassPath, method: MemberRef) -> Option<Value> {
+    if is_switch_table(method.name) && method.descriptor == "()[I" {
+        return Some(b.named(Op::GetStatic, Type::REF, &[], &method.field()));
+    }
+    let array = method.descriptor.strip_prefix("()").filter(|it| method.name == "values" && it.starts_with('['))?;
+    let field = MemberRef { class: method.class, name: "ENUM$VALUES", descriptor: array };
+    classes.resolve_field(field).ok()?;
+    let all = b.named(Op::GetStatic, Type::REF, &[], &field.field());
+    let clone = MemberRef { class: array, name: "clone", descriptor: "()Ljava/lang/Object;" };
+    Some(call(b, classes, Invoke::Virtual, clone, Type::REF, &[all]))
+}
+
 pub fn unsupported_java(what: &str) -> Diagnostic {
     Diagnostic::new(Code::UnsupportedJava, format!("a kernel cannot use {what}"))
 }
 
 impl Translator<'_> {
+    pub(super) fn is_initializer(&self) -> bool {
+        self.name == "<clinit>" || is_switch_table(self.name)
+    }
+
     pub(super) fn constant(&mut self, constant: Constant) -> Value {
         match constant {
             Constant::Number(ty, bits) => self.b.constant(ty, bits),
-            Constant::String(_) => self.b.opaque(Type::REF, &unsupported_java("strings")),
+            Constant::String(text) => {
+                let string = self.b.opaque(Type::REF, &unsupported_java("strings"));
+                self.strings.insert(string, text.to_owned());
+                string
+            }
             Constant::Reference => self.b.opaque(Type::REF, &unsupported_java("reflection")),
             Constant::Dynamic(ty) => self.b.opaque(ty.ty(), &unsupported_java("dynamic constants")),
         }
@@ -119,7 +144,7 @@ impl Translator<'_> {
             Err(error) => return Ok(self.b.opaque(ty, &error)),
         };
         let name = MemberRef { class: &owner.name, ..field }.field();
-        let is_own_initializer = self.name == "<clinit>" && owner.name == self.class.name;
+        let is_own_initializer = self.is_initializer() && owner.name == self.class.name;
         let is_final = member.access.contains(Access::FINAL);
         if !is_final && !is_own_initializer && !self.classes.is_assigned_once(&owner, member) {
             let message = format!("the static field `{}` is not final", source_name(&name));
@@ -134,7 +159,7 @@ impl Translator<'_> {
     pub(super) fn put_static(&mut self, field: MemberRef) -> Parsed<Value> {
         let ty = JavaType::parse(field.descriptor)?.ty();
         let (value, name) = (self.pop(ty)?, field.field());
-        if self.name == "<clinit>" {
+        if self.is_initializer() {
             return Ok(self.b.named(Op::InitStatic, Type::VOID, &[value], &name));
         }
         let name = source_name(&name);

@@ -9,6 +9,7 @@ mod control;
 mod members;
 mod numbers;
 mod parallel;
+mod printf;
 mod stack;
 
 use rustc_hash::FxHashMap;
@@ -73,16 +74,18 @@ pub fn method(classes: &mut ClassPath, class: &Class, method: Member) -> Result<
         reached: vec![None; blocks.list.len()],
         pending: Vec::new(),
         counters: Vec::new(),
+        strings: printf::Strings::default(),
     };
     if let Err(error) = translator.run(method, &ty) {
         let (line, bytecode_index) = (code.line(translator.pc), Some(translator.pc));
         let frame = Frame { file, method: name.clone(), line, bytecode_index };
         return Err(malformed(error).with_frames(vec![frame]));
     }
-    let Translator { ssa, counters, .. } = translator;
+    let Translator { ssa, counters, strings, .. } = translator;
     let cfg = Cfg::new(&func);
     ssa.finish(&mut func, &cfg);
     parallel::place_markers(&mut func, &cfg, counters);
+    printf::expand_calls(&mut func, &cfg, &strings);
     Ok(func)
 }
 
@@ -104,6 +107,7 @@ struct Translator<'a> {
     /// The basic blocks that are reached but not yet translated.
     pending: Vec<usize>,
     counters: Vec<parallel::Candidate>,
+    strings: printf::Strings,
 }
 
 impl<'a> Translator<'a> {

@@ -93,7 +93,6 @@ fn undefined(symbol: &str) -> Diagnostic {
     let name = split_name(symbol).0;
     let is_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
     let (problem, hint) = match () {
-        () if is_any(&["printf"]) => ("prints", "write the values to an array"),
         () if is_any(&["_image", "tex1D", "tex2D", "tex3D", "sampler"]) => {
             ("uses an image", "pass an array")
         }

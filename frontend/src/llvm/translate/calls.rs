@@ -56,6 +56,9 @@ impl<'m> Body<'_, 'm> {
             check_c_convention(call, &name, call.arguments(), call.ty())?;
             return self.emit_call(call, call, Some(callee));
         }
+        if matches!(&*name, "printf" | "vprintf") {
+            return self.printf(call, &*name == "vprintf");
+        }
         let after = match call.opcode() {
             Opcode::Invoke => call.successor(0).instructions().next(),
             _ => call.next(),

@@ -22,6 +22,7 @@ mod math;
 mod memory;
 mod names;
 mod parts;
+mod printf;
 mod wide;
 
 use std::borrow::Cow;

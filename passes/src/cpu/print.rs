@@ -1,0 +1,63 @@
+//! Turns each `print` into a call of the C library's `printf`, which keeps threads' lines apart.
+//!
+//! This runs after the vectoriser, which leaves code that prints scalar.
+
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Args, Builder, Exit, External, Function, Global, Linkage, Module, Op, Scalar, Space, Type,
+    format,
+};
+
+use super::ENTRY;
+
+pub fn expand(module: &mut Module) {
+    let Module { functions, globals, externals, .. } = module;
+    let before = globals.len();
+    for func in functions.iter_mut().filter(|it| it.values.values().any(|it| it.op == Op::Print)) {
+        call_printf(func, globals);
+    }
+    if globals.len() > before {
+        functions.iter_mut().filter(|func| func.name == ENTRY).for_each(flush_at_end);
+        externals
+            .extend(["printf", "fflush"].map(|it| External { name: it.into(), is_weak: false }));
+    }
+}
+
+fn call_printf(func: &mut Function, globals: &mut Vec<Global>) {
+    for &block in Cfg::new(func).order() {
+        let b = &mut Builder::new(func, block);
+        for inst in std::mem::take(&mut b[block].insts) {
+            if b[inst].op != Op::Print {
+                b.keep(inst);
+                continue;
+            }
+            b.loc = b[inst].loc;
+            let (operands, name) = (b[inst].args.clone(), format!("tc.format.{}", globals.len()));
+            let types = operands.iter().map(|&operand| b.ty(operand));
+            let text = format::for_c(b.text(b[inst].symbol()), types, "ll") + "\0";
+            let mut args = Args::from_slice(&[b.named(
+                Op::GlobalAddr,
+                Type::ptr(Space::Constant),
+                &[],
+                &name,
+            )]);
+            let global = Global::new(name, Space::Constant, Scalar::I8, text.into_bytes());
+            globals.push(Global { linkage: Linkage::Internal, ..global });
+            args.extend(operands.into_iter().map(|operand| match b.ty(operand) {
+                Type::F32 => b.typed(Op::Fconvert, Type::F64, &[operand]),
+                _ => operand,
+            }));
+            b.named(Op::Call, Type::I32, &args, "printf");
+        }
+    }
+}
+
+/// So that the text comes out before whatever the host prints next.
+fn flush_at_end(entry: &mut Function) {
+    for &block in Cfg::new(entry).order() {
+        if let Exit::Return(_) = entry[block].exit {
+            let all_streams = entry.constant(Type::PTR, 0);
+            Builder::new(entry, block).named(Op::Call, Type::I32, &[all_streams], "fflush");
+        }
+    }
+}
