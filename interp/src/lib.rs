@@ -126,13 +126,18 @@ fn run(
     if let Work::Iterations(updates) = work {
         program.mark_updates(updates);
     }
-    let memory = Memory::new(
+    let mut memory = Memory::new(
         module,
         &program.addresses,
         buffers,
         settings.sanitize,
         settings.sanitize && may_race,
     );
+    for &argument in arguments {
+        if let Argument::View { buffer, offset, size } = argument {
+            memory.add_view(buffer, offset..offset + size);
+        }
+    }
     let mut machine = Machine::new(&program, memory, launch, settings);
     machine.iterations = iterations;
     let result = machine.run_groups(entry, &lanes);

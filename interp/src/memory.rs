@@ -1,5 +1,7 @@
 //! Memory as separate regions, and pointers that remember theirs.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use tc_ir::{Global, Module, Space};
 
@@ -94,6 +96,8 @@ struct Region {
     /// Present where races are looked for.
     shadow: Option<Shadow>,
     is_constant: bool,
+    /// The parts of a buffer that were passed. Empty if all of it may be used.
+    views: Vec<Range<usize>>,
 }
 
 pub struct Memory<'b> {
@@ -120,7 +124,7 @@ impl<'b> Memory<'b> {
     ) -> Self {
         let shared = |bytes, is_constant: bool| {
             let shadow = (finds_races && !is_constant).then(Shadow::default);
-            Region { bytes, written: Vec::new(), shadow, is_constant }
+            Region { bytes, shadow, is_constant, ..Region::default() }
         };
         let borrowed = buffers.iter_mut().map(|bytes| shared(std::mem::take(bytes), false));
         let globals = module.globals.iter();
@@ -139,6 +143,11 @@ impl<'b> Memory<'b> {
         }
     }
 
+    /// From now on, an access to `buffer` must lie in one of the views that were given.
+    pub fn add_view(&mut self, buffer: usize, view: Range<usize>) {
+        self.regions[Kind::Buffer as usize][buffer].views.push(view);
+    }
+
     /// `None` past [`MAX_ALLOCATED_BYTES`].
     pub fn allocate(&mut self, size: usize, is_shared: bool) -> Option<Pointer> {
         let total = self.allocated.checked_add(size)?.checked_add(REGION_COST)?;
@@ -153,7 +162,7 @@ impl<'b> Memory<'b> {
             bytes: vec![0xa5; size],
             written: vec![false; if self.finds_uninitialised { size } else { 0 }],
             shadow: (self.finds_races && is_shared).then(Shadow::default),
-            is_constant: false,
+            ..Region::default()
         };
         Some(Pointer::new(Kind::Allocation, number))
     }
@@ -174,7 +183,11 @@ impl<'b> Memory<'b> {
             return None;
         };
         let (start, length) = (at.offset() as usize, region.bytes.len());
-        if start > length || size > length - start {
+        let is_in = |view: &Range<usize>| view.start <= start && start + size <= view.end;
+        if start > length
+            || size > length - start
+            || !(region.views.is_empty() || region.views.iter().any(is_in))
+        {
             note(Violation::OutOfBounds { size: length });
         } else if start & (size - 1) != 0 {
             note(Violation::Misaligned);

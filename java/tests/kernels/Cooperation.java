@@ -66,7 +66,7 @@ public final class Cooperation {
 
     public static void sizedAtLaunch_8(KernelContext context, long[] a, int small, int[] table) {
         long[] wide = context.allocateLongLocalArray(context.localGroupSizeX + small);
-        int[] narrow = context.allocateIntLocalArray(small > 99 ? 99 : table.length / 4);
+        int[] narrow = context.allocateIntLocalArray(table.length / 4);
         int own = context.localIdx;
         wide[own + small] = a[context.globalIdx];
         narrow[own + 8] = table[own];

@@ -33,7 +33,8 @@ impl Body<'_, '_> {
     /// `value` in its own type. The instructions that take a mask look only at the sign bits.
     pub fn operand(&mut self, value: Value) -> Operand {
         let (ty, held) = (self.func.ty(value), self.get(value));
-        if held.ty == ty {
+        // A call has no type, whatever its results are.
+        if held.ty == ty || ty == Type::VOID {
             return held;
         }
         self.emit(ty, format_args!("icmp slt {held}, zeroinitializer"))

@@ -77,7 +77,6 @@ fn remove_references(
 ) -> Result<Function> {
     // Whether the last round did nothing but fold once more.
     let mut is_stuck = false;
-    let mut may_flatten = has_op(&func, Op::NewLocalArray);
     for _ in 0..MAX_ROUNDS {
         rewrite::branch_for_selects(&mut func);
         let cfg = Cfg::new(&func);
@@ -97,12 +96,7 @@ fn remove_references(
             is_stuck = !mixed::separate_kinds(&mut func, &cfg, &webs)
                 && !simplify(&mut func, &compilation.options);
             if is_stuck && was_stuck && !objects::switch_on_indices(&mut func) {
-                // A size that `?:` chooses is a formula only as a `select`.
-                let flatten = opt::SIMPLIFY_CFG.transform;
-                if !(std::mem::take(&mut may_flatten) && flatten(&mut func, &compilation.options)) {
-                    break;
-                }
-                is_stuck = false;
+                break;
             }
         }
         func = inliner.run(func)?;

@@ -31,6 +31,9 @@ mod tests {
             child.arg("a_panic_on_any_thread").env("PANICKING_CHILD", "1").output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(1));
-        assert!(message.starts_with("error[TC-E9001]: broken rule (src/bugs.rs:"), "{message}");
+        assert!(
+            message.starts_with("error[TC-E9001]: broken rule (src/bin/tc/bugs.rs:"),
+            "{message}"
+        );
     }
 }

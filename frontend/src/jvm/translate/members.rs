@@ -47,11 +47,18 @@ pub fn call(
 }
 
 /// Replaces the two methods that ecj writes for enums with what javac does in their place.
-fn call_ecj_enum_helper(b: &mut Builder, classes: &mut ClassPath, method: MemberRef) -> Option<Value> {
+fn call_ecj_enum_helper(
+    b: &mut Builder,
+    classes: &mut ClassPath,
+    method: MemberRef,
+) -> Option<Value> {
     if is_switch_table(method.name) && method.descriptor == "()[I" {
         return Some(b.named(Op::GetStatic, Type::REF, &[], &method.field()));
     }
-    let array = method.descriptor.strip_prefix("()").filter(|it| method.name == "values" && it.starts_with('['))?;
+    let array = method
+        .descriptor
+        .strip_prefix("()")
+        .filter(|it| method.name == "values" && it.starts_with('['))?;
     let field = MemberRef { class: method.class, name: "ENUM$VALUES", descriptor: array };
     classes.resolve_field(field).ok()?;
     let all = b.named(Op::GetStatic, Type::REF, &[], &field.field());
