@@ -189,6 +189,7 @@ impl DeviceInfo {
             tc_ir::CpuLevel::Generic => CpuLevel::Generic,
             tc_ir::CpuLevel::Avx2 => CpuLevel::Avx2,
             tc_ir::CpuLevel::Avx512 => CpuLevel::Avx512,
+            tc_ir::CpuLevel::Neon => CpuLevel::Neon,
         })
     }
 
@@ -212,12 +213,14 @@ impl DeviceInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CpuLevel {
-    /// Scalar code for any x86-64 processor.
+    /// What every such processor has: scalar code on x86-64, and NEON on AArch64.
     Generic,
     /// x86-64-v3: 8 lanes of 32 bits, and fused multiply-add.
     Avx2,
     /// x86-64-v4: 16 lanes.
     Avx512,
+    /// AArch64: 4 lanes.
+    Neon,
 }
 
 /// What turns a kernel into code for the CPU. All give the same results.
@@ -266,6 +269,7 @@ impl CpuOptions {
             CpuLevel::Generic => tc_ir::CpuLevel::Generic,
             CpuLevel::Avx2 => tc_ir::CpuLevel::Avx2,
             CpuLevel::Avx512 => tc_ir::CpuLevel::Avx512,
+            CpuLevel::Neon => tc_ir::CpuLevel::Neon,
         });
         self
     }

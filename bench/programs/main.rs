@@ -11,7 +11,8 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use tc_frontend::llvm::LlvmModule;
-use tc_ir::{Compilation, CpuLevel, Module, Options};
+use tc_ir::{Compilation, CpuLevel, Module, Options, Platform};
+use tc_runtime::object::of_program;
 
 const MODULES: u32 = 100;
 /// How many of them are also linked into one.
@@ -25,7 +26,8 @@ fn main() {
     std::env::set_current_dir(folder).unwrap();
     let files: Vec<PathBuf> = (1..=MODULES).map(generate).collect();
     let bitcode: Vec<Vec<u8>> = files.iter().map(|file| fs::read(file).unwrap()).collect();
-    let translate = |bytes: &Vec<u8>| LlvmModule::parse(bytes.clone(), "csmith")?.program();
+    let translate =
+        |bytes: &Vec<u8>| LlvmModule::parse(bytes.clone(), "csmith")?.program(Platform::HOST);
     let modules: Vec<Module> = bitcode.iter().map(|bytes| translate(bytes).unwrap()).collect();
 
     println!("| | tc, ms | other, ms | ratio | goal |\n| --- | ---: | ---: | ---: | --- |");
@@ -89,8 +91,8 @@ fn processor_ms() -> f64 {
 /// Hands the module back, since LLVM's time does not include freeing its own.
 fn compile(mut module: Module) -> (Vec<u8>, Module) {
     let mut compilation = Compilation::new(Options { optimize: false, ..Options::default() });
-    let code = tc_runtime::program::compile(&mut module, CpuLevel::Generic, &mut compilation);
-    (code.and_then(|code| code.to_elf()).unwrap(), module)
+    let object = of_program(&mut module, Platform::HOST, CpuLevel::Generic, &mut compilation);
+    (object.unwrap(), module)
 }
 
 fn on_threads(modules: Vec<Module>, count: usize) -> Vec<(Vec<u8>, Module)> {

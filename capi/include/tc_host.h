@@ -133,6 +133,12 @@ tc_error *tc_kernel_launch(const tc_kernel *kernel, const tc_grid *grid, const t
                            size_t count);
 void tc_kernel_free(tc_kernel *kernel);
 
+/* What the objects of `tc build --devices` call, with a slot for each of their C parameters. It
+ * returns -1 if no device can run the kernel, and otherwise the status. */
+typedef struct tc_embedded tc_embedded;
+struct tc_launch;
+int tc_embedded_launch(tc_embedded *kernel, const struct tc_launch *launch, const uint64_t *slots);
+
 /* For any integer parameter whose range holds it, or as 0 or 1 for a bool. */
 static inline tc_arg tc_int(int64_t value) {
     tc_arg arg = {TC_ARG_INT, TC_ANY, {0}, 0, 0};

@@ -73,12 +73,10 @@ pub unsafe extern "C" fn tc_kernel_compile(
         if flags & !(STRICT_FP | UNCHECKED) != 0 {
             return Err(Error::misuse(format!("the flags {flags:#x} are unknown")));
         }
-        let options = tc::Options::new().strict_fp(flags & STRICT_FP != 0);
-        let options = options.checked(flags & UNCHECKED == 0);
         let (device, module) = (object(device, "device")?, object(module, "module")?);
         // SAFETY: the caller passes a string.
         let name = unsafe { text(name, "name") }?;
-        let kernel = device.device.compile_with(&module.module, name, &options)?;
+        let kernel = device.device.compile_with(&module.module, name, &options(flags))?;
         let declared = kernel.signature().params();
         let names: Vec<_> = declared.iter().map(|param| c_string(param.name())).collect();
         let params = declared.iter().enumerate().map(|(position, param)| Param {
@@ -89,6 +87,10 @@ pub unsafe extern "C" fn tc_kernel_compile(
         });
         Ok(Kernel { params: params.collect(), _names: names, kernel })
     })
+}
+
+pub fn options(flags: u32) -> tc::Options {
+    tc::Options::new().strict_fp(flags & STRICT_FP != 0).checked(flags & UNCHECKED == 0)
 }
 
 fn number_in<T: PartialEq>(list: &[T], item: T) -> u32 {
@@ -123,7 +125,7 @@ pub unsafe extern "C" fn tc_kernel_launch(
 }
 
 impl Grid {
-    fn convert(&self) -> Result<tc::Grid> {
+    pub fn convert(&self) -> Result<tc::Grid> {
         let count = self.dimensions;
         if !(1..=3).contains(&count) {
             return Err(Error::misuse(format!("a grid has 1 to 3 dimensions, not {count}")));

@@ -6,6 +6,7 @@
 #![allow(clippy::missing_safety_doc)]
 
 mod boundary;
+mod embedded;
 mod launch;
 
 use std::ffi::{CString, c_char, c_void};

@@ -17,6 +17,7 @@ use tc_ir::{GpuTarget, LaunchPlan, Options, Result};
 
 use dialect::Dialect;
 use kernel::Kernel;
+pub use names::CNames;
 
 /// With more parameters than this, a Metal kernel takes its scalars as one struct, last.
 pub const METAL_BUFFER_SLOTS: usize = 31;

@@ -90,6 +90,29 @@ impl Namer {
     }
 }
 
+/// Names for a header that both C and C++ read.
+pub struct CNames(Namer);
+
+impl Default for CNames {
+    fn default() -> Self {
+        // CUDA reserves what C++ and the C library do.
+        let mut namer = Namer::new(Dialect::of(tc_ir::GpuLanguage::Cuda));
+        ["restrict", "main", "fflush"].into_iter().for_each(|name| _ = namer.local(name));
+        CNames(namer)
+    }
+}
+
+impl CNames {
+    pub fn function(&mut self, wanted: &str) -> String {
+        self.0.at_file_scope(wanted)
+    }
+
+    pub fn parameters(wanted: impl Iterator<Item = String>) -> Vec<String> {
+        let mut own = CNames::default();
+        wanted.map(|name| own.0.local(&name)).collect()
+    }
+}
+
 /// ASCII letters and digits, with single underscores between them.
 fn identifier(text: &str) -> String {
     let mut name = String::with_capacity(text.len().min(MAX_LENGTH) + 2);

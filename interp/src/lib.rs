@@ -19,7 +19,9 @@ mod report;
 mod shadow;
 mod warp;
 
-use tc_ir::{Code, Diagnostic, Function, Global, Launch, Module, ParamKind, Result, Type, Value};
+use tc_ir::{
+    Code, Diagnostic, Function, Global, Launch, Module, Op, ParamKind, Result, Type, Value,
+};
 
 use crate::decode::Program;
 use crate::item::Machine;
@@ -109,6 +111,7 @@ fn run(
     settings: Settings,
 ) -> Result<Vec<u64>> {
     tc_ir::verify_module(module)?;
+    let module = &*module.with_meanings(Op::is_pure);
     let func = module.functions.get(entry);
     let func = func.ok_or_else(|| mismatch("the module has no function".to_owned()))?;
     let global_bytes = module.globals.iter().map(Global::size).fold(0, u64::saturating_add);

@@ -214,9 +214,9 @@ codes! {
         hint "allocate large or strictly aligned arrays with aligned_alloc"
         "Code reaches its globals by 32-bit distances, so together they take at most 1,536 MiB. A \
          global is aligned to at most 4,096 bytes.";
-    KernelInObject "E4302" "tc build does not take kernels"
-        hint "run kernels with tc run, or print them with tc emit"
-        "tc build writes the ordinary functions and data of a file that has no kernels.";
+    DeviceLeftOut "W4302" "a kernel in an object will not run on one kind of device"
+        hint "leave that kind out of --devices, or change the kernel"
+        "tc build could not print the kernel for it. The object tries the other kinds, and then the CPU.";
 
     // Running.
     IndexOutOfBounds "E5001" "an index is out of bounds"

@@ -6,6 +6,7 @@
 
 use half::f16;
 
+use crate::intrinsics::evaluate_meaning;
 use crate::{Op, Scalar};
 
 /// One lane of `op`, whose first operand has type `operand`. Arguments and result are bits, zero
@@ -13,12 +14,12 @@ use crate::{Op, Scalar};
 #[inline]
 pub fn evaluate(op: Op, result: Scalar, operand: Scalar, args: &[u64]) -> Option<u64> {
     let bits = match *args {
-        [a] => unary(op, result, operand, a)?,
-        [a, b] => binary(op, operand, a, b)?,
-        [a, b, c] => ternary(op, result, a, b, c)?,
-        _ => return None,
+        [a] => unary(op, result, operand, a),
+        [a, b] => binary(op, operand, a, b),
+        [a, b, c] => ternary(op, result, a, b, c),
+        _ => None,
     };
-    Some(result.truncate(bits))
+    Some(result.truncate(bits.or_else(|| evaluate_meaning(op, operand, args))?))
 }
 
 #[inline]
@@ -84,6 +85,7 @@ fn binary(op: Op, ty: Scalar, a: u64, b: u64) -> Option<u64> {
         Op::Shl => a << count(),
         Op::Sshr => (ty.signed(a) >> count()) as u64,
         Op::Ushr => a >> count(),
+        Op::Rotl => a << count() | a >> ((u64::from(ty.bits()) - count()) % 64),
         Op::And => a & b,
         Op::Or => a | b,
         Op::Xor => a ^ b,

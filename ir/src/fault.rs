@@ -27,6 +27,10 @@ impl CheckSite {
         CheckSite { kind, frames: func.frames(data.loc) }
     }
 
+    pub fn code(&self) -> Code {
+        self.failure(0, 0, [0; 3]).code
+    }
+
     /// The error for a failure here. Only a bounds check reads `index` and `length`. The item of
     /// a parallel loop is the number of its iteration, from 0, with the innermost loop as x.
     pub fn failure(&self, index: i64, length: i64, [x, y, z]: [i64; 3]) -> Diagnostic {

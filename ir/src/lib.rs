@@ -16,6 +16,7 @@ mod eval;
 mod fault;
 pub mod format;
 mod function;
+mod intrinsics;
 mod library;
 mod module;
 mod op;
@@ -35,6 +36,7 @@ pub use diagnostic::{Diagnostic, Frame, Result};
 pub use eval::evaluate;
 pub use fault::CheckSite;
 pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
+pub use intrinsics::Intrinsic;
 pub use library::{Library, RawKernel};
 pub use module::{
     Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Shape,
@@ -44,7 +46,7 @@ pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};
 pub use plan::{Access, FaultRecord, Hidden, LaunchPlan, Phase, Range};
 pub use ssa::{SsaBuilder, Variable};
-pub use target::{CpuLevel, GpuLanguage, GpuTarget};
+pub use target::{CpuLevel, GpuLanguage, GpuTarget, Platform, Processor};
 pub use text::parse;
 pub use types::{Scalar, Space, Type};
 pub use verify::{verify, verify_module};

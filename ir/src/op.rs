@@ -1,5 +1,8 @@
 //! The table of operations. The text form, the verifier and the passes all read it.
 
+use crate::Scalar;
+use crate::intrinsics::{Intrinsic, meaning};
+
 bitflags::bitflags! {
     /// What a pass may assume about an operation.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,34 +82,44 @@ pub struct OpInfo {
     pub result: Class,
     pub imm: ImmKind,
     pub traits: Traits,
+    pub intrinsic: Option<Intrinsic>,
 }
 
 macro_rules! operations {
     (@imm) => { ImmKind::None };
     (@imm $imm:ident) => { ImmKind::$imm };
+    (@option) => { None };
+    (@option $value:expr) => { Some($value) };
     ($($(#[$doc:meta])* $op:ident $name:literal ($($operand:ident),*) -> $result:ident
-        $(with $imm:ident)?, $($traits:ident)|+;)*) => {
+        $(with $imm:ident)?, $($traits:ident)|+
+        $(, for [$($overload:ident)*] $(as $llvm:literal)? means $meaning:expr)?
+        $(, if $feature:literal)?;)*) => {
         /// What a value computes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Op { $($(#[$doc])* $op),* }
+        pub enum Op { $($(#[$doc])* $(#[cfg(feature = $feature)])? $op),* }
 
         impl Op {
-            pub const ALL: &[Op] = &[$(Op::$op),*];
+            pub const ALL: &[Op] = &[$($(#[cfg(feature = $feature)])? Op::$op),*];
 
             pub fn from_name(name: &str) -> Option<Op> {
                 match name {
-                    $($name => Some(Op::$op),)*
+                    $($(#[cfg(feature = $feature)])? $name => Some(Op::$op),)*
                     _ => None,
                 }
             }
         }
 
-        static TABLE: [OpInfo; Op::ALL.len()] = [$(OpInfo {
+        static TABLE: [OpInfo; Op::ALL.len()] = [$($(#[cfg(feature = $feature)])? OpInfo {
             name: $name,
             operands: &[$(Operand::$operand),*],
             result: Class::$result,
             imm: operations!(@imm $($imm)?),
             traits: Traits::NONE$(.union(Traits::$traits))+,
+            intrinsic: operations!(@option $(Intrinsic {
+                overloads: &[$(Scalar::$overload),*],
+                llvm_name: operations!(@option $($llvm)?),
+                meaning: $meaning,
+            })?),
         }),*];
     };
 }
@@ -192,7 +205,6 @@ operations! {
     Shl "shl" (Same, Same) -> Int, PURE;
     Sshr "sshr" (Same, Same) -> Int, PURE;
     Ushr "ushr" (Same, Same) -> Int, PURE;
-    Popcount "popcount" (Same) -> Int, PURE;
     /// Leading zeros; the width for 0.
     Clz "clz" (Same) -> Int, PURE;
     /// Trailing zeros; the width for 0.
@@ -209,8 +221,6 @@ operations! {
     Fdiv "fdiv" (Same, Same) -> Float, PURE;
     /// C's `fmod`.
     Frem "frem" (Same, Same) -> Float, PURE;
-    /// `a * b + c`, rounded once.
-    Fma "fma" (Same, Same, Same) -> Float, PURE;
     Fneg "fneg" (Same) -> Float, PURE;
     Fabs "fabs" (Same) -> Float, PURE;
     /// Java's: NaN wins, and -0 is below +0.
@@ -372,7 +382,7 @@ operations! {
     /// Stays even if unused, since where C returns a result depends on the types before it.
     CallResult "result" (Any) -> Any with Index, PINNED;
 
-    // Whole programs. These follow the host's C calling convention.
+    // Whole programs. These follow the target's C calling convention.
     /// This many new bytes, an `i64`, aligned to 64. They last until the function returns.
     StackAlloc "stack_alloc" (Index) -> Ptr, WRITES;
     /// Frees what was allocated after the `stack_alloc` that gave this pointer.
@@ -426,4 +436,31 @@ operations! {
     Opaque "opaque" () -> Any with Symbol, JAVA;
     /// Input that has no translation; the symbol says why.
     Unsupported "unsupported" (Rest) -> Any with Symbol, READS | WRITES | FAULTS | JAVA;
+
+    // Intrinsics, which come last. docs/intrinsics.md says how to add one.
+    Popcount "popcount" (Same) -> Int, PURE,
+        for [I8 I16 I32 I64] as "ctpop" means meaning::popcount;
+    /// Rotates left, by a count modulo the width.
+    Rotl "rotl" (Same, Same) -> Int, PURE, for [I32 I64] means meaning::rotate_left;
+    /// `a * b + c`, rounded once.
+    Fma "fma" (Same, Same, Same) -> Float, PURE, for [F32 F64] as "fma" means meaning::fma;
+    /// Multiplies the four signed bytes of two words in pairs, and adds the products to a third.
+    Dot4 "dot4" (Same, Same, Same) -> Int, PURE,
+        for [I32] as "nvvm.idp4a.s.s" means meaning::dot_product;
+    /// An argument of a call in this block, and the first of those that the callee does not name.
+    Variadic "variadic" (Same) -> Any, PINNED, for [] means meaning::operand;
+    /// The first argument of a call in this block, where the callee is to put its result.
+    ResultPointer "result_pointer" (Same) -> Ptr, PINNED, for [] means meaning::operand;
+    /// In the entry block: the first parameter is passed with `result_pointer`.
+    ResultParam "result_param" (Same) -> Ptr, PINNED, for [] means meaning::operand;
+    /// On x86-64, `ebx` and `ecx` after `cpuid` for a leaf, and `eax` after `xgetbv`. Elsewhere 0.
+    CpuidB "cpuid_b" (Same) -> Int, PINNED, for [I32] means meaning::zero;
+    CpuidC "cpuid_c" (Same) -> Int, PINNED, for [I32] means meaning::zero;
+    Xgetbv "xgetbv" (Same) -> Int, PINNED, for [I32] means meaning::zero;
+    MyDouble "mydouble" (Same) -> Int, PURE,
+        for [I32 I64] as "x86.mydouble" means |b, x| b.op(Op::Iadd, &[x[0], x[0]]),
+        if "example-intrinsics";
+    MyAdd "myadd" (Same, Same) -> Int, PURE | COMMUTES,
+        for [I32 I64] as "x86.myadd" means |b, x| b.op(Op::Iadd, x),
+        if "example-intrinsics";
 }

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::iter::successors;
 use std::ptr::null_mut;
 
-use tc_ir::{Code, Diagnostic, Frame, Result};
+use tc_ir::{Code, Diagnostic, Frame, Platform, Result};
 
 use crate::sys::{self, Ref};
 use crate::{Layout, Llvm, Value, ValueKind};
@@ -63,10 +63,10 @@ impl Module {
         (this.context, this.raw)
     }
 
-    /// Whether this is code for x86-64 with the System V convention, or for no target at all.
-    pub fn is_for_x86_64(&self) -> bool {
+    /// Whether this is code for `platform`, or for no target at all.
+    pub fn is_for(&self, platform: Platform) -> bool {
         let triple = self.triple();
-        triple.is_empty() || triple.starts_with("x86_64") && !triple.contains("windows")
+        triple.is_empty() || Platform::from_triple(&triple) == Some(platform)
     }
 
     /// What runs before `main`, in order.

@@ -11,7 +11,7 @@ mod machine;
 mod print;
 mod whole;
 
-use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Result};
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Op, Result};
 
 pub use jit::Loaded;
 pub use print::can_join_baseline;
@@ -19,6 +19,9 @@ pub use whole::{Whole, compile_whole};
 
 use jit::Target;
 use machine::Machine;
+
+/// Whether this tier exists for the processor that tc runs on.
+pub const IS_AVAILABLE: bool = cfg!(target_arch = "x86_64");
 
 /// Why the code wants to know where a name is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +48,7 @@ pub fn compile(
     compilation: &mut Compilation,
 ) -> Result<Loaded> {
     let machine = compilation.timed("load LLVM", |_| Machine::new(level))?;
+    let module = &*module.with_meanings(|op| matches!(op, Op::Popcount | Op::Fma));
     let printed = compilation.timed("to LLVM", |_| print::module(module, roots, level, locate))?;
     let ir = compilation.timed("to LLVM", |_| {
         tc_libllvm::Module::parse(printed.text.as_bytes(), "tc's own code")

@@ -25,6 +25,10 @@ impl Machine {
     /// Loads libLLVM if need be.
     pub fn new(level: CpuLevel) -> Result<Machine> {
         static REGISTERED: Once = Once::new();
+        if !crate::IS_AVAILABLE {
+            let error = failed("tc generates code with LLVM only on x86-64");
+            return Err(error.with_hint("use --tier baseline"));
+        }
         let llvm = tc_libllvm::load()?;
         if !sys::has_x86() {
             return Err(failed(&format!("{} has no x86 target", llvm.path.display())));

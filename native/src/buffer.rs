@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use tc_ir::{Function, Symbol};
+use tc_ir::{Function, Loc, Symbol};
 
-use crate::code::{Definition, MachineCode, Reference, Relocation, Segment};
+use crate::code::{Compiled, Definition, MachineCode, Reference, Relocation, Segment};
 use crate::listing::Recipe;
+use crate::unwind::Frame;
 
 /// The hot section and the pool start on a cache line.
 pub const ALIGNMENT: usize = 64;
@@ -44,17 +45,35 @@ pub struct Buffer {
     references: Vec<(Section, u32, Referent)>,
     pool: Vec<u8>,
     pooled: FxHashMap<(Recipe, u8), u32>,
+    /// Its return is counted from the start of the hot section.
+    pub frame: Frame,
+    pub keeps_places: bool,
+    places: Vec<(Section, u32, Loc)>,
 }
 
 impl Buffer {
-    /// An empty buffer with the memory of this one's vectors.
-    pub fn recycled(mut self) -> Self {
+    /// Empties it, and keeps the memory of its vectors.
+    pub fn clear(&mut self) {
         self.switch(Section::Hot);
         let bytes = self.sections.iter_mut().chain([&mut self.bytes, &mut self.pool]);
         bytes.for_each(Vec::clear);
         self.labels.clear();
         self.references.clear();
-        Buffer { pooled: FxHashMap::default(), ..self }
+        self.places.clear();
+        self.pooled = FxHashMap::default();
+    }
+
+    /// At least the size of the function and its pool.
+    pub fn size(&self) -> usize {
+        let parts = self.sections.iter().chain([&self.bytes, &self.pool]);
+        parts.map(Vec::len).sum::<usize>() + ALIGNMENT
+    }
+
+    /// Notes that what is written next comes from `loc`.
+    pub fn mark(&mut self, loc: Loc) {
+        if self.keeps_places {
+            self.places.push((self.section, self.bytes.len() as u32, loc));
+        }
     }
 
     pub fn switch(&mut self, section: Section) {
@@ -143,7 +162,17 @@ impl Buffer {
             patch(&mut code.text()[at..], to as i64 - at as i64);
         }
         let (offset, size, linkage) = (starts[0], end - starts[0], func.linkage);
-        code.define(&func.name, Definition::Here { segment: Segment::Text, offset, size, linkage });
+        let definition = Definition::Here { segment: Segment::Text, offset, size, linkage };
+        let symbol = code.define(&func.name, definition);
+        let frame = Frame { returns_at: entry as u32 + self.frame.returns_at, ..self.frame };
+        let places = self.places.iter().filter_map(|&(section, at, loc)| {
+            let origin = func.user_origin(loc)?;
+            let place = format!("{}:{}", func.text(origin.file), origin.line?);
+            Some((locate((section, at)) - offset, place))
+        });
+        let mut places = Vec::from_iter(places);
+        places.sort_by_key(|&(at, _)| at);
+        code.functions.push(Compiled { symbol, offset, size, frame, places });
         std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
     }
 }

@@ -1,7 +1,9 @@
 //! Compiled code that is not yet tied to an address. The loader and the object writer both read it.
 
 use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, Global, Linkage, Module, Result, Space};
+use tc_ir::{Code, Diagnostic, Global, Linkage, Module, Platform, Result, Space};
+
+use crate::unwind::Frame;
 
 /// Code reaches everything in its module by a signed 32-bit distance.
 const MAX_DATA_BYTES: u64 = 3 << 29;
@@ -63,12 +65,12 @@ pub(crate) struct Symbol {
     pub definition: Definition,
 }
 
-/// How a field is to refer to a symbol. A distance counts from the end of its four bytes.
+/// How a field is to refer to a symbol. On x86-64 the field is the instruction's last four bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reference {
     /// The distance to the function, or to a jump that leads there.
     Call,
-    /// In a load: the distance to a cell that holds the address.
+    /// In a load: the distance to a cell that holds the address. AArch64 takes two instructions.
     Cell,
     /// Eight bytes: the address, plus this.
     Address(i64),
@@ -82,9 +84,22 @@ pub(crate) struct Relocation {
     pub reference: Reference,
 }
 
+/// A function in the text segment.
+pub(crate) struct Compiled {
+    pub symbol: usize,
+    pub offset: usize,
+    pub size: usize,
+    pub frame: Frame,
+    /// The source line of the code from each of these offsets in it.
+    pub places: Vec<(usize, String)>,
+}
+
 /// The machine code and data of one module.
-#[derive(Default)]
 pub struct MachineCode {
+    pub(crate) platform: Platform,
+    pub(crate) register_limit: Option<usize>,
+    pub(crate) keeps_places: bool,
+    pub(crate) functions: Vec<Compiled>,
     pub(crate) segments: [Contents; Segment::ALL.len()],
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) relocations: Vec<Relocation>,
@@ -94,6 +109,33 @@ pub struct MachineCode {
 }
 
 impl MachineCode {
+    /// Empty. It takes its functions first, and then its data.
+    pub fn new(platform: Platform) -> Self {
+        MachineCode {
+            platform,
+            register_limit: None,
+            keeps_places: false,
+            functions: Vec::new(),
+            segments: Default::default(),
+            symbols: Vec::new(),
+            relocations: Vec::new(),
+            constructors: Vec::new(),
+            destructors: Vec::new(),
+            positions: FxHashMap::default(),
+        }
+    }
+
+    /// From now on it remembers source lines, for its [assembly](Self::assembly).
+    pub fn keep_places(&mut self) {
+        self.keeps_places = true;
+    }
+
+    /// The functions that the code calls and that nothing defines or declares.
+    pub fn library_calls(&self) -> impl Iterator<Item = &str> {
+        let unknown = self.symbols.iter().filter(|it| matches!(it.definition, Definition::Library));
+        unknown.map(|symbol| symbol.name.as_str())
+    }
+
     /// One function's instructions, without its constants, for a disassembler.
     pub fn instructions(&self, function: &str) -> Option<&[u8]> {
         match self.symbols[*self.positions.get(function)?].definition {
@@ -117,13 +159,14 @@ impl MachineCode {
         })
     }
 
-    pub(crate) fn define(&mut self, name: &str, definition: Definition) {
+    pub(crate) fn define(&mut self, name: &str, definition: Definition) -> usize {
         let symbol = self.symbol(name);
         self.symbols[symbol].definition = definition;
+        symbol
     }
 
     /// Adds all but the functions, which come first.
-    pub(crate) fn add_data(&mut self, module: &Module) -> Result<()> {
+    pub fn add_data(&mut self, module: &Module) -> Result<()> {
         check_data_limits(&module.globals)?;
         self.segments[Segment::Text as usize].align = crate::buffer::ALIGNMENT;
         module.globals.iter().for_each(|global| self.add_global(global));

@@ -3,14 +3,22 @@
 
 use std::ops::Range;
 
+use tc_ir::{CpuLevel, Type};
+
 use crate::alloc::{Allocator, Move};
 use crate::buffer::{Buffer, Label, Section};
+use crate::function::Body;
 use crate::layout::{Layout, Position};
 use crate::listing::{Action, Condition, Edge, Exit, Listing, Use};
+use crate::pseudo::{Constraints, Expansion, Pseudo};
+use crate::registers::RegSet;
 
 /// A header of at most this many steps that only decides whether to go on is repeated at the
 /// bottom of its loop.
 const MAX_REPEATED_STEPS: usize = 3;
+
+/// A frame is touched at this interval as it grows, so that it cannot step over a guard page.
+pub const PROBE_BYTES: u32 = 2048;
 
 /// The target's half of the pass.
 pub trait Assembler {
@@ -25,6 +33,9 @@ pub trait Assembler {
     fn jump(&mut self, condition: Option<Condition>, label: Label);
 
     fn align_loop(&mut self);
+
+    /// Writes the epilogue here, and then in its own section the prologue, for a frame of `bytes`.
+    fn frame(&mut self, bytes: u32, saved: RegSet);
 
     fn flush(&mut self, allocator: &mut Allocator) {
         allocator.take_moves().for_each(|transfer| self.transfer(transfer));
@@ -42,6 +53,7 @@ struct LoopTest {
 
 struct Emitter<'a, 'b, A> {
     listing: &'a Listing,
+    level: CpuLevel,
     layout: &'a Layout,
     allocator: &'b mut Allocator<'a>,
     assembler: &'b mut A,
@@ -57,7 +69,7 @@ struct Emitter<'a, 'b, A> {
 
 /// Writes a function's body, and stops in the hot section where its epilogue belongs.
 pub fn emit_body<'a>(
-    listing: &'a Listing,
+    &Body { listing, level, .. }: &Body<'a>,
     layout: &'a Layout,
     allocator: &mut Allocator<'a>,
     assembler: &mut impl Assembler,
@@ -68,6 +80,7 @@ pub fn emit_body<'a>(
     let epilogue = buffer.label();
     let mut emitter = Emitter {
         listing,
+        level,
         layout,
         allocator,
         assembler,
@@ -122,7 +135,9 @@ impl<A: Assembler> Emitter<'_, '_, A> {
 
     fn step(&mut self, number: usize) {
         let uses = self.allocator.begin(number);
+        self.assembler.buffer().mark(self.listing.steps[number].loc);
         match self.listing.steps[number].action {
+            Action::Pseudo(pseudo, ty) => self.pseudo(pseudo, ty, uses),
             Action::Machine(inst) => self.assembler.instruction(inst, uses, self.allocator),
             Action::Pin { clobbers } => {
                 self.allocator.pin(uses, clobbers);
@@ -130,6 +145,17 @@ impl<A: Assembler> Emitter<'_, '_, A> {
             }
             Action::Arrive(reg) => _ = self.allocator.finish(Some(reg)),
         }
+    }
+
+    fn pseudo(&mut self, pseudo: &Pseudo, ty: Type, uses: &[Use]) {
+        let (result, assigned) = self.allocator.assign(pseudo.constraints, uses);
+        self.assembler.flush(self.allocator);
+        let operands = match pseudo.constraints {
+            Constraints::Fixed(registers, _) => registers,
+            _ => &assigned,
+        };
+        let (buffer, result) = (self.assembler.buffer(), result.unwrap_or_else(|| operands[0]));
+        (pseudo.expand)(&mut Expansion { buffer, level: self.level, ty, result, operands });
     }
 
     fn heads_innermost_loop(&self) -> bool {

@@ -1,39 +1,52 @@
-//! Loading code into memory that is never writable and executable at once.
+//! Loading code into memory.
 //!
-//! One mapping holds, in this order, the text, the constants and the stubs, and then on pages that
-//! stay writable the variables, the zeros and the cells. A symbol outside the module may be too far
-//! for a 32-bit distance, so it gets a cell with its address and a stub that jumps through it. A
+//! The text, the stubs and the constants are on pages that can run, and the variables, the zeros
+//! and the cells on pages that stay writable. A symbol outside the module may be out of an
+//! instruction's reach, so it gets a cell with its address and a stub that jumps through it. A
 //! function that can be swapped gets the same, and its stub also counts the calls.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use memmap2::{MmapMut, MmapRaw};
 use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, Result};
+use tc_ir::{Code, Diagnostic, Processor, Result};
 
 use crate::code::{Definition, Reference, Segment, Symbol};
-use crate::x64::link::{STUB_BYTES, load_address_directly, write_distance, write_stub};
-use crate::{MachineCode, library};
+use crate::pages::Pages;
+use crate::symbols::Registration;
+use crate::{MachineCode, a64, library, x64};
 
 /// An address, and then a count of calls.
 const CELL_BYTES: usize = 16;
 
-const PAGE_BYTES: usize = 4096;
-
 type Externals = fn(&str) -> Option<usize>;
+
+/// How a target's code is tied to addresses. Each function writes at the start of a slice that is
+/// at its final address, and fails if the target is out of reach.
+pub struct Linker {
+    pub stub_bytes: usize,
+    /// Takes the address of the cell, and that of the count if the stub keeps one.
+    pub write_stub: fn(&mut [u8], usize, Option<usize>) -> Option<()>,
+    pub call: fn(&mut [u8], usize) -> Option<()>,
+    pub load_from_cell: fn(&mut [u8], usize) -> Option<()>,
+    /// Turns a load from a cell into the computation of what the cell would hold.
+    pub load_address: fn(&mut [u8], usize) -> Option<()>,
+    /// How many bytes of its instruction lie before a [`Reference::Cell`].
+    pub cell_prefix: usize,
+}
 
 /// Loaded code. Its functions follow the C calling convention, and may be called from any thread
 /// for as long as this lives.
 pub struct Executable {
-    memory: MmapRaw,
     places: FxHashMap<String, Place>,
+    _registration: Option<Registration>,
+    _pages: Pages,
 }
 
 #[derive(Clone, Copy)]
 struct Place {
     /// For a function that can be swapped, that of its stub.
     address: usize,
-    /// The offsets of the stub and of the cell.
+    /// The addresses of the stub and of the cell.
     detour: Option<(usize, usize)>,
     is_own: bool,
 }
@@ -62,18 +75,28 @@ impl Executable {
 
     fn cell(&self, name: &str) -> Option<&[AtomicU64; 2]> {
         let (_, cell) = self.places.get(name)?.detour?;
-        // SAFETY: a cell is two aligned words in the writable part of the mapping.
-        Some(unsafe { &*self.memory.as_mut_ptr().add(cell).cast() })
+        // SAFETY: a cell is two aligned words on the writable pages.
+        Some(unsafe { &*(cell as *const [AtomicU64; 2]) })
     }
 }
 
-/// Offsets in the mapping.
+/// The pages that can run, and those that stay writable.
+const CODE: usize = 0;
+const DATA: usize = 1;
+
+/// Offsets in those pages.
 struct Plan {
-    segments: [usize; Segment::ALL.len()],
+    segments: [(usize, usize); Segment::ALL.len()],
     stubs: usize,
-    writable: usize,
     cells: usize,
-    size: usize,
+    sizes: [usize; 2],
+}
+
+/// The memory while it is being filled.
+struct Image<'a> {
+    parts: [&'a mut [u8]; 2],
+    plan: &'a Plan,
+    linker: &'static Linker,
 }
 
 impl MachineCode {
@@ -85,102 +108,134 @@ impl MachineCode {
     /// Like [`load`](Self::load), with the addresses that `externals` gives. If the result
     /// `is_swappable`, every function counts its calls and can be redirected.
     pub fn load_with(&self, externals: Externals, is_swappable: bool) -> Result<Executable> {
-        let has_detour = |symbol: &&Symbol| match symbol.definition {
+        let linker = match self.platform.processor {
+            Processor::X86_64 => &x64::LINKER,
+            Processor::Aarch64 => &a64::LINKER,
+        };
+        let has_detour = |symbol: &Symbol| match symbol.definition {
             Definition::Here { segment, .. } => is_swappable && segment == Segment::Text,
             _ => true,
         };
-        let plan = self.plan(self.symbols.iter().filter(has_detour).count());
-        let mut memory = MmapMut::map_anon(plan.size).map_err(refused)?;
-        let base = memory.as_mut_ptr() as usize;
-        for (contents, start) in self.segments.iter().zip(plan.segments) {
-            memory[start..][..contents.bytes.len()].copy_from_slice(&contents.bytes);
-        }
-        let (mut places, mut detours) = (Vec::with_capacity(self.symbols.len()), 0);
-        for symbol in &self.symbols {
-            let mut place = locate(symbol, base, &plan, externals)?;
-            if has_detour(&symbol) {
-                let (stub, cell) =
-                    (plan.stubs + detours * STUB_BYTES, plan.cells + detours * CELL_BYTES);
-                detours += 1;
-                memory[cell..][..8].copy_from_slice(&place.address.to_le_bytes());
-                write_stub(&mut memory, stub, cell, place.is_own.then_some(cell + 8));
-                place.detour = Some((stub, cell));
-                if place.is_own {
-                    place.address = base + stub;
-                }
+        let plan = &self.plan(self.symbols.iter().filter(|it| has_detour(it)).count(), linker);
+        let loaded = Pages::new(plan.sizes[CODE], plan.sizes[DATA], |code, data| {
+            let mut image = Image { parts: [code, data], plan, linker };
+            for (contents, segment) in self.segments.iter().zip(Segment::ALL) {
+                image.segment(segment)[..contents.bytes.len()].copy_from_slice(&contents.bytes);
             }
-            places.push(place);
-        }
-        self.relocate(&mut memory, &plan, &places);
-        make_executable(&mut memory[..plan.writable])?;
+            let places = image.place(&self.symbols, externals, has_detour)?;
+            self.relocate(&mut image, &places).ok_or_else(out_of_reach)?;
+            Ok((places, address_of(image.segment(Segment::Text))))
+        });
+        let (_pages, filled) = loaded.map_err(|error| {
+            Diagnostic::new(
+                Code::NoExecutableMemory,
+                format!("cannot map memory for code: {error}"),
+            )
+        })?;
+        let (places, text) = filled?;
         let own = self.symbols.iter().zip(places).filter(|(_, place)| place.is_own);
         let places = own.map(|(symbol, place)| (symbol.name.clone(), place)).collect();
-        Ok(Executable { memory: memory.into(), places })
+        Ok(Executable { places, _registration: self.announce(text), _pages })
     }
 
-    fn plan(&self, detours: usize) -> Plan {
-        let mut end = 0usize;
-        let mut take = |size: usize, align: usize| {
-            end = end.next_multiple_of(align.max(1)) + size;
-            end - size
+    fn plan(&self, detours: usize, linker: &Linker) -> Plan {
+        let mut sizes = [0usize; 2];
+        let mut take = |part: usize, size: usize, align: usize| {
+            sizes[part] = sizes[part].next_multiple_of(align.max(1)) + size;
+            (part, sizes[part] - size)
         };
         let [text, constants, tables, variables, zeros] = &self.segments;
-        let fixed = [text, constants, tables].map(|it| take(it.size(), it.align));
-        let stubs = take(detours * STUB_BYTES, STUB_BYTES);
-        let writable = take(0, PAGE_BYTES);
-        let [variables, zeros] = [variables, zeros].map(|it| take(it.size(), it.align));
-        let cells = take(detours * CELL_BYTES, CELL_BYTES);
-        let segments = [fixed[0], fixed[1], fixed[2], variables, zeros];
-        Plan { segments, stubs, writable, cells, size: end.max(1) }
+        let text = take(CODE, text.size(), text.align);
+        let (_, stubs) = take(CODE, detours * linker.stub_bytes, linker.stub_bytes);
+        let [constants, tables] = [constants, tables].map(|it| take(CODE, it.size(), it.align));
+        let (_, cells) = take(DATA, detours * CELL_BYTES, CELL_BYTES);
+        let [variables, zeros] = [variables, zeros].map(|it| take(DATA, it.size(), it.align));
+        Plan { segments: [text, constants, tables, variables, zeros], stubs, cells, sizes }
     }
 
-    fn relocate(&self, memory: &mut [u8], plan: &Plan, places: &[Place]) {
-        let base = memory.as_ptr() as usize;
+    fn relocate(&self, image: &mut Image, places: &[Place]) -> Option<()> {
+        let linker = image.linker;
         for relocation in &self.relocations {
-            let at = plan.segments[relocation.segment as usize] + relocation.offset;
+            let (segment, at) = (image.segment(relocation.segment), relocation.offset);
             let Place { address, detour, is_own } = places[relocation.symbol];
             match (relocation.reference, detour.filter(|_| !is_own)) {
                 (Reference::Address(addend), _) => {
                     let address = (address as u64).wrapping_add_signed(addend);
-                    memory[at..][..8].copy_from_slice(&address.to_le_bytes());
+                    segment[at..][..8].copy_from_slice(&address.to_le_bytes());
                 }
-                (Reference::Call, Some((stub, _))) => write_distance(memory, at, stub),
-                (Reference::Call, None) => write_distance(memory, at, address - base),
-                (Reference::Cell, Some((_, cell))) => write_distance(memory, at, cell),
-                (Reference::Cell, None) => load_address_directly(memory, at, address - base),
+                (Reference::Call, Some((stub, _))) => (linker.call)(&mut segment[at..], stub)?,
+                (Reference::Call, None) => (linker.call)(&mut segment[at..], address)?,
+                (Reference::Cell, Some((_, cell))) => {
+                    (linker.load_from_cell)(&mut segment[at..], cell)?;
+                }
+                (Reference::Cell, None) => {
+                    (linker.load_address)(&mut segment[at - linker.cell_prefix..], address)?;
+                }
             }
         }
+        Some(())
     }
 }
 
-fn locate(
-    Symbol { name, definition }: &Symbol,
-    base: usize,
-    plan: &Plan,
-    externals: Externals,
-) -> Result<Place> {
-    let address = match *definition {
-        Definition::Here { segment, offset, .. } => {
-            Some(base + plan.segments[segment as usize] + offset)
+impl Image<'_> {
+    /// From the segment's start on.
+    fn segment(&mut self, segment: Segment) -> &mut [u8] {
+        let (part, offset) = self.plan.segments[segment as usize];
+        &mut self.parts[part][offset..]
+    }
+
+    /// Finds each symbol, and writes the stubs and the cells.
+    fn place(
+        &mut self,
+        symbols: &[Symbol],
+        externals: Externals,
+        has_detour: impl Fn(&Symbol) -> bool,
+    ) -> Result<Vec<Place>> {
+        let (mut places, mut detours) = (Vec::with_capacity(symbols.len()), 0);
+        for symbol in symbols {
+            let mut place = self.locate(symbol, externals)?;
+            if has_detour(symbol) {
+                let [code, data] = &mut self.parts;
+                let stub = &mut code[self.plan.stubs + detours * self.linker.stub_bytes..];
+                let cell = &mut data[self.plan.cells + detours * CELL_BYTES..];
+                detours += 1;
+                cell[..8].copy_from_slice(&place.address.to_le_bytes());
+                let cell = address_of(cell);
+                (self.linker.write_stub)(stub, cell, place.is_own.then_some(cell + 8))
+                    .ok_or_else(out_of_reach)?;
+                place.detour = Some((address_of(stub), cell));
+                if place.is_own {
+                    place.address = address_of(stub);
+                }
+            }
+            places.push(place);
         }
-        Definition::External { is_weak } => externals(name).or(is_weak.then_some(0)),
-        Definition::Library => library::library_symbol(name),
-    };
-    let address = address.ok_or_else(|| {
-        Diagnostic::new(Code::UndefinedSymbol, format!("`{name}` is not defined"))
-    })?;
-    Ok(Place { address, detour: None, is_own: matches!(definition, Definition::Here { .. }) })
-}
+        Ok(places)
+    }
 
-fn make_executable(pages: &mut [u8]) -> Result<()> {
-    let protection = libc::PROT_READ | libc::PROT_EXEC;
-    // SAFETY: these are whole pages of the caller's own mapping, which it writes no more.
-    match unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), protection) } {
-        0 => Ok(()),
-        _ => Err(refused(std::io::Error::last_os_error())),
+    fn locate(
+        &mut self,
+        Symbol { name, definition }: &Symbol,
+        externals: Externals,
+    ) -> Result<Place> {
+        let address = match *definition {
+            Definition::Here { segment, offset, .. } => {
+                Some(address_of(self.segment(segment)) + offset)
+            }
+            Definition::External { is_weak } => externals(name).or(is_weak.then_some(0)),
+            Definition::Library => library::library_symbol(name),
+        };
+        let address = address.ok_or_else(|| {
+            Diagnostic::new(Code::UndefinedSymbol, format!("`{name}` is not defined"))
+        })?;
+        Ok(Place { address, detour: None, is_own: matches!(definition, Definition::Here { .. }) })
     }
 }
 
-fn refused(error: std::io::Error) -> Diagnostic {
-    Diagnostic::new(Code::NoExecutableMemory, format!("cannot map memory for code: {error}"))
+pub fn address_of(bytes: &mut [u8]) -> usize {
+    bytes.as_mut_ptr().expose_provenance()
+}
+
+fn out_of_reach() -> Diagnostic {
+    Diagnostic::new(Code::DataTooLarge, "the code is too far from what it refers to")
 }

@@ -2,34 +2,55 @@
 //!
 //! A legalised function is analysed (`layout`, `select`, `liveness`), and then one pass (`emit`)
 //! allocates registers (`alloc`) and writes the bytes. All of that is independent of the target;
-//! `x64` supplies the instructions.
+//! `x64` and `a64` supply the instructions.
 //!
 //! This crate is internal to tc: its interface may change in any release.
 
+mod a64;
 mod alloc;
+mod assembly;
 mod buffer;
+mod calls;
 mod code;
-mod elf;
 mod emit;
 mod executable;
+mod function;
 mod layout;
 mod library;
 mod listing;
 mod liveness;
+mod object;
+mod pages;
+mod pseudo;
 mod registers;
 mod select;
+mod symbols;
+mod unwind;
 mod x64;
 
-use tc_ir::{CpuLevel, Module, Result};
+use tc_ir::{CpuLevel, Module, Op, Platform, Processor, Result, Type};
 
 pub use code::{MachineCode, check_data_limits};
 pub use executable::Executable;
 pub use library::{library_symbol, process_symbol};
-pub use x64::host_level;
+pub use pages::see_new_code;
 
-/// Compiles a module whose functions were legalised for `level`.
+/// The best level that this processor runs, if there is a back end for it.
+pub fn host_level() -> Option<CpuLevel> {
+    if cfg!(all(target_arch = "aarch64", unix)) { Some(CpuLevel::Neon) } else { x64::host_level() }
+}
+
+/// Whether an intrinsic has code of its own, so that the legaliser need not use its meaning.
+pub fn selects(op: Op, ty: Type, level: CpuLevel) -> bool {
+    match level.processor() {
+        Processor::X86_64 => x64::selects(op, ty, level),
+        Processor::Aarch64 => a64::selects(op, ty),
+    }
+}
+
+/// Compiles a module whose functions were legalised for `level`, for this operating system.
 pub fn compile(module: &Module, level: CpuLevel) -> Result<MachineCode> {
-    compile_with(module, level, x64::registers(level))
+    compile_with_few_registers(module, level, usize::MAX)
 }
 
 /// Like [`compile`], with only `count` registers in each bank, so that tests can make small
@@ -39,18 +60,9 @@ pub fn compile_with_few_registers(
     level: CpuLevel,
     count: usize,
 ) -> Result<MachineCode> {
-    compile_with(module, level, x64::registers(level).limited(count.max(5)))
-}
-
-fn compile_with(
-    module: &Module,
-    level: CpuLevel,
-    registers: registers::Registers,
-) -> Result<MachineCode> {
-    let mut code = MachineCode::default();
-    for func in &module.functions {
-        x64::compile(func, level, registers, &mut code)?;
-    }
+    let mut code = MachineCode::new(Platform { processor: level.processor(), ..Platform::HOST });
+    code.register_limit = (count < usize::MAX).then_some(count.max(5));
+    module.functions.iter().try_for_each(|func| code.add_function(func, level))?;
     code.add_data(module)?;
     Ok(code)
 }

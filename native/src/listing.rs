@@ -5,9 +5,11 @@
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use tc_ir::Symbol;
+use tc_ir::{Loc, Symbol, Type};
 
+use crate::buffer::ALIGNMENT;
 use crate::layout::Position;
+use crate::pseudo::Pseudo;
 use crate::registers::{Class, Reg, RegSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,6 +31,41 @@ pub enum Recipe {
     /// An address in the frame's locals.
     Local(u32),
     Address(Symbol),
+}
+
+/// What an address starts from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    Register,
+    Locals,
+    /// The arguments on the stack: this function's own, and those of its calls.
+    Incoming,
+    Outgoing,
+}
+
+impl Base {
+    pub fn at(self, offset: u32) -> Location {
+        Location { base: self, pointer: None, offset: offset as i32 }
+    }
+}
+
+/// An address without an index.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub base: Base,
+    /// Present for [`Base::Register`].
+    pub pointer: Option<Vreg>,
+    pub offset: i32,
+}
+
+impl Location {
+    pub fn behind(pointer: Vreg) -> Location {
+        Location { base: Base::Register, pointer: Some(pointer), offset: 0 }
+    }
+
+    pub fn plus(self, offset: i32) -> Location {
+        Location { offset: self.offset + offset, ..self }
+    }
 }
 
 pub struct VregData {
@@ -68,6 +105,8 @@ impl Run {
 pub enum Action {
     /// The target's instruction of this number.
     Machine(u32),
+    /// With the type of its result.
+    Pseudo(&'static Pseudo, Type),
     /// Puts each use in its pinned register, and all else out of those and of `clobbers`.
     Pin { clobbers: RegSet },
     /// The result is already in this register.
@@ -80,6 +119,7 @@ pub struct Step {
     pub result: Option<Vreg>,
     /// If the result overwrites an operand, it is best the first.
     pub uses: Run,
+    pub loc: Loc,
 }
 
 /// The target's code for a test of the flags. Flipping the lowest bit negates it.
@@ -135,6 +175,11 @@ pub struct Listing {
     pub local_bytes: u32,
     /// A call may return a second time, and must then find the spill slots as it left them.
     pub returns_twice: bool,
+    pub calls: bool,
+    pub outgoing_bytes: u32,
+    pub has_dynamic_stack: bool,
+    /// Where among the locals the prologue saves the argument registers, for a `va_list`.
+    pub saved_arguments: Option<u32>,
 }
 
 impl Listing {
@@ -145,7 +190,18 @@ impl Listing {
         self.params.clear();
         self.steps.clear();
         self.uses.clear();
-        Listing { local_bytes: 0, returns_twice: false, ..self }
+        let Listing { vregs, blocks, params, steps, uses, .. } = self;
+        Listing { vregs, blocks, params, steps, uses, ..Listing::default() }
+    }
+
+    /// The distance to the locals from the stack pointer, as the prologue leaves it.
+    pub fn locals_start(&self) -> u32 {
+        self.outgoing_bytes.next_multiple_of(ALIGNMENT as u32)
+    }
+
+    /// How far the prologue lowers the stack pointer, once it has aligned it.
+    pub fn frame_bytes(&self, local_bytes: u32) -> u32 {
+        self.locals_start() + local_bytes.next_multiple_of(ALIGNMENT as u32)
     }
 
     pub fn block(&self, position: Position) -> &Block {

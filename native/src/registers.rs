@@ -18,9 +18,25 @@ pub struct Class {
     pub bytes: u8,
 }
 
+impl Class {
+    pub const GENERAL: Class = Class { bank: Bank::General, bytes: 8 };
+}
+
 /// A register of any bank. The target numbers them below 64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reg(pub u8);
+
+impl Reg {
+    /// This one and those after it.
+    pub const fn and_next<const N: usize>(self) -> [Reg; N] {
+        let (mut registers, mut number) = ([self; N], 0);
+        while number < N {
+            registers[number] = Reg(self.0 + number as u8);
+            number += 1;
+        }
+        registers
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RegSet(pub u64);

@@ -6,13 +6,19 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, Function, Imm, Loc, Op, Result, Symbol, Traits, Type, Value};
+use tc_ir::{
+    Code, CpuLevel, Diagnostic, Function, Imm, Loc, Op, Platform, Result, Scalar, Symbol, Traits,
+    Type, Value, ValueData,
+};
 
+use crate::calls::{Calls, Convention};
 use crate::layout::Layout;
 use crate::listing::{
-    Action, Block, Condition, Edge, Exit, Listing, Recipe, Run, Step, Use, Vreg, VregData,
+    Action, Base, Block, Condition, Edge, Exit, Listing, Location, Recipe, Run, Step, Use, Vreg,
+    VregData,
 };
-use crate::registers::{Class, Reg, RegSet};
+use crate::pseudo::{Constraints, Pseudo};
+use crate::registers::{Bank, Class, Reg, RegSet};
 
 /// Marks a [`Vreg`] that stands for the IR value numbered by its other bits.
 const PLACEHOLDER: u32 = 1 << 31;
@@ -20,12 +26,19 @@ const PLACEHOLDER: u32 = 1 << 31;
 /// Keeps every offset in a frame within a 32-bit displacement.
 const MAX_LOCAL_BYTES: u64 = 1 << 30;
 
+/// Constants are folded into an address only up to this size, so that the few that one address
+/// collects, and a place in the frame, still fit 32 bits.
+const MAX_FOLDED_OFFSET: i64 = 1 << 27;
+
 /// The target's half of selection.
 pub trait Lower<'f> {
     fn selector(&mut self) -> &mut Selector<'f>;
 
-    /// `None` if no register holds such a value.
-    fn class(&self, ty: Type) -> Option<Class>;
+    /// Whether a register can hold a vector of this type.
+    fn holds_vector(&self, ty: Type) -> bool;
+
+    /// Where a value is held, if it can be.
+    fn held(&self, ty: Type) -> Class;
 
     fn constant(&mut self, ty: Type, bits: u64) -> Vreg;
 
@@ -34,12 +47,6 @@ pub trait Lower<'f> {
 
     /// Sets the flags from a scalar boolean.
     fn condition(&mut self, test: Value) -> Condition;
-
-    /// Takes the function's parameters from its caller.
-    fn receive(&mut self) -> Vec<Vreg>;
-
-    /// Puts the function's results where its caller looks for them.
-    fn deliver(&mut self, results: &[Value]) -> Result<()>;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -53,7 +60,13 @@ struct Facts {
 
 pub struct Selector<'f> {
     pub func: &'f Function,
-    listing: Listing,
+    pub level: CpuLevel,
+    pub platform: Platform,
+    pub listing: Listing,
+    /// For each call, the results that are read: their number, type and register.
+    pub call_results: FxHashMap<Value, Vec<(usize, Type, Vreg)>>,
+    /// Given to the steps that are added.
+    loc: Loc,
     facts: Vec<Facts>,
     recipes: FxHashMap<(Class, Recipe), Vreg>,
     locals: FxHashMap<Value, u32>,
@@ -65,10 +78,14 @@ pub struct Selector<'f> {
 
 impl<'f> Selector<'f> {
     /// `listing` is empty.
-    pub fn new(func: &'f Function, listing: Listing) -> Self {
+    pub fn new(func: &'f Function, level: CpuLevel, platform: Platform, listing: Listing) -> Self {
         Selector {
             func,
+            level,
+            platform,
             listing,
+            call_results: FxHashMap::default(),
+            loc: Loc::UNKNOWN,
             facts: vec![Facts::default(); func.values.len()],
             recipes: FxHashMap::default(),
             locals: FxHashMap::default(),
@@ -113,6 +130,41 @@ impl<'f> Selector<'f> {
         offset.min(MAX_LOCAL_BYTES) as u32
     }
 
+    /// Has the prologue save the argument registers, the general ones first, and returns where.
+    pub fn save_arguments(&mut self, convention: &Convention) -> Location {
+        let [general, vectors] = [Bank::General, Bank::Vector]
+            .map(|bank| convention.arguments[bank as usize].len() as u64);
+        let known = self.listing.saved_arguments;
+        let offset = known.unwrap_or_else(|| self.reserve(8 * general + 16 * vectors));
+        self.listing.saved_arguments = Some(offset);
+        Base::Locals.at(offset)
+    }
+
+    /// `value` times `scale`, if it is a small constant.
+    pub fn as_offset(&self, value: Value, scale: u8) -> Option<i32> {
+        let offset = self.func.as_int(value)?.checked_mul(scale.into())?;
+        (-MAX_FOLDED_OFFSET..MAX_FOLDED_OFFSET).contains(&offset).then_some(offset as i32)
+    }
+
+    /// `x` and the count, if `value` is a shift of `x` to the left that its user may absorb.
+    pub fn as_shifted(&self, value: Value) -> Option<(Value, u8)> {
+        let ValueData { args, ty, .. } = &self.func[value];
+        let count = self.can_absorb(value, Op::Shl).then(|| self.func.as_bits(args[1]))??;
+        Some((args[0], (count % u64::from(ty.scalar.bits())) as u8))
+    }
+
+    /// Where a pointer leads.
+    pub fn location(&mut self, pointer: Value) -> Location {
+        let data = &self.func[pointer];
+        let offset = (data.op == Op::PtrAdd).then(|| self.as_offset(data.args[1], 1)).flatten();
+        let base = if offset.is_some() { data.args[0] } else { pointer };
+        let location = match self.func[base].op {
+            Op::Alloc => Base::Locals.at(self.local(base)),
+            _ => Location::behind(self.value(base)),
+        };
+        location.plus(offset.unwrap_or(0))
+    }
+
     pub fn note_call(&mut self, callee: Symbol) {
         self.listing.returns_twice |= tc_ir::External::returns_twice(self.func.text(callee));
     }
@@ -145,25 +197,78 @@ impl<'f> Selector<'f> {
         }
     }
 
+    /// A boolean without its nearby `not`, and whether it had one.
+    pub fn without_not(&self, value: Value) -> (Value, bool) {
+        let inner = self.as_not(value).filter(|_| self.is_near(value));
+        (inner.unwrap_or(value), inner.is_some())
+    }
+
+    /// Whether the user of a boolean should set the flags itself, as its definition would.
+    pub fn can_repeat_test(&self, value: Value) -> bool {
+        let op = self.func[value].op;
+        self.is_near(value) && (is_compare(op) || op == Op::AnyLane)
+    }
+
+    /// The operands of an `fma` without their `fneg`s, and whether that negates the product and
+    /// the addend.
+    pub fn fused_operands(&self, fma: &ValueData) -> ([Value; 3], [bool; 2]) {
+        let [a, b, c] = [0, 1, 2].map(|position| match &self.func[fma.args[position]] {
+            ValueData { op: Op::Fneg, args, .. } => (args[0], true),
+            _ => (fma.args[position], false),
+        });
+        ([a.0, b.0, c.0], [a.1 != b.1, c.1])
+    }
+
+    /// Adds a pseudo-instruction whose result is held in `class`.
+    pub fn pseudo(
+        &mut self,
+        pseudo: &'static Pseudo,
+        ty: Type,
+        class: Class,
+        uses: &[Vreg],
+    ) -> Vreg {
+        let (action, result) = (Action::Pseudo(pseudo, ty), self.temporary(class));
+        if let Constraints::Fixed(registers, clobbers) = pseudo.constraints {
+            self.pin(
+                &Vec::from_iter(uses.iter().copied().zip(registers.iter().copied())),
+                clobbers,
+            );
+            self.add_step(action, None, Run::default());
+            self.arrive(result, registers[0]);
+        } else {
+            let uses = self.add_uses(uses.iter().map(|&vreg| (vreg, None)));
+            self.add_step(action, Some(result), uses);
+        }
+        result
+    }
+
+    fn add_step(&mut self, action: Action, result: Option<Vreg>, uses: Run) {
+        self.listing.steps.push(Step { action, result, uses, loc: self.loc });
+    }
+
     pub fn machine(&mut self, number: usize, result: Option<Vreg>, uses: &[Vreg]) {
         let uses = self.add_uses(uses.iter().map(|&vreg| (vreg, None)));
-        self.listing.steps.push(Step { action: Action::Machine(number as u32), result, uses });
+        self.add_step(Action::Machine(number as u32), result, uses);
     }
 
     pub fn pin(&mut self, pins: &[(Vreg, Reg)], clobbers: RegSet) {
         let uses = self.add_uses(pins.iter().map(|&(vreg, reg)| (vreg, Some(reg))));
-        self.listing.steps.push(Step { action: Action::Pin { clobbers }, result: None, uses });
+        self.add_step(Action::Pin { clobbers }, None, uses);
     }
 
     pub fn arrive(&mut self, vreg: Vreg, reg: Reg) {
-        let step = Step { action: Action::Arrive(reg), result: Some(vreg), uses: Run::default() };
-        self.listing.steps.push(step);
+        self.add_step(Action::Arrive(reg), Some(vreg), Run::default());
     }
 
     /// The error for `what`, which the back end cannot compile.
     pub fn refuse(&self, what: impl std::fmt::Display, loc: Loc) -> Diagnostic {
         let message = format!("`{}` has {what}, which has no machine code", self.func.name);
         Diagnostic::new(Code::NoMachineCode, message).at(self.func, loc)
+    }
+
+    /// The error for an instruction that the target has no code for.
+    pub fn refuse_instruction(&self, data: &ValueData) -> Diagnostic {
+        self.refuse(format_args!("`{}.{}`", data.op.name(), data.ty), data.loc)
     }
 
     fn add_uses(&mut self, uses: impl Iterator<Item = (Vreg, Option<Reg>)>) -> Run {
@@ -211,7 +316,11 @@ impl<'f> Selector<'f> {
     }
 }
 
-pub fn select<'f>(target: &mut impl Lower<'f>, layout: &Layout) -> Result<Listing> {
+pub fn is_compare(op: Op) -> bool {
+    op.info().result == tc_ir::Class::Bool && op.is_pure() && op.info().operands.len() == 2
+}
+
+pub fn select<'f>(target: &mut impl Calls<'f>, layout: &Layout) -> Result<Listing> {
     let epochs = target.selector().survey(layout);
     for (placed, &(start, end)) in layout.blocks.iter().zip(&epochs).rev() {
         let selector = target.selector();
@@ -238,15 +347,16 @@ pub fn select<'f>(target: &mut impl Lower<'f>, layout: &Layout) -> Result<Listin
 }
 
 /// Adds a block's steps, last first.
-fn select_block<'f>(target: &mut impl Lower<'f>, layout: &Layout, id: tc_ir::Block) -> Result<()> {
+fn select_block<'f>(target: &mut impl Calls<'f>, layout: &Layout, id: tc_ir::Block) -> Result<()> {
     let block = &target.selector().func[id];
     let first_step = target.selector().listing.steps.len();
+    target.selector().loc = block.exit_loc;
     let exit = reversed(target, |target| select_exit(target, layout, block))?;
     for &inst in block.insts.iter().rev() {
         let selector = target.selector();
         let facts = selector.facts[inst.index()];
         if facts.is_needed || selector.func[inst].op.has_effect() {
-            selector.epoch = facts.epoch;
+            (selector.epoch, selector.loc) = (facts.epoch, selector.func[inst].loc);
             reversed(target, |target| select_instruction(target, inst))?;
         }
     }
@@ -280,12 +390,12 @@ fn reversed<'f, L: Lower<'f>, T>(target: &mut L, add: impl FnOnce(&mut L) -> T) 
     result
 }
 
-fn select_instruction<'f>(target: &mut impl Lower<'f>, inst: Value) -> Result<()> {
+fn select_instruction<'f>(target: &mut impl Calls<'f>, inst: Value) -> Result<()> {
     let has_result = target.selector().func.ty(inst) != Type::VOID;
     let class = has_result.then(|| class_of(target, inst)).transpose()?;
     let is_pure = target.selector().func[inst].op.is_pure();
     let first_new = target.selector().listing.vregs.len();
-    let result = target.instruction(inst)?;
+    let result = lower(target, inst)?;
     let selector = target.selector();
     selector.facts[inst.index()].vreg = result;
     // A narrowing instruction is as wide as its operand, but only its result needs keeping.
@@ -298,8 +408,51 @@ fn select_instruction<'f>(target: &mut impl Lower<'f>, inst: Value) -> Result<()
     Ok(())
 }
 
-fn select_exit<'f>(
+/// Handles what is the same on every target, and leaves the rest to this one.
+fn lower<'f>(target: &mut impl Calls<'f>, inst: Value) -> Result<Option<Vreg>> {
+    let func = target.selector().func;
+    let data = &func[inst];
+    // Each operand's type is checked where it is defined, but that comes later.
+    for &arg in &data.args {
+        if func.ty(arg).is_vector() && func.ty(arg) != data.ty {
+            class_of(target, arg)?;
+        }
+    }
+    let selector = target.selector();
+    Ok(Some(match data.op {
+        Op::Call | Op::CallIndirect => return target.call(inst),
+        Op::CallResult => target.call_result(data),
+        // The call and the prologue act on these.
+        Op::ByValueParam => return Ok(None),
+        Op::ByValue | Op::Variadic | Op::ResultPointer | Op::ResultParam => {
+            selector.value(data.args[0])
+        }
+        Op::Alloc => {
+            let offset = selector.local(inst);
+            selector.recipe(Class::GENERAL, Recipe::Local(offset))
+        }
+        Op::GlobalAddr => selector.recipe(Class::GENERAL, Recipe::Address(data.symbol())),
+        op => {
+            selector.listing.has_dynamic_stack |= matches!(op, Op::StackAlloc | Op::StackRelease);
+            return target.instruction(inst);
+        }
+    }))
+}
+
+/// The intrinsic `data` as a pseudo-instruction, if `table` has one for it.
+pub fn by_pseudo<'f>(
     target: &mut impl Lower<'f>,
+    table: &'static [Pseudo],
+    data: &ValueData,
+) -> Option<Vreg> {
+    let (pseudo, class) = (crate::pseudo::find(table, data.op, data.ty)?, target.held(data.ty));
+    let selector = target.selector();
+    let uses = Vec::from_iter(data.args.iter().map(|&arg| selector.value(arg)));
+    Some(selector.pseudo(pseudo, data.ty, class, &uses))
+}
+
+fn select_exit<'f>(
+    target: &mut impl Calls<'f>,
     layout: &Layout,
     block: &tc_ir::BlockData,
 ) -> Result<Exit> {
@@ -323,7 +476,12 @@ fn select_exit<'f>(
 
 pub fn class_of<'f>(target: &mut impl Lower<'f>, value: Value) -> Result<Class> {
     let data = &target.selector().func[value];
-    let class = target.class(data.ty);
+    let is_held = match data.ty.scalar {
+        Scalar::Void | Scalar::Ref => false,
+        _ if data.ty.is_vector() => data.ty.space().is_none() && target.holds_vector(data.ty),
+        _ => true,
+    };
+    let class = is_held.then(|| target.held(data.ty));
     class.ok_or_else(|| target.selector().refuse(format_args!("the type {}", data.ty), data.loc))
 }
 

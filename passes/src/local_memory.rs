@@ -126,7 +126,7 @@ fn is_sized(func: &Function, inst: Value) -> bool {
     data.op == Op::Alloc && data.ty == Type::ptr(Space::Local) && func[data.args[0]].op != Op::Const
 }
 
-fn sized_arrays(kernel: &Function) -> Vec<(Value, Element)> {
+pub(crate) fn sized_arrays(kernel: &Function) -> Vec<(Value, Element)> {
     let arrays = kernel[Block::ENTRY].insts.iter().filter(|&&inst| is_sized(kernel, inst));
     let with_element = |&array: &Value| match kernel[array].imm {
         Imm::Element(element) => Some((array, Element::of(element))),

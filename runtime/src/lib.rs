@@ -9,6 +9,7 @@ mod device;
 mod gpu;
 mod interp;
 mod metal;
+pub mod object;
 mod opencl;
 pub mod pipeline;
 pub mod program;

@@ -7,29 +7,17 @@ mod process;
 use std::ffi::CString;
 
 use tc_ir::{
-    Block, Builder, Code, Compilation, CpuLevel, Diagnostic, Function, Global, Module, Op, Pointer,
-    Result, Scalar, Space, Type,
+    Block, Builder, Code, Compilation, Diagnostic, Function, Global, Module, Op, Pointer, Result,
+    Scalar, Space, Type,
 };
-use tc_native::MachineCode;
 pub use tc_native::host_level;
 
 pub use self::process::Process;
-use crate::tier;
 
 /// What C's `main` may take: `argc`, `argv` and `envp`.
 const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
 
-/// Optimises and compiles every function. This shares nothing between threads.
-pub fn compile(
-    module: &mut Module,
-    level: CpuLevel,
-    compilation: &mut Compilation,
-) -> Result<MachineCode> {
-    optimize(module, compilation);
-    tier::baseline(module, level, compilation)
-}
-
-fn optimize(module: &mut Module, compilation: &mut Compilation) {
+pub(crate) fn optimize(module: &mut Module, compilation: &mut Compilation) {
     // The compiler that made the program has taken whatever liberties its user allowed.
     compilation.options.strict_fp = true;
     if compilation.options.optimize {

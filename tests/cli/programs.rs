@@ -108,7 +108,11 @@ fn what_cannot_run_or_be_built_is_refused() {
         ("run programs/hello.tcir --device opencl", Code::KernelOption, "opencl"),
         ("run square.tcir --entrypoint square", Code::KernelOption, "--entrypoint"),
         ("run trap.tcir", Code::UnsupportedOnTarget, "`trap`"),
-        ("build square.tcir --target x86-64 -o square.o", Code::KernelInObject, "kernels"),
+        (
+            "build programs/abi.tcir --target x86-64 -o a.o --header a.h",
+            Code::KernelOption,
+            "--header",
+        ),
         ("build square.tcir --target x86-64 -o square.tcir", Code::OutputIsInput, "square.tcir"),
     ] {
         assert_contains(&sandbox.refuses(line, code), &[culprit]);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tc_ir::{CpuLevel, Result};
+use tc_ir::{CpuLevel, Platform, Result};
 use tc_runtime::pipeline::{self, CpuSettings, DeviceName};
 use tc_runtime::{Argument, Buffer, Device, Program, Tier};
 
@@ -25,7 +25,7 @@ impl Target {
     /// Those that this host has; says which it lacks.
     pub fn available() -> Vec<Target> {
         let mut targets = vec![Target::Interp];
-        for level in CpuLevel::ALL {
+        for &level in Platform::HOST.processor.levels() {
             if Target::Cpu(level).is_present() {
                 targets.push(Target::Cpu(level));
             } else {

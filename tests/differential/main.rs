@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, LazyLock};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use tc_ir::{Compilation, CpuLevel, Options};
+use tc_ir::{Compilation, CpuLevel, Options, Platform};
 
 use devices::Target;
 use kernel::Kernel;
@@ -34,7 +34,8 @@ fn main() -> ExitCode {
     }
     let twins = kernel::all().into_iter().filter(Kernel::has_kotlin_twin).count();
     assert_eq!(twins, kernel::KOTLIN_TWINS.matches("\nfun ").count(), "one twin each");
-    for level in [CpuLevel::Avx2, CpuLevel::Avx512] {
+    let levels = Platform::HOST.processor.levels().iter().copied();
+    for level in levels.filter(|level| level.vector_bytes().is_some()) {
         let name = format!("nine_in_ten_parallel_kernels_vectorise_for_{}", level.name());
         let trial = Trial::test(name, move || most_kernels_vectorise(level));
         trials.push(trial.with_ignored_flag(!Target::Cpu(level).is_present()));

@@ -10,7 +10,7 @@ mod translate;
 pub use headers::{CUDA_PRELUDE, headers};
 pub use kernel::Kernels;
 pub use rust::{RustKernels, in_rust_terms};
-use tc_ir::{Module, Result};
+use tc_ir::{Module, Platform, Result};
 pub use tc_libllvm::{VERSIONS, load, load_preferring};
 pub use translate::RUST_ENTRY_PREFIX;
 
@@ -44,14 +44,14 @@ impl LlvmModule {
         Kernels::new(&self.ir)
     }
 
-    /// Translates everything, for the host's C calling convention. What tc's IR cannot express
+    /// Translates everything, for the platform's C calling convention. What tc's IR cannot express
     /// is refused with [`Code::UnsupportedLlvm`](tc_ir::Code::UnsupportedLlvm).
-    pub fn program(&self) -> Result<Module> {
-        program::translate(&self.ir)
+    pub fn program(&self, platform: Platform) -> Result<Module> {
+        program::translate(&self.ir, platform)
     }
 
     /// Refuses a program with an exported function that other compilers' code could not call.
-    pub fn check_exports(&self) -> Result<()> {
-        program::check_exports(&self.ir)
+    pub fn check_exports(&self, platform: Platform) -> Result<()> {
+        program::check_exports(&self.ir, platform)
     }
 }

@@ -1,19 +1,27 @@
 //! A whole module as a program: its functions, data, externals and constructors.
 
-use tc_ir::{External, Module, Result};
+use tc_ir::{External, Module, Platform, Result};
 use tc_libllvm::{self as ll, Linkage};
 
 use super::translate::{Mode, Translator, check_c_convention, unsupported};
 
-pub fn translate(ir: &ll::Module) -> Result<Module> {
-    if !ir.is_for_x86_64() {
-        let error = unsupported(format_args!("a program for {}", ir.triple()));
-        return Err(error.with_hint("compile it for x86-64, or mark a function as a kernel"));
+pub fn translate(ir: &ll::Module, platform: Platform) -> Result<Module> {
+    if !ir.is_for(platform) {
+        let error = unsupported(format_args!(
+            "a program for {} as one for {}",
+            ir.triple(),
+            platform.triple()
+        ));
+        let hint = format!(
+            "compile it with --target={}, or mark a function as a kernel",
+            platform.triple()
+        );
+        return Err(error.with_hint(hint));
     }
     if !ir.assembly().trim().is_empty() {
         return Err(unsupported("assembly outside a function"));
     }
-    let mut translator = Translator::new(ir, Mode::Program)?;
+    let mut translator = Translator::new(ir, Mode::Program(platform))?;
     let mut module = Module::default();
     for function in ir.functions() {
         if translator.is_defined(function) {
@@ -40,11 +48,17 @@ pub fn translate(ir: &ll::Module) -> Result<Module> {
     Ok(module)
 }
 
-pub fn check_exports(ir: &ll::Module) -> Result<()> {
+pub fn check_exports(ir: &ll::Module, platform: Platform) -> Result<()> {
     let defined = ir.functions().filter(|function| !function.is_declaration());
     defined.filter(|function| function.linkage() != Linkage::Internal).try_for_each(|function| {
         let result = function.value_type().result();
-        check_c_convention(function, &function.name(), function.params(), result)
+        check_c_convention(
+            Mode::Program(platform),
+            function,
+            &function.name(),
+            function.params(),
+            result,
+        )
     })
 }
 

@@ -94,6 +94,8 @@ fn check_result(op: Op, ty: Type) -> Checked {
         Class::Any => (ty != Type::VOID || op.has_effect(), "a value"),
     };
     ensure!(fits, "the result of `{}` must be {expected}, not {ty}", op.name());
+    let is_overload = op.intrinsic().is_none_or(|it| it.takes(ty.scalar));
+    ensure!(is_overload, "`{}` does not take {}", op.name(), ty.lane());
     if ty == Type::VOID { Ok(()) } else { check_data_type(ty) }
 }
 

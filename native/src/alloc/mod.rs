@@ -11,10 +11,12 @@ mod moves;
 mod slots;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use crate::layout::{Layout, Position};
 use crate::listing::{Listing, Step, Use, Vreg};
 use crate::liveness::Liveness;
+use crate::pseudo::Constraints;
 use crate::registers::{Class, Reg, RegSet, Registers};
 use moves::Sequencer;
 pub use moves::{Move, Place};
@@ -232,6 +234,26 @@ impl<'a> Allocator<'a> {
         // Only now, as a spill for the result must not land on an operand that is yet to be read.
         self.release_slots(uses);
         reg
+    }
+
+    /// Does a whole step whose operands all go in registers. Returns the result's, and theirs.
+    pub fn assign(
+        &mut self,
+        constraints: Constraints,
+        uses: &[Use],
+    ) -> (Option<Reg>, SmallVec<[Reg; 4]>) {
+        let is_in_place = matches!(constraints, Constraints::InPlace);
+        let read = uses[usize::from(is_in_place)..].iter();
+        let mut operands: SmallVec<_> = read.map(|operand| self.register(operand)).collect();
+        let chosen = match constraints {
+            Constraints::InPlace => Some(self.overwrite(&uses[0])),
+            Constraints::Apart => Some(self.early_result()),
+            Constraints::Free | Constraints::Fixed(..) => None,
+        };
+        if let Some(first) = chosen.filter(|_| is_in_place) {
+            operands.insert(0, first);
+        }
+        (self.finish(chosen), operands)
     }
 
     /// Carries out [`Action::Pin`](crate::listing::Action::Pin).

@@ -7,18 +7,16 @@
 use tc_ir::{CpuLevel, Symbol};
 
 use super::encode::{Form, Memory, Operand, WriteMask, encode};
-use super::inst::{ABOVE, Inst, NOT_EQUAL, Selection};
+use super::inst::{ABOVE, Inst, NOT_EQUAL};
 use super::table::Opcode::*;
-use super::{GENERAL_ARGUMENTS, LOCALS, R11, RAX, RBP, RSP, VECTOR_ARGUMENTS, vector_register};
+use super::{GENERAL_ARGUMENTS, R11, RAX, RBP, RSP, VECTOR_ARGUMENTS};
 use crate::alloc::{Allocator, Move, Place};
 use crate::buffer::{ALIGNMENT, Buffer, Label, Referent, Section};
 use crate::code::Reference;
-use crate::emit::Assembler as _;
+use crate::emit::{Assembler as _, PROBE_BYTES};
+use crate::function::Body;
 use crate::listing::{Condition, Listing, Recipe, Use};
 use crate::registers::{Bank, Class, Reg, RegSet};
-
-/// A frame is touched at this interval as it grows, so that it cannot step over a guard page.
-const PROBE_BYTES: u32 = 2048;
 
 const LOOP_ALIGNMENT: usize = 32;
 
@@ -36,26 +34,26 @@ const NOPS: [&[u8]; 9] = [
 ];
 
 pub struct Assembler<'a> {
-    pub buffer: Buffer,
+    buffer: &'a mut Buffer,
     pub listing: &'a Listing,
-    selection: &'a Selection,
+    insts: &'a [Inst],
     pub level: CpuLevel,
+    locals: Option<Reg>,
     has_wide_vectors: bool,
+    returns_wide_vector: bool,
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(
-        listing: &'a Listing,
-        selection: &'a Selection,
-        level: CpuLevel,
-        buffer: Buffer,
-    ) -> Self {
+    pub fn new(body: &'a Body, insts: &'a [Inst], buffer: &'a mut Buffer) -> Self {
+        let &Body { func, level, listing, locals, .. } = body;
         let has_wide_vectors = listing.vregs.values().any(|data| data.class.bytes > 16);
-        Assembler { buffer, listing, selection, level, has_wide_vectors }
+        let returns_wide_vector =
+            func.results.iter().any(|&ty| super::select::held(ty, level).bytes > 16);
+        Assembler { buffer, listing, insts, level, locals, has_wide_vectors, returns_wide_vector }
     }
 
     pub fn masked(&mut self, form: Form, operands: &[Operand], mask: Option<WriteMask>) {
-        encode(&mut self.buffer, self.level, form, operands, mask);
+        encode(self.buffer, self.level, form, operands, mask);
     }
 
     fn put(&mut self, form: Form, operands: &[Operand]) {
@@ -69,16 +67,11 @@ impl<'a> Assembler<'a> {
 
     /// What holds the stack pointer as the prologue left it.
     pub fn locals_base(&self) -> Reg {
-        if self.selection.has_dynamic_stack { LOCALS } else { RSP }
-    }
-
-    /// The distance from there to the locals.
-    pub fn locals_start(&self) -> u32 {
-        self.selection.outgoing_bytes.next_multiple_of(ALIGNMENT as u32)
+        self.locals.unwrap_or(RSP)
     }
 
     pub fn local(&self, offset: u32) -> Operand {
-        Operand::at(self.locals_base(), (self.locals_start() + offset) as i32)
+        Operand::at(self.locals_base(), (self.listing.locals_start() + offset) as i32)
     }
 
     pub fn pooled(&mut self, recipe: Recipe, bytes: u8, broadcast: bool) -> Operand {
@@ -135,42 +128,9 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Writes the epilogue here, and then the prologue in its own section.
-    pub fn frame(&mut self, local_bytes: u32, mut saved: RegSet) {
-        let bytes = self.locals_start() + local_bytes.next_multiple_of(ALIGNMENT as u32);
-        let moves_stack = bytes > 0 || self.selection.calls || self.selection.has_dynamic_stack;
-        if self.selection.has_dynamic_stack {
-            saved.insert(LOCALS);
-        }
-        let saved: Vec<Reg> = saved.iter().collect();
-        if !self.selection.returns_wide_vector {
-            self.leave_avx();
-        }
-        if moves_stack {
-            self.put(Lea.sized(8), &[Operand::Reg(RSP), Operand::at(RBP, -8 * saved.len() as i32)]);
-        }
-        saved.iter().rev().chain([&RBP]).for_each(|&reg| self.put_on(Pop.sized(8), reg));
-        self.put(Ret.sized(8), &[]);
-
-        self.buffer.switch(Section::Entry);
-        self.put_on(Push.sized(8), RBP);
-        self.put(Mov.sized(8), &[Operand::Reg(RBP), Operand::Reg(RSP)]);
-        saved.iter().for_each(|&reg| self.put_on(Push.sized(8), reg));
-        if moves_stack {
-            self.put_on(AndImm.sized(8).with(-(ALIGNMENT as i64)), RSP);
-            self.grow_stack(bytes);
-        }
-        if self.selection.has_dynamic_stack {
-            self.put(Mov.sized(8), &[Operand::Reg(LOCALS), Operand::Reg(RSP)]);
-        }
-        if let Some(offset) = self.selection.saved_arguments {
-            self.save_arguments(offset);
-        }
-    }
-
     fn save_arguments(&mut self, mut offset: u32) {
         let general = GENERAL_ARGUMENTS.map(|reg| (Store.sized(8), reg));
-        let vectors = (0..VECTOR_ARGUMENTS).map(|n| (MovupsTo.sized(16), vector_register(n)));
+        let vectors = VECTOR_ARGUMENTS.map(|reg| (MovupsTo.sized(16), reg));
         for (store, reg) in general.into_iter().chain(vectors) {
             self.put(store, &[self.local(offset), Operand::Reg(reg)]);
             offset += u32::from(store.size);
@@ -191,7 +151,7 @@ impl<'a> Assembler<'a> {
         self.jump(Some(ABOVE), again);
         self.put(Mov.sized(8), &[rsp, r11]);
         self.put(Mov.sized(8), &probe);
-        self.put(Lea.sized(8), &[rax, Operand::at(RSP, self.locals_start() as i32)]);
+        self.put(Lea.sized(8), &[rax, Operand::at(RSP, self.listing.locals_start() as i32)]);
     }
 
     fn grow_stack(&mut self, bytes: u32) {
@@ -212,7 +172,7 @@ impl<'a> Assembler<'a> {
 
 impl crate::emit::Assembler for Assembler<'_> {
     fn buffer(&mut self) -> &mut Buffer {
-        &mut self.buffer
+        self.buffer
     }
 
     fn transfer(&mut self, Move { class, to, from }: Move) {
@@ -235,7 +195,7 @@ impl crate::emit::Assembler for Assembler<'_> {
     }
 
     fn instruction(&mut self, number: u32, uses: &[Use], allocator: &mut Allocator) {
-        match self.selection.insts[number as usize] {
+        match self.insts[number as usize] {
             Inst::Operation(operation) => return self.operation(&operation, uses, allocator),
             Inst::Pinned(form, reg) => self.put_on(form, reg),
             Inst::CompareExchange { is_wide } => {
@@ -247,7 +207,7 @@ impl crate::emit::Assembler for Assembler<'_> {
             Inst::CopyBytes => self.buffer.bytes.extend([0xF3, 0xA4]),
             Inst::GrowStack => self.grow_stack_by_rax(),
             Inst::ShrinkStack => {
-                let top = Operand::at(RAX, -(self.locals_start() as i32));
+                let top = Operand::at(RAX, -(self.listing.locals_start() as i32));
                 self.put(Lea.sized(8), &[Operand::Reg(RSP), top]);
             }
             Inst::Trap => self.buffer.bytes.extend([0x0F, 0x0B]),
@@ -274,6 +234,36 @@ impl crate::emit::Assembler for Assembler<'_> {
         let end = bytes.len().next_multiple_of(LOOP_ALIGNMENT);
         while bytes.len() < end {
             bytes.extend_from_slice(NOPS[(end - bytes.len()).min(NOPS.len()) - 1]);
+        }
+    }
+
+    fn frame(&mut self, bytes: u32, saved: RegSet) {
+        let moves_stack = bytes > 0 || self.listing.calls || self.locals.is_some();
+        let saved: Vec<Reg> = saved.iter().collect();
+        if !self.returns_wide_vector {
+            self.leave_avx();
+        }
+        if moves_stack {
+            self.put(Lea.sized(8), &[Operand::Reg(RSP), Operand::at(RBP, -8 * saved.len() as i32)]);
+        }
+        saved.iter().rev().chain([&RBP]).for_each(|&reg| self.put_on(Pop.sized(8), reg));
+        self.buffer.frame.returns_at = self.buffer.bytes.len() as u32;
+        self.put(Ret.sized(8), &[]);
+
+        self.buffer.switch(Section::Entry);
+        self.put_on(Push.sized(8), RBP);
+        self.put(Mov.sized(8), &[Operand::Reg(RBP), Operand::Reg(RSP)]);
+        saved.iter().for_each(|&reg| self.put_on(Push.sized(8), reg));
+        self.buffer.frame.saved_at = self.buffer.bytes.len() as u32;
+        if moves_stack {
+            self.put_on(AndImm.sized(8).with(-(ALIGNMENT as i64)), RSP);
+            self.grow_stack(bytes);
+        }
+        if let Some(locals) = self.locals {
+            self.put(Mov.sized(8), &[Operand::Reg(locals), Operand::Reg(RSP)]);
+        }
+        if let Some(offset) = self.listing.saved_arguments {
+            self.save_arguments(offset);
         }
     }
 }

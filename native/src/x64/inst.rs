@@ -3,7 +3,7 @@
 use tc_ir::Symbol;
 
 use super::encode::Form;
-use crate::listing::Condition;
+use crate::listing::{Base, Condition};
 use crate::registers::Reg;
 
 pub const BELOW: Condition = Condition(0x2);
@@ -16,16 +16,6 @@ pub const LESS: Condition = Condition(0xC);
 pub const GREATER_OR_EQUAL: Condition = Condition(0xD);
 pub const LESS_OR_EQUAL: Condition = Condition(0xE);
 pub const GREATER: Condition = Condition(0xF);
-
-/// What an address starts from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Base {
-    Register,
-    Locals,
-    /// The arguments on the stack: this function's own, and those of its calls.
-    Incoming,
-    Outgoing,
-}
 
 /// A memory operand, without its registers.
 #[derive(Clone, Copy)]
@@ -79,16 +69,4 @@ pub enum Inst {
     /// Frees what lies below the address in `rax`.
     ShrinkStack,
     Trap,
-}
-
-/// What selection leaves for the assembler besides the listing.
-#[derive(Default)]
-pub struct Selection {
-    pub insts: Vec<Inst>,
-    pub outgoing_bytes: u32,
-    pub calls: bool,
-    pub returns_wide_vector: bool,
-    pub has_dynamic_stack: bool,
-    /// Where among the locals the prologue saves the argument registers, for a `va_list`.
-    pub saved_arguments: Option<u32>,
 }

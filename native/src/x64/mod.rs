@@ -13,24 +13,25 @@ mod encode;
 #[cfg(test)]
 mod encoding_tests;
 mod inst;
-pub mod link;
+mod link;
 mod operands;
+mod pseudos;
 mod row;
 mod select;
 mod table;
 
-use std::cell::Cell;
+use tc_ir::{CpuLevel, Op, Result, Type};
 
-use tc_ir::{CpuLevel, Function, Result};
-
-use crate::MachineCode;
-use crate::alloc::Allocator;
 use crate::buffer::Buffer;
+use crate::function::{Body, Target};
 use crate::layout::Layout;
 use crate::listing::Listing;
-use crate::liveness::Liveness;
-use crate::registers::{Bank, Reg, RegSet, Registers};
+use crate::registers::{Reg, RegSet, Registers};
+use crate::select::Selector;
+use crate::unwind::Linkage;
 use assembler::Assembler;
+use inst::Inst;
+pub use link::LINKER;
 
 // General registers have their own numbers; masks start at 16, and vectors at 32.
 const RAX: Reg = Reg(0);
@@ -47,18 +48,15 @@ const R10: Reg = Reg(10);
 const R11: Reg = Reg(11);
 
 const GENERAL_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-const VECTOR_ARGUMENTS: u8 = 8;
-
-/// Points to the locals of a function whose stack pointer moves as it runs.
-const LOCALS: Reg = RBX;
+const VECTOR_ARGUMENTS: [Reg; 8] = vector_register(0).and_next();
 
 const PRESERVED: RegSet = RegSet::of(&[RBX, Reg(12), Reg(13), Reg(14), Reg(15)]);
 
-fn mask_register(number: u8) -> Reg {
+const fn mask_register(number: u8) -> Reg {
     Reg(16 + number)
 }
 
-fn vector_register(number: u8) -> Reg {
+const fn vector_register(number: u8) -> Reg {
     Reg(32 + number)
 }
 
@@ -67,13 +65,17 @@ fn number(reg: Reg) -> u8 {
     if reg.0 < 32 { reg.0 % 16 } else { reg.0 - 32 }
 }
 
-pub fn registers(level: CpuLevel) -> Registers {
-    let general = RegSet(0xFFFF) - RegSet::of(&[RSP, RBP]);
-    let vectors = RegSet(((1 << level.vector_registers()) - 1) << vector_register(0).0);
-    // `k0` cannot mask an instruction.
-    let masks = RegSet(0x7F << mask_register(1).0);
-    Registers { banks: [general, vectors, masks], preserved: PRESERVED }
-}
+pub static LINKAGE: Linkage = Linkage {
+    dwarf_number: |reg| {
+        [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.0)).map_or(reg.0.into(), |&it| it)
+    },
+    stack_pointer: RSP,
+    frame_pointer: RBP,
+    return_address: 16,
+    entry_bytes: 8,
+    prologue: [1, 4],
+    return_bytes: 1,
+};
 
 /// The best level that this processor and its operating system support.
 #[cfg(all(target_arch = "x86_64", unix))]
@@ -96,36 +98,36 @@ pub fn host_level() -> Option<CpuLevel> {
     None
 }
 
-/// The largest vectors of a compilation, empty. Each thread keeps them for its next function.
-#[derive(Default)]
-struct Scratch {
-    listing: Listing,
-    insts: Vec<inst::Inst>,
-    buffer: Buffer,
+/// A row computes narrow integers in 32 bits, with garbage that an intrinsic might not ignore.
+pub fn selects(op: Op, ty: Type, level: CpuLevel) -> bool {
+    ty.scalar.bits() >= 32 && row::choice(op, ty, level).plain.is_some()
+        || crate::pseudo::find(pseudos::PSEUDOS, op, ty).is_some()
 }
 
-thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
+pub struct X64;
 
-pub fn compile(
-    func: &Function,
-    level: CpuLevel,
-    mut registers: Registers,
-    code: &mut MachineCode,
-) -> Result<()> {
-    let layout = Layout::new(func);
-    let Scratch { listing, insts, buffer } = SCRATCH.take();
-    let (mut listing, mut selection) = select::select(func, &layout, level, listing, insts)?;
-    if selection.has_dynamic_stack {
-        registers.banks[Bank::General as usize].remove(LOCALS);
+impl Target for X64 {
+    type Inst = Inst;
+
+    const LOCALS: Reg = RBX;
+
+    fn registers(level: CpuLevel) -> Registers {
+        let general = RegSet(0xFFFF) - RegSet::of(&[RSP, RBP]);
+        let vectors = RegSet(((1 << level.vector_registers()) - 1) << vector_register(0).0);
+        // `k0` cannot mask an instruction.
+        let masks = RegSet(0x7F << mask_register(1).0);
+        Registers { banks: [general, vectors, masks], preserved: PRESERVED }
     }
-    let liveness = Liveness::new(&mut listing, &layout);
-    let mut allocator = Allocator::new(&listing, &layout, &liveness, registers);
-    let mut assembler = Assembler::new(&listing, &selection, level, buffer);
-    crate::emit::emit_body(&listing, &layout, &mut allocator, &mut assembler);
-    assembler.frame(allocator.local_bytes(), allocator.saved());
-    assembler.buffer.finish(func, code, encode::patch);
-    let buffer = assembler.buffer.recycled();
-    selection.insts.clear();
-    SCRATCH.set(Scratch { listing: listing.recycled(), insts: selection.insts, buffer });
-    Ok(())
+
+    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<Listing> {
+        select::select(selector, layout, insts)
+    }
+
+    fn assemble(body: &Body, insts: &[Inst], buffer: &mut Buffer) {
+        body.write(&mut Assembler::new(body, insts, buffer));
+    }
+
+    fn patch(bytes: &mut [u8], distance: i64) {
+        encode::patch(bytes, distance);
+    }
 }

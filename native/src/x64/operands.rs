@@ -6,13 +6,13 @@
 
 use super::assembler::Assembler;
 use super::encode::{Form, Memory, Operand, WriteMask};
-use super::inst::{Addressing, Base, Masking, Operation};
+use super::inst::{Addressing, Masking, Operation};
 use super::row::{Field, Flags, Kind};
 use super::table::Opcode;
 use super::{RAX, RBP, RSP};
 use crate::alloc::{Allocator, Place};
 use crate::emit::Assembler as _;
-use crate::listing::{Recipe, Use};
+use crate::listing::{Base, Recipe, Use};
 use crate::registers::Reg;
 
 #[derive(Clone, Copy)]
@@ -112,7 +112,7 @@ impl Assembler<'_> {
         let Addressing { base, scale, displacement, broadcast } = addressing;
         let (base, offset) = match base {
             Base::Register => (next_register(), 0),
-            Base::Locals => (self.locals_base(), self.locals_start() as i32),
+            Base::Locals => (self.locals_base(), self.listing.locals_start() as i32),
             // Above the saved frame pointer and the return address.
             Base::Incoming => (RBP, 16),
             Base::Outgoing => (RSP, 0),

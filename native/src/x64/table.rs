@@ -52,7 +52,7 @@ macro_rules! operands {
 macro_rules! instructions {
     ($($name:ident $mnemonic:literal $form:ident $kinds:tt $sizes:ident
         [$prefix:ident $map:ident $opcode:literal $(/ $digit:literal)? $width:ident] $span:ident
-        $($flag:ident)+ $(=> $($op:ident $shape:ident),+)?;)*) => {
+        $($flag:ident)+ $(=> $($op:ident $shape:ident $(if $feature:literal)?),+)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Opcode { $($name),* }
 
@@ -72,7 +72,7 @@ macro_rules! instructions {
             width: Width::$width,
             span: $span,
             flags: Flags::empty()$(.union(Flags::$flag))+,
-            selects: &[$($((Op::$op, Shape::$shape)),+)?],
+            selects: &[$($($(#[cfg(feature = $feature)])? (Op::$op, Shape::$shape)),+)?],
         }),*];
     };
 }
@@ -98,7 +98,7 @@ instructions! {
     Movsx16      "movsx"        Rm(G G)     DQ  [Np M0F 0xBF WS]     M2      LEGACY;
     Movsxd       "movsxd"       Rm(G G)     Q   [Np M00 0x63 W1]     M4      LEGACY;
     Lea          "lea"          Rm(G G)     DQ  [Np M00 0x8D WS]     FULL    LEGACY MEMORY;
-    Add          "add"          Rvm(G G G)  DQ  [Np M00 0x03 WS]     FULL    LEGACY COMMUTES => Iadd Int;
+    Add          "add"          Rvm(G G G)  DQ  [Np M00 0x03 WS]     FULL    LEGACY COMMUTES => Iadd Int, MyAdd Int if "example-intrinsics";
     AddImm       "add"          Vm(G G)     DQ  [Np M00 0x81/0 WS]   NONE    LEGACY IMM32 SHORT => Iadd Int;
     Or           "or"           Rvm(G G G)  DQ  [Np M00 0x0B WS]     FULL    LEGACY COMMUTES => Or Int;
     OrImm        "or"           Vm(G G)     DQ  [Np M00 0x81/1 WS]   NONE    LEGACY IMM32 SHORT => Or Int;
@@ -125,6 +125,8 @@ instructions! {
     SarImm       "sar"          Vm(G G)     DQ  [Np M00 0xC1/7 WS]   NONE    LEGACY IMM8 => Sshr Int;
     SarCl        "sar"          M(G)        DQ  [Np M00 0xD3/7 WS]   FULL    LEGACY;
     Sarx         "sarx"         Rmv(G G G)  DQ  [F3 M38 0xF7 WS]     FULL    VEX => Sshr Int;
+    RolImm       "rol"          Vm(G G)     DQ  [Np M00 0xC1/0 WS]   NONE    LEGACY IMM8 => Rotl Int;
+    RolCl        "rol"          M(G)        DQ  [Np M00 0xD3/0 WS]   FULL    LEGACY;
     Popcnt       "popcnt"       Rm(G G)     DQ  [F3 M0F 0xB8 WS]     FULL    LEGACY V3 => Popcount Int;
     Tzcnt        "tzcnt"        Rm(G G)     DQ  [F3 M0F 0xBC WS]     FULL    LEGACY V3 => Ctz Int;
     Lzcnt        "lzcnt"        Rm(G G)     DQ  [F3 M0F 0xBD WS]     FULL    LEGACY V3 => Clz Int;
@@ -136,6 +138,7 @@ instructions! {
     Push         "push"         O(G)        Q   [Np M00 0x50 W0]     NONE    LEGACY;
     Pop          "pop"          O(G)        Q   [Np M00 0x58 W0]     NONE    LEGACY;
     Call         "call"         M(G)        Q   [Np M00 0xFF/2 W0]   FULL    LEGACY;
+    Cpuid        "cpuid"        Bare()      D   [Np M0F 0xA2 W0]     NONE    LEGACY;
     Ret          "ret"          Bare()      Q   [Np M00 0xC3 W0]     NONE    LEGACY;
 
     // Moves of floats and vectors.
@@ -220,16 +223,16 @@ instructions! {
     Roundsd      "roundsd"      Rvm(V V V)  X   [P66 M3A 0x0B WE]    M8      AVX IMM8;
     Roundps      "roundps"      Rm(V V)     XYZ [P66 M3A 0x08 W0]    FULL    AVX LANES IMM8;
     Roundpd      "roundpd"      Rm(V V)     XYZ [P66 M3A 0x09 WE]    FULL    AVX LANES IMM8;
-    Fmadd132ss   "fmadd132ss"   Rvm(V V V)  X   [P66 M38 0x99 W0]    M4      AVX FMA;
+    Fmadd132ss   "fmadd132ss"   Rvm(V V V)  X   [P66 M38 0x99 W0]    M4      AVX FMA => Fma F32;
     Fmadd213ss   "fmadd213ss"   Rvm(V V V)  X   [P66 M38 0xA9 W0]    M4      AVX;
     Fmadd231ss   "fmadd231ss"   Rvm(V V V)  X   [P66 M38 0xB9 W0]    M4      AVX;
-    Fmadd132sd   "fmadd132sd"   Rvm(V V V)  X   [P66 M38 0x99 W1]    M8      AVX FMA;
+    Fmadd132sd   "fmadd132sd"   Rvm(V V V)  X   [P66 M38 0x99 W1]    M8      AVX FMA => Fma F64;
     Fmadd213sd   "fmadd213sd"   Rvm(V V V)  X   [P66 M38 0xA9 W1]    M8      AVX;
     Fmadd231sd   "fmadd231sd"   Rvm(V V V)  X   [P66 M38 0xB9 W1]    M8      AVX;
-    Fmadd132ps   "fmadd132ps"   Rvm(V V V)  XYZ [P66 M38 0x98 W0]    FULL    AVX LANES FMA;
+    Fmadd132ps   "fmadd132ps"   Rvm(V V V)  XYZ [P66 M38 0x98 W0]    FULL    AVX LANES FMA => Fma F32x;
     Fmadd213ps   "fmadd213ps"   Rvm(V V V)  XYZ [P66 M38 0xA8 W0]    FULL    AVX LANES;
     Fmadd231ps   "fmadd231ps"   Rvm(V V V)  XYZ [P66 M38 0xB8 W0]    FULL    AVX LANES;
-    Fmadd132pd   "fmadd132pd"   Rvm(V V V)  XYZ [P66 M38 0x98 W1]    FULL    AVX LANES FMA;
+    Fmadd132pd   "fmadd132pd"   Rvm(V V V)  XYZ [P66 M38 0x98 W1]    FULL    AVX LANES FMA => Fma F64x;
     Fmadd213pd   "fmadd213pd"   Rvm(V V V)  XYZ [P66 M38 0xA8 W1]    FULL    AVX LANES;
     Fmadd231pd   "fmadd231pd"   Rvm(V V V)  XYZ [P66 M38 0xB8 W1]    FULL    AVX LANES;
     Fmsub132ss   "fmsub132ss"   Rvm(V V V)  X   [P66 M38 0x9B W0]    M4      AVX FMA;
@@ -326,6 +329,8 @@ instructions! {
     Psraq        "psraq"        Vm(V V)     XYZ [P66 M0F 0x72/4 W1]  NONE    EVEX IMM8 => Sshr I64x;
     Pabsd        "pabsd"        Rm(V V)     XYZ [P66 M38 0x1E W0]    FULL    AVX LANES => Iabs I32x;
     Pabsq        "pabsq"        Rm(V V)     XYZ [P66 M38 0x1F W1]    FULL    EVEX LANES => Iabs I64x;
+    Prolvd       "prolvd"       Rvm(V V V)  XYZ [P66 M38 0x15 W0]    FULL    EVEX LANES => Rotl I32x;
+    Prolvq       "prolvq"       Rvm(V V V)  XYZ [P66 M38 0x15 W1]    FULL    EVEX LANES => Rotl I64x;
     Plzcntd      "plzcntd"      Rm(V V)     XYZ [P66 M38 0x44 W0]    FULL    EVEX LANES => Clz I32x;
     Plzcntq      "plzcntq"      Rm(V V)     XYZ [P66 M38 0x44 W1]    FULL    EVEX LANES => Clz I64x;
 

@@ -64,7 +64,7 @@ fn two_results_are_a_c_struct() {
     #[derive(Debug, PartialEq)]
     struct Pair(i64, f64);
     let module = parse("func f(%x: f64, %n: i64) -> i64, f64 {\nb0:\n return %n, %x\n}");
-    let code = load(&module, CpuLevel::Generic, None);
+    let code = load(&module, LOWEST, None);
     // SAFETY: this is the function's type in C.
     let f =
         unsafe { std::mem::transmute::<*const u8, extern "C" fn(f64, i64) -> Pair>(code.entry) };
@@ -91,7 +91,7 @@ fn recursion_and_function_addresses() {
            return %sum
          }",
     );
-    let code = load(&module, CpuLevel::Generic, None);
+    let code = load(&module, LOWEST, None);
     // SAFETY: this is the function's type in C.
     let fib = unsafe { std::mem::transmute::<*const u8, extern "C" fn(i32) -> i64>(code.entry) };
     assert_eq!(fib(20), 6765);
@@ -108,8 +108,6 @@ fn the_c_library_is_reachable() {
     b.ret(&[]);
     let (mut to, mut from) = (*b"....", *b"abcd");
     // SAFETY: the function touches three bytes of each.
-    unsafe {
-        load(&module_of(func), CpuLevel::Generic, None).call(&[to.as_mut_ptr(), from.as_mut_ptr()])
-    };
+    unsafe { load(&module_of(func), LOWEST, None).call(&[to.as_mut_ptr(), from.as_mut_ptr()]) };
     assert_eq!((&to, &from), (b"abc.", b"***d"));
 }

@@ -82,7 +82,7 @@ fn every_parallel_move_of_four_values() {
 
 #[test]
 fn more_live_values_than_liveness_has_bits() {
-    check(CpuLevel::Generic, None, |b, buffer| {
+    check(LOWEST, None, |b, buffer| {
         let invariants = load_all(b, buffer, Type::I32, 1100);
         let end = repeat(b, 3, &invariants, |b, old| {
             let rotated = old.iter().cycle().skip(1);
@@ -103,7 +103,7 @@ fn deeply_nested_loops() {
             vec![b.op(Op::Iadd, &[inner, sum])]
         })[0]
     }
-    check(CpuLevel::Generic, None, |b, buffer| {
+    check(LOWEST, None, |b, buffer| {
         let start = load_all(b, buffer, Type::I32, 1)[0];
         let end = nest(b, 40, start);
         store_all(b, buffer, &[end]);
@@ -115,7 +115,7 @@ fn deeply_nested_loops() {
 #[test]
 fn a_graph_in_which_liveness_does_not_settle() {
     const RUNGS: usize = 40;
-    check(CpuLevel::Generic, None, |b, buffer| {
+    check(LOWEST, None, |b, buffer| {
         let [kept, positive] = load_all(b, buffer, Type::I32, 2)[..] else { unreachable!() };
         let blocks = [(); RUNGS + 1].map(|()| b.add_block());
         let steps = blocks.map(|block| b.add_param(block, Type::I32));
@@ -155,7 +155,7 @@ fn a_load_is_not_absorbed_past_a_store() {
 #[test]
 fn a_wide_switch_finds_each_case() {
     for ty in [Type::I8, Type::I32, Type::I64] {
-        check(CpuLevel::Generic, None, |b, buffer| {
+        check(LOWEST, None, |b, buffer| {
             let start = [b.int(ty, -128), b.int(Type::I32, 0)];
             let end = repeat(b, 256, &start, |b, old| {
                 let (join, cases) =

@@ -9,7 +9,7 @@ use tc_native::MachineCode;
 use crate::*;
 
 fn compiled(text: &str) -> MachineCode {
-    tc_native::compile(&legalized(&parse(text), CpuLevel::Generic), CpuLevel::Generic).unwrap()
+    tc_native::compile(&legalized(&parse(text), LOWEST), LOWEST).unwrap()
 }
 
 /// Calls a function from nothing to an `i32`.
@@ -99,7 +99,7 @@ fn a_swapped_function_serves_direct_calls_and_old_pointers() {
 fn globals_past_a_limit_are_refused() {
     for global in ["[] zeros 18446744073709551615", "[] zeros 2000000000", "[1] align 8192"] {
         let module = parse(&format!("global g: global i8 = {global}"));
-        let error = tc_native::compile(&module, CpuLevel::Generic).err().unwrap();
+        let error = tc_native::compile(&module, LOWEST).err().unwrap();
         assert_eq!(error.code, Code::DataTooLarge);
     }
 }
@@ -112,7 +112,7 @@ fn dropping_frees_optimized_code() {
     }
     const MARK: i32 = 0x0DDF_00D5;
     let module = parse(&format!("func mark() -> i32 {{\nb0:\nreturn {MARK}\n}}"));
-    let code = optimized(&module, CpuLevel::Generic);
+    let code = optimized(&module, LOWEST);
     let place = code.entry as u64;
     assert!(is_marked(place, MARK));
     drop(code);

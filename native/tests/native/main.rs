@@ -1,19 +1,20 @@
 //! The legaliser and the back end together, against the IR's evaluator and interpreter. A share of
 //! the cases also goes through the optimized tier, which has to give the same bits.
 
-#![cfg(all(target_arch = "x86_64", unix))]
+#![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), unix))]
 
 mod calls;
 mod extremes;
 mod kernels;
 mod loading;
+#[cfg(target_arch = "x86_64")]
 mod loops;
 mod memory;
 mod operations;
 mod programs;
 mod refusals;
 
-use tc_ir::{Compilation, CpuLevel, Function, Module, Scalar, Type};
+use tc_ir::{Compilation, CpuLevel, Function, Module, Platform, Scalar, Type};
 use tc_native::Executable;
 
 const NUMBERS: [Scalar; 7] = {
@@ -21,25 +22,29 @@ const NUMBERS: [Scalar; 7] = {
     [I8, I16, I32, I64, F16, F32, F64]
 };
 
+/// What every processor of this kind has.
+const LOWEST: CpuLevel = Platform::HOST.processor.levels()[0];
+
 /// The levels that this processor can run.
 fn levels() -> impl Iterator<Item = CpuLevel> {
     static NOTICE: std::sync::Once = std::sync::Once::new();
-    let host = tc_native::host_level();
-    if host < CpuLevel::ALL.last().copied() {
+    let (host, all) = (tc_native::host_level(), Platform::HOST.processor.levels());
+    if host < all.last().copied() {
         // Straight to the stream, past the harness's capture. No install can supply a processor.
         let notice = format!("SKIPPED: running code above {host:?}, which this processor lacks\n");
         NOTICE.call_once(|| {
             std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap()
         });
     }
-    CpuLevel::ALL.into_iter().filter(move |&level| Some(level) <= host)
+    all.iter().copied().filter(move |&level| Some(level) <= host)
 }
 
 /// The lane counts at which a level holds every one of `scalars`.
 fn lane_counts(level: CpuLevel, scalars: &[Scalar]) -> Vec<u8> {
     let widest = scalars.iter().map(|scalar| scalar.bytes()).fold(4, u32::max);
     let fits = |&lanes: &u8| lanes == 1 || Some(widest * u32::from(lanes)) <= level.vector_bytes();
-    [1, 4, 8, 16].into_iter().filter(fits).collect()
+    let counts = if level == CpuLevel::Neon { &[1, 2, 4][..] } else { &[1, 4, 8, 16] };
+    counts.iter().copied().filter(fits).collect()
 }
 
 fn module_of(func: Function) -> Module {
@@ -53,7 +58,7 @@ fn parse(text: &str) -> Module {
 fn legalized(module: &Module, level: CpuLevel) -> Module {
     let mut module = module.clone();
     for func in &mut module.functions {
-        tc_passes::legalize(func, level, &mut Compilation::default());
+        tc_passes::legalize(func, level, tc_native::selects, &mut Compilation::default());
     }
     module
 }
@@ -99,7 +104,8 @@ fn optimized(module: &Module, level: CpuLevel) -> Loaded {
 fn is_llvms_turn(turns: usize, rng: &mut tc_testing::Rng) -> bool {
     static PRESENT: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| tc_testing::require("libLLVM", tc_libllvm::load().is_ok()));
-    (rng.below(turns) == 0 || std::env::var_os("TC_EXHAUSTIVE").is_some()) && *PRESENT
+    let is_turn = rng.below(turns) == 0 || std::env::var_os("TC_EXHAUSTIVE").is_some();
+    is_turn && tc_llvm_tier::IS_AVAILABLE && *PRESENT
 }
 
 impl Loaded {

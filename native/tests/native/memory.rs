@@ -146,7 +146,7 @@ fn a_large_frame_keeps_its_allocs_apart() {
     );
     let mut out = 0i64;
     // SAFETY: the function writes one `i64`, and its frame fits a test thread's stack.
-    unsafe { load(&module, CpuLevel::Generic, None).call(&[(&raw mut out).cast()]) };
+    unsafe { load(&module, LOWEST, None).call(&[(&raw mut out).cast()]) };
     assert_eq!(out, 100_006);
 }
 
@@ -166,8 +166,7 @@ fn offsets_past_32_bits_are_not_cut_short() {
     let (mut cells, mut index) = ([0i64; 2], 1i64);
     // SAFETY: the offsets cancel, which leaves the two cells.
     unsafe {
-        load(&module, CpuLevel::Generic, None)
-            .call(&[cells.as_mut_ptr().cast(), (&raw mut index).cast()])
+        load(&module, LOWEST, None).call(&[cells.as_mut_ptr().cast(), (&raw mut index).cast()])
     };
     assert_eq!(cells, [6, 5]);
 }
@@ -188,7 +187,7 @@ fn globals_keep_what_is_stored() {
            return
          }",
     );
-    let code = load(&module, CpuLevel::Generic, None);
+    let code = load(&module, LOWEST, None);
     // SAFETY: the function touches only its globals, of which `total` is an aligned `i32`.
     let total = unsafe {
         code.call(&[]);

@@ -16,6 +16,9 @@ fn ir_outside_the_contract_is_refused() {
     for (level, body, culprit) in [
         (Avx512, "check_bounds %n, 5", "check_bounds"),
         (Avx512, "barrier", "barrier"),
+        (Neon, "barrier", "barrier"),
+        (Neon, "%v = load.f64x4 %p, 0\nstore %p, 8, %v", "f64x4"),
+        (Neon, "store %p, 0, i32x3 1", "i32x3"),
         (Avx512, "%i = global_id.i32 0\nstore %p, 0, %i", "global_id"),
         (Generic, "%v = load.f32x4 %p, 0\nstore %p, 4, %v", "f32x4"),
         (Avx2, "%v = load.f64x8 %p, 0\nstore %p, 8, %v", "f64x8"),
@@ -34,7 +37,7 @@ fn ir_outside_the_contract_is_refused() {
 fn an_unknown_name_is_refused_when_loading() {
     let mut module = parse("func f() {\nb0:\ncall @gone\nreturn\n}\nfunc gone() {\nb0:\nreturn\n}");
     module.functions.pop();
-    let error = tc_native::compile(&module, CpuLevel::Generic).unwrap().load().err().unwrap();
+    let error = tc_native::compile(&module, LOWEST).unwrap().load().err().unwrap();
     assert_eq!(
         (error.code, error.message.as_str()),
         (Code::UndefinedSymbol, "`gone` is not defined")

@@ -15,6 +15,7 @@ mod print;
 mod reduction;
 mod scalar;
 mod snippets;
+pub mod standalone;
 mod storage;
 mod vector;
 mod work_items;
@@ -31,6 +32,7 @@ use self::group::Group;
 use self::reduction::Partials;
 use self::storage::{Owners, Workspace};
 use self::vector::{Items, Sweep};
+use self::work_items::GroupSize;
 use crate::parallel::{self, Outlined, Reduction};
 use crate::{expand_math, finish_stage, opt, run_stage, warps};
 
@@ -64,6 +66,16 @@ pub fn lower(
     level: CpuLevel,
     compilation: &mut Compilation,
 ) -> Result<CpuPlan> {
+    lower_for(module, Some(launch), level, compilation)
+}
+
+/// With no `launch`, the entry takes [one](work_items::LAUNCH_PARAMS) after the kernel's arguments.
+fn lower_for(
+    module: &Module,
+    launch: Option<Launch>,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<CpuPlan> {
     let Outlined { control, bodies } = parallel::outline(&module.functions[0], compilation);
     let (sites, functions) = Default::default();
     let mut this = Lowering { compilation, level, workspace: Workspace::new(), sites, functions };
@@ -72,7 +84,7 @@ pub fn lower(
     } else {
         let parts = bodies.into_iter().map(|body| {
             let counts = counts_of(&control, &body.function.name);
-            this.range(body.function, body.reductions, counts, [0; 3])
+            this.range(body.function, body.reductions, counts, [0; 3], false)
         });
         let parts = parts.collect::<Result<_>>()?;
         (control, parts)
@@ -89,8 +101,13 @@ pub fn lower(
 
 impl Lowering<'_> {
     /// Lowers a kernel that runs once per work-item, and returns a control function that starts it.
-    fn launch(&mut self, mut kernel: Function, launch: Launch) -> Result<(Function, Vec<Part>)> {
-        if crate::pointers::narrow_buffer_indices(&mut kernel)
+    fn launch(
+        &mut self,
+        mut kernel: Function,
+        launch: Option<Launch>,
+    ) -> Result<(Function, Vec<Part>)> {
+        // Only the runtime knows how long the buffers are.
+        if (launch.is_some() && crate::pointers::narrow_buffer_indices(&mut kernel))
             | crate::pointers::narrow_comparisons(&mut kernel)
         {
             opt::clean_up(&mut kernel, self.compilation);
@@ -99,36 +116,49 @@ impl Lowering<'_> {
         // A group's items take turns on one thread.
         crate::pointers::make_plain(&mut kernel, |space| space == Space::Local);
         if warps::has_warp_operations(&kernel) {
-            let items = launch.local.into_iter().fold(1, u32::saturating_mul);
+            let items = launch
+                .map_or(work_items::MAX_GROUP_ITEMS, |it| GroupSize::Fixed(it.local).most_items());
             warps::emulate_warps(&mut kernel, items)?;
             finish_stage("warps", &kernel, self.compilation);
         }
         let is_specialized = !self.compilation.options.range_in_arguments;
-        let is_fixed = launch.global.map(|size| is_specialized || size == 1);
-        run_stage("specialize", &mut kernel, self.compilation, |kernel, _| {
+        let is_fixed =
+            launch.map_or([false; 3], |it| it.global.map(|size| is_specialized || size == 1));
+        let size = run_stage("specialize", &mut kernel, self.compilation, |kernel, _| {
+            let Some(launch) = launch else { return work_items::take_launch(kernel) };
             work_items::fold_sizes(kernel, launch, is_fixed);
+            GroupSize::Fixed(launch.local.map(|size| size.max(1)))
         });
+        let Launch { global, offset, .. } = launch.unwrap_or(Launch::SINGLE);
         let types = param_types(&kernel);
         let mut control = kernel.derive(&kernel.name);
         let cooperates = any_inst(&kernel, |op, ty| {
             matches!(op, Op::Barrier | Op::LocalId | Op::GroupId)
                 || ty.space() == Some(Space::Local)
         });
-        let unit = if cooperates { launch.local.map(|size| size.max(1)) } else { [1; 3] };
-        let counts = [0, 1, 2].map(|d| is_fixed[d].then(|| (launch.global[d] / unit[d]).into()));
+        let unit = if cooperates { size } else { GroupSize::Fixed([1; 3]) };
+        let counts =
+            [0, 1, 2].map(|d| is_fixed[d].then(|| (global[d] / unit.expected()[d]).into()));
         let part = if cooperates {
-            self.groups(kernel, launch, counts)?
+            self.groups(kernel, size, offset, counts)?
         } else {
-            work_items::sweep_launch(&mut kernel, launch);
-            self.range(kernel, Vec::new(), counts, launch.offset)?
+            work_items::sweep_launch(&mut kernel, offset);
+            self.range(
+                kernel,
+                Vec::new(),
+                counts,
+                offset,
+                size == GroupSize::Any { is_flat: true },
+            )?
         };
         let b = &mut Builder::new(&mut control, Block::ENTRY);
         let params: Vec<_> = types.into_iter().map(|ty| b.add_param(Block::ENTRY, ty)).collect();
+        let unit = unit.values(b, &params);
         let counts = [0, 1, 2].map(|dimension| match counts[dimension] {
             Some(count) => b.int(Type::I64, count as i64),
             None => {
                 let size = b.resize(params[params.len() - 3 + dimension], Type::I64);
-                b.op_int(Op::Udiv, size, unit[dimension].into())
+                b.op(Op::Udiv, &[size, unit[dimension]])
             }
         });
         b.named(Op::Call, Type::VOID, &[&counts[..], &params].concat(), &part.name);
@@ -136,20 +166,23 @@ impl Lowering<'_> {
         Ok((control, vec![part]))
     }
 
-    /// A part whose items are independent. Errors number them from `origin`.
+    /// A part whose items are independent. Errors number them from `origin`. If it `is_flat`, it
+    /// is likely one row.
     fn range(
         &mut self,
         mut body: Function,
         reductions: Vec<Reduction>,
         counts: Counts,
         origin: [u32; 3],
+        is_flat: bool,
     ) -> Result<Part> {
         self.prepare(&mut body);
         let captured = param_types(&body);
         self.workspace.place(&mut body, Owners::Lanes)?;
         let mut func = body.derive(&body.name);
         let part = self.timed(VECTORIZE, |this| {
-            let extent = [counts[0], counts[1]].map(|count| count.unwrap_or(u64::MAX));
+            let extent = [counts[0], counts[1].or(is_flat.then_some(1))]
+                .map(|count| count.unwrap_or(u64::MAX));
             let items = Items::new(body, extent, this.level, this.compilation);
             let tile = [items.tile.width(), items.tile.rows as i64, 1];
             let partials = Partials::new(&reductions, items.tile);
@@ -173,16 +206,28 @@ impl Lowering<'_> {
     }
 
     /// A part whose tiles are work-groups.
-    fn groups(&mut self, mut kernel: Function, launch: Launch, counts: Counts) -> Result<Part> {
+    fn groups(
+        &mut self,
+        mut kernel: Function,
+        size: GroupSize,
+        offset: [u32; 3],
+        counts: Counts,
+    ) -> Result<Part> {
         opt::clean_up(&mut kernel, self.compilation);
-        opt::remove_checks_in_group(&mut kernel, launch.local, self.compilation);
-        opt::clean_up(&mut kernel, self.compilation);
+        if let GroupSize::Fixed(size) = size {
+            opt::remove_checks_in_group(&mut kernel, size, self.compilation);
+            opt::clean_up(&mut kernel, self.compilation);
+        }
         self.prepare(&mut kernel);
         let captured = param_types(&kernel);
-        work_items::sweep_group(&mut kernel, launch);
+        work_items::sweep_group(&mut kernel, size, offset);
         let has_barrier = any_inst(&kernel, |op, _| op == Op::Barrier);
-        let owners = if has_barrier { Owners::Group(launch.local) } else { Owners::Lanes };
+        let owners = if has_barrier { Owners::Group(size) } else { Owners::Lanes };
         let bases = self.workspace.place(&mut kernel, owners)?;
+        if let GroupSize::Any { .. } = size {
+            let sizes = kernel.params()[captured.len() - 6..][..3].to_vec();
+            work_items::supply_group_size(&mut kernel, &sizes);
+        }
         let mut func = kernel.derive(&kernel.name);
         let mut cost = 0;
         self.timed(VECTORIZE, |this| {
@@ -192,12 +237,15 @@ impl Lowering<'_> {
                 &captured,
                 Partials::default(),
                 |b, inputs, numbers| {
+                    let extent = size.values(b, &inputs.captured);
                     let group = Group {
+                        extent,
                         args: &[&inputs.captured[..], &numbers, &inputs.bases].concat(),
-                        origin: [0, 1, 2].map(|d| work_items::first_item(b, launch, numbers[d], d)),
+                        origin: [0, 1, 2]
+                            .map(|d| work_items::first_item(b, numbers[d], extent[d], offset[d])),
                         fault_record: inputs.fault_record,
                     };
-                    cost = group::build(this, b, (kernel, bases), launch, group);
+                    cost = group::build(this, b, (kernel, bases), size, group);
                 },
             );
         });

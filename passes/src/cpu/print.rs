@@ -47,6 +47,9 @@ fn call_printf(func: &mut Function, globals: &mut Vec<Global>) {
                 Type::F32 => b.typed(Op::Fconvert, Type::F64, &[operand]),
                 _ => operand,
             }));
+            if let Some(first) = args.get_mut(1) {
+                *first = b.op(Op::Variadic, &[*first]);
+            }
             b.named(Op::Call, Type::I32, &args, "printf");
         }
     }

@@ -2,6 +2,8 @@
 
 use tc_ir::{Builder, Edge, Op, Type, Value};
 
+use super::work_items::GroupSize;
+
 /// Builds `body` for `start`, `start + step` and so on below `end`. It runs at least once.
 pub fn repeat(
     b: &mut Builder,
@@ -62,12 +64,19 @@ fn field_index(b: &mut Builder, ty: Type, offset: usize) -> Value {
     b.int(Type::I64, offset as i64 / i64::from(stored(ty).scalar.bytes()))
 }
 
-/// The number of the current item in a group of `size`, with x fastest.
-pub fn linear_id(b: &mut Builder, size: [u32; 3]) -> Value {
+/// The number of the current item in a group of `size`, with x fastest. It asks for the
+/// `local_size` unless that is fixed.
+pub fn linear_id(b: &mut Builder, size: GroupSize) -> Value {
     let mut id = None;
-    for dimension in (0..3).rev().filter(|&dimension| size[dimension] > 1) {
+    for dimension in (0..3).rev().filter(|&dimension| !size.is_one(dimension)) {
         let position = b.indexed(Op::GlobalId, Type::I32, &[], dimension);
-        let before = id.map(|id| b.op_int(Op::Imul, id, size[dimension].into()));
+        let before = id.map(|id| {
+            let size = match size {
+                GroupSize::Fixed(size) => b.int(Type::I32, size[dimension].into()),
+                GroupSize::Any { .. } => b.indexed(Op::LocalSize, Type::I32, &[], dimension),
+            };
+            b.op(Op::Imul, &[id, size])
+        });
         id = Some(before.map_or(position, |before| b.op(Op::Iadd, &[before, position])));
     }
     id.unwrap_or_else(|| b.int(Type::I32, 0))

@@ -8,6 +8,7 @@ use tc_ir::{Block, Builder, Code, Diagnostic, Function, Imm, Op, Result, Space, 
 
 use super::abi::{ALIGNMENT, FaultRecord};
 use super::snippets::linear_id;
+use super::work_items::GroupSize;
 
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_LANES: u32 = 16;
@@ -19,7 +20,7 @@ pub enum Owners {
     /// The lanes of one vector.
     Lanes,
     /// All items of a group of this size, since barriers interrupt them.
-    Group([u32; 3]),
+    Group(GroupSize),
 }
 
 impl Owners {
@@ -27,7 +28,7 @@ impl Owners {
         match self {
             Owners::One => 1,
             Owners::Lanes => MAX_LANES,
-            Owners::Group(size) => size.iter().product(),
+            Owners::Group(size) => size.most_items(),
         }
     }
 

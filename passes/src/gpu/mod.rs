@@ -51,6 +51,8 @@ pub fn lower(
     target: &GpuTarget,
     compilation: &mut Compilation,
 ) -> Result<LaunchPlan> {
+    // Every dialect spells these.
+    let module = &*module.with_meanings(|op| matches!(op, Op::Popcount | Op::Fma));
     let (first, mut local_sizes) = (module.functions.first(), Vec::new());
     let extended = first.and_then(|func| with_local_params(func, &mut local_sizes));
     let kernel = extended.as_ref().or(first).and_then(|func| Some((func, func.signature.clone()?)));

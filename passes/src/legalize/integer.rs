@@ -68,13 +68,12 @@ impl Legalizer<'_> {
                 let trailing = self.op(Op::And, &[below, inverted]);
                 self.op(Op::Popcount, &[trailing])
             }
-            Op::Clz => {
+            _ => {
                 let smeared =
                     (0..bits.ilog2()).fold(x, |x, step| self.fold_down(Op::Or, x, 1 << step));
                 let leading = self.op_int(Op::Xor, smeared, -1);
                 self.op(Op::Popcount, &[leading])
             }
-            _ => self.count_bits(x, bits),
         }
     }
 
@@ -82,20 +81,5 @@ impl Legalizer<'_> {
     fn fold_down(&mut self, op: Op, x: Value, count: i64) -> Value {
         let shifted = self.op_int(Op::Ushr, x, count);
         self.op(op, &[x, shifted])
-    }
-
-    /// Sums the bits in pairs, then in nibbles, then in bytes, and then the bytes.
-    fn count_bits(&mut self, x: Value, bits: u32) -> Value {
-        let bytes_of = |byte: u8| i64::from_le_bytes([byte; 8]);
-        let [pairs, nibbles] = [(1, 0x55), (2, 0x33)];
-        let nibbles = [pairs, nibbles].into_iter().fold(x, |x, (count, mask)| {
-            let high = self.op_int(Op::Ushr, x, count);
-            let halves = [x, high].map(|half| self.op_int(Op::And, half, bytes_of(mask)));
-            self.op(Op::Iadd, &halves)
-        });
-        let bytes = self.fold_down(Op::Iadd, nibbles, 4);
-        let bytes = self.op_int(Op::And, bytes, bytes_of(0x0F));
-        let sums = self.op_int(Op::Imul, bytes, bytes_of(1));
-        self.op_int(Op::Ushr, sums, i64::from(bits) - 8)
     }
 }

@@ -5,6 +5,7 @@
 //! instruction gives the IR's answer. An expansion builds its parts through the same rules, so it
 //! may use operations that need expanding themselves.
 
+mod addresses;
 mod divide;
 mod float;
 mod indices;
@@ -21,24 +22,36 @@ use tc_ir::{
     ValueData,
 };
 
-use rules::{Rule, rule};
+use rules::Rule;
 
-pub fn legalize(func: &mut Function, level: CpuLevel, compilation: &mut Compilation) {
+/// Whether the back end has code of its own for an intrinsic of this type.
+pub type Selects = fn(Op, Type, CpuLevel) -> bool;
+
+pub fn legalize(
+    func: &mut Function,
+    level: CpuLevel,
+    selects: Selects,
+    compilation: &mut Compilation,
+) {
     crate::run_stage("legalize", func, compilation, |func, _| {
         let cfg = Cfg::new(func);
-        let builder = Builder::new(func, Block::ENTRY);
-        let mut legalizer = Legalizer { builder, level, dummies: Vec::new(), changed: false };
+        let (builder, dummies) = (Builder::new(func, Block::ENTRY), Vec::new());
+        let mut legalizer = Legalizer { builder, level, selects, dummies, changed: false };
         cfg.order().iter().for_each(|&block| legalizer.block(block));
         if legalizer.changed {
             func.resolve_aliases();
         }
         indices::widen(func, cfg.order());
+        if level == CpuLevel::Neon {
+            cfg.order().iter().for_each(|&block| addresses::share(func, block));
+        }
     });
 }
 
 struct Legalizer<'f> {
     builder: Builder<'f>,
     level: CpuLevel,
+    selects: Selects,
     /// For the current block: what lanes that are off may read and write, by address space.
     dummies: Vec<(Space, Value)>,
     changed: bool,
@@ -47,28 +60,43 @@ struct Legalizer<'f> {
 impl Legalizer<'_> {
     fn block(&mut self, block: Block) {
         self.builder.block = block;
-        let needs_rule = |&inst: &Value| rule(self, &self[inst], self.level).is_some();
+        let needs_rule = |&inst: &Value| self.rule(&self[inst]).is_some();
         if let Some(first) = self[block].insts.iter().position(needs_rule) {
             self.changed = true;
             self.dummies.clear();
-            for inst in self[block].insts.split_off(first) {
-                self.resolve_args(inst);
-                let Some(rule) = rule(self, &self[inst], self.level) else {
-                    self.builder.keep(inst);
-                    continue;
-                };
-                self.builder.loc = self[inst].loc;
-                let result = self.expand(rule, &self[inst].clone());
-                self.replace(inst, result);
-            }
+            self.rebuild_from(first);
         }
         if let Exit::Switch { .. } = self[block].exit {
             self.lower_switch(block);
         }
     }
 
+    /// Legalises the current block's instructions from the one at `first`.
+    fn rebuild_from(&mut self, first: usize) {
+        let block = self.builder.block;
+        for inst in self[block].insts.split_off(first) {
+            self.resolve_args(inst);
+            let Some(rule) = self.rule(&self[inst]) else {
+                self.builder.keep(inst);
+                continue;
+            };
+            self.builder.loc = self[inst].loc;
+            let result = self.expand(rule, &self[inst].clone());
+            self.replace(inst, result);
+        }
+    }
+
+    fn by_meaning(&mut self, data: &ValueData) -> Value {
+        let intrinsic = data.op.intrinsic().expect("only an intrinsic has this rule");
+        let first = self[self.builder.block].insts.len();
+        let result = (intrinsic.meaning)(&mut self.builder, &data.args);
+        self.rebuild_from(first);
+        self.resolve(result)
+    }
+
     fn expand(&mut self, rule: Rule, data: &ValueData) -> Value {
         match rule {
+            Rule::Meaning => self.by_meaning(data),
             Rule::Promote => self.promote(data),
             Rule::Divide => self.divide(data),
             Rule::MaskCount => self.mask_count(data),
@@ -83,7 +111,7 @@ impl Legalizer<'_> {
 
     /// Adds an instruction, or what it expands to.
     fn push(&mut self, data: ValueData) -> Value {
-        match rule(self, &data, self.level) {
+        match self.rule(&data) {
             Some(rule) => self.expand(rule, &data),
             None => self.builder.push(data),
         }

@@ -2,6 +2,7 @@
 
 mod code;
 mod memory;
+mod placement;
 mod pool;
 mod program;
 mod schedule;
@@ -48,7 +49,8 @@ impl Cpu {
 }
 
 fn describe(level: CpuLevel, threads: usize) -> DeviceInfo {
-    let description = format!("x86-64 with {}, {threads} threads", level.name());
+    let description =
+        format!("{} with {}, {threads} threads", level.processor().name(), level.name());
     DeviceInfo { simd_level: Some(level), ..DeviceInfo::own(DeviceName::Cpu, description) }
 }
 
@@ -56,11 +58,11 @@ fn describe(level: CpuLevel, threads: usize) -> DeviceInfo {
 pub(crate) fn usable_level(level: Option<CpuLevel>) -> Result<CpuLevel> {
     let unsupported = |message: String| Diagnostic::new(Code::UnsupportedOnTarget, message);
     let best = tc_native::host_level().ok_or_else(|| {
-        unsupported("the cpu device needs an x86-64 processor".into())
+        unsupported("the cpu device needs an x86-64 or AArch64 processor".into())
             .with_hint("use --device interp")
     })?;
-    let level = level.unwrap_or(best);
-    if level > best {
+    let level = level.map_or(best, |level| level.on(best.processor()));
+    if !best.includes(level) {
         let error = unsupported(format!("this processor lacks {}", level.name()));
         return Err(error.with_hint(format!("its best level is {}", best.name())));
     }

@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::placement::Placement;
+
 /// How long a thread spins before it gives up its core.
 const PATIENCE: Duration = Duration::from_micros(100);
 const SPINS_PER_CLOCK_READING: usize = 64;
@@ -31,13 +33,15 @@ struct Shared {
 pub struct Pool {
     shared: Arc<Shared>,
     helpers: Vec<JoinHandle<()>>,
-    turn: Mutex<()>,
+    /// Held for the whole of a task.
+    placement: Mutex<Placement>,
 }
 
 impl Pool {
     /// `threads` counts the caller.
     pub fn new(threads: usize) -> std::io::Result<Self> {
-        let mut pool = Pool { shared: Arc::default(), helpers: Vec::new(), turn: Mutex::new(()) };
+        let placement = Mutex::new(Placement::new(threads));
+        let mut pool = Pool { shared: Arc::default(), helpers: Vec::new(), placement };
         for number in 1..threads {
             let shared = pool.shared.clone();
             let builder = thread::Builder::new().name(format!("tc-{number}"));
@@ -53,7 +57,8 @@ impl Pool {
     /// Runs `task` here, and meanwhile on each helper that wakes in time, maybe more than once.
     /// So each call must do whatever work is left.
     pub fn share(&self, task: Task) {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut placement = self.placement.lock().unwrap_or_else(PoisonError::into_inner);
+        placement.keep_off_this_core(&self.helpers);
         self.shared.task.store((&raw const task).cast_mut().cast(), Ordering::Relaxed);
         let _open = OpenGate::new(&self.shared.gate);
         self.wake();
@@ -106,6 +111,7 @@ impl Shared {
                 // SAFETY: the pointer was stored before the gate opened, and `share` does not
                 // return, so the task lives, until every helper that entered has left.
                 let task = unsafe { *self.task.load(Ordering::Relaxed).cast::<Task>() };
+                tc_native::see_new_code();
                 task(number);
                 self.gate.fetch_sub(1, Ordering::Release);
             }

@@ -85,6 +85,7 @@ impl Program for CpuProgram {
     fn launch(&self, arguments: &[Argument]) -> Result<()> {
         let slots = self.pack(arguments)?;
         let _turn = crate::lock(&self.turn);
+        tc_native::see_new_code();
         let (host, workspace) = ((&raw const self.threads).cast(), self.threads.workspace(0));
         // SAFETY: the slots match the signature, the buffers outlive the call, and the workspace has
         // the size that the plan asks for. The code keeps within those buffers by its checks;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tc_ir::{Compilation, CpuLevel, LaunchPlan, Module, Result};
+use tc_ir::{Compilation, LaunchPlan, Module, Platform, Result};
 use tc_native::Executable;
 use tc_passes::gpu::Glue;
 
@@ -56,16 +56,16 @@ impl HostGlue {
     }
 
     fn build(plan: &LaunchPlan, is_native: bool, compilation: &mut Compilation) -> Result<Self> {
-        let Glue { mut function, params } = Glue::new(plan);
+        let Glue { function, params } = Glue::new(plan);
         let entry = &plan.module.functions[0];
         let parameters = params.into_iter().zip(entry.params()).map(|(bytes, &value)| Parameter {
             bytes,
             is_handle: entry.ty(value).space().is_some(),
         });
         let code = if is_native {
-            tc_passes::legalize(&mut function, CpuLevel::Generic, compilation);
-            let module = Module::new(vec![function], Vec::new());
-            let _memory = tc_native::compile(&module, CpuLevel::Generic)?.load()?;
+            let level = Platform::HOST.processor.levels()[0];
+            let mut module = Module::new(vec![function], Vec::new());
+            let _memory = crate::tier::baseline(&mut module, level, compilation)?.load()?;
             let address = _memory.address(&module.functions[0].name).expect("it was compiled");
             // SAFETY: the glue has these parameters and the C calling convention.
             let function = unsafe { std::mem::transmute::<*const u8, GlueFn>(address) };
@@ -85,6 +85,7 @@ impl HostGlue {
         assert_eq!(words.len(), self.parameters.len());
         let (mut block, mut sizes) =
             (vec![0; self.block_bytes().div_ceil(8)], vec![[1; 3]; self.phases]);
+        tc_native::see_new_code();
         match &self.code {
             // SAFETY: the glue reads a word and writes a range of the block for each parameter, and
             // writes at most one size for each phase.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use smallvec::SmallVec;
 use tc_ir::{Compilation, Hidden, Launch, LaunchPlan, Module, Options, Result};
 
 use super::build::Build;
@@ -66,7 +67,8 @@ impl<D: Driver> GpuProgram<D> {
             let device = Gpu(connection.clone());
             return interface.with_host_copies(&device, arguments, |it| self.submit(it, true));
         }
-        let (mut words, mut offsets, mut written) = (Vec::new(), Vec::new(), Vec::new());
+        let [mut words, mut offsets]: [SmallVec<[u64; 16]>; 2] = Default::default();
+        let mut written = SmallVec::<[_; 8]>::new();
         let params = interface.signature.arguments().zip(&interface.writes);
         for ((param, &is_written), &argument) in params.zip(arguments) {
             match argument {
@@ -75,7 +77,7 @@ impl<D: Driver> GpuProgram<D> {
                     let GpuBuffer { id, allocation, .. } = GpuBuffer::of(connection, view.buffer)?;
                     let handle = allocation.handle(view.offset);
                     let both = [handle.unwrap_or_else(|| allocation.base()), view.size as u64];
-                    words.extend(&both[..param.kind.types().count()]);
+                    words.extend_from_slice(&both[..param.kind.types().count()]);
                     offsets.push(if handle.is_some() { 0 } else { view.offset as u64 });
                     written.extend(is_written.then_some(*id));
                 }

@@ -11,7 +11,7 @@ use tc_frontend::jvm::{ClassPath, KernelInfo};
 use tc_frontend::llvm::{Kernels, LlvmModule};
 use tc_ir::{
     Block, Builder, Code, Compilation, Diagnostic, Function, Library, Module, Op, Param, ParamKind,
-    Result, Signature, Type,
+    Platform, Result, Signature, Type,
 };
 
 use super::java;
@@ -169,11 +169,15 @@ impl Input {
     }
 
     /// All the functions and data of a program, not yet optimised. IR text gives them only once.
-    pub fn take_program(&mut self, compilation: &mut Compilation) -> Result<Module> {
+    pub fn take_program(
+        &mut self,
+        platform: Platform,
+        compilation: &mut Compilation,
+    ) -> Result<Module> {
         match &mut self.code {
             Source::Class(_) => unreachable!("a class is no program"),
             Source::Ir(module) => Ok(std::mem::take(module)),
-            Source::Llvm(llvm) => compilation.timed("translate", |_| llvm.program()),
+            Source::Llvm(llvm) => compilation.timed("translate", |_| llvm.program(platform)),
         }
     }
 

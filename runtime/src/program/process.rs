@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_int};
 
 use tc_frontend::llvm::LlvmModule;
-use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Result};
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Platform, Result};
 use tc_llvm_tier::{Loaded, Wanted, Whole};
 use tc_native::Executable;
 
@@ -43,13 +43,14 @@ impl Process {
         compilation: &mut Compilation,
     ) -> Result<Self> {
         let (level, tier) = (crate::cpu::usable_level(settings.level)?, settings.tier);
-        let module = input.take_program(compilation);
+        let module = input.take_program(Platform::HOST, compilation);
         let own = module.and_then(|module| Self::of_ir(module, entry, level, tier, compilation));
         match (own, input.as_llvm()) {
             (Err(reason), Some(llvm))
                 if matches!(reason.code, Code::UnsupportedLlvm | Code::NoMachineCode)
                     && tier != Tier::Baseline
-                    && llvm.ir().is_for_x86_64() =>
+                    && tc_llvm_tier::IS_AVAILABLE
+                    && llvm.ir().is_for(Platform::HOST) =>
             {
                 Self::of_llvm(llvm, entry, reason, compilation)
             }

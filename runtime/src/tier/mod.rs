@@ -4,7 +4,7 @@ pub mod background;
 
 use std::str::FromStr;
 
-use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Result};
+use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Function, Module, Result};
 use tc_llvm_tier::{Loaded, Locate, Wanted};
 use tc_native::MachineCode;
 
@@ -31,7 +31,7 @@ impl Tier {
 
     /// Whether baseline code is to be watched, and compiled again.
     pub(crate) fn adapts(self) -> bool {
-        self == Tier::Auto && cfg!(feature = "llvm")
+        self == Tier::Auto && cfg!(feature = "llvm") && tc_llvm_tier::IS_AVAILABLE
     }
 }
 
@@ -72,8 +72,23 @@ pub fn baseline(
     level: CpuLevel,
     compilation: &mut Compilation,
 ) -> Result<MachineCode> {
-    module.functions.iter_mut().for_each(|func| tc_passes::legalize(func, level, compilation));
-    compilation.timed("machine code", |_| tc_native::compile(module, level))
+    let mut code = MachineCode::new(crate::object::platform_of(level));
+    module
+        .functions
+        .iter_mut()
+        .try_for_each(|func| add_function(&mut code, func, level, compilation))?;
+    compilation.timed("machine code", |_| code.add_data(module))?;
+    Ok(code)
+}
+
+pub fn add_function(
+    code: &mut MachineCode,
+    func: &mut Function,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<()> {
+    tc_passes::legalize(func, level, tc_native::selects, compilation);
+    compilation.timed("machine code", |_| code.add_function(func, level))
 }
 
 /// Where optimised code finds what is not its module's own. tc's math library comes before the

@@ -1,11 +1,12 @@
-//! `tc build`: the functions and data of a file, as an object for a C linker.
+//! `tc build`: kernels as C functions, or a program, in an object for a C linker.
 
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Result};
-use tc_runtime::program;
+use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Platform, Result};
+use tc_runtime::object::{self, Built};
+use tc_runtime::pipeline::Input;
 
 use crate::devices::Level;
 use crate::options::{CompileArgs, InputArgs};
@@ -13,48 +14,86 @@ use crate::output::{self, Staged};
 use crate::program::{module_of, refuse_options};
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Target {
-    /// An ELF object for x86-64 Linux
-    #[value(name = "x86-64")]
-    X86_64,
+enum Gpu {
+    Cuda,
+    Opencl,
+    Metal,
 }
 
 #[derive(Args)]
 pub struct Build {
-    /// The machine to compile for
-    #[arg(long)]
-    target: Target,
+    /// x86-64 or aarch64 for Linux, or a triple such as arm64-apple-macos
+    #[arg(long, value_parser = parse_platform)]
+    target: Platform,
     #[command(flatten)]
     input: InputArgs,
+    /// The kernel; an overload ends in its descriptor, as in 'f([FI)V' [default: all of them]
+    method: Option<String>,
     /// The object file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// The instructions that the code may use
-    #[arg(long, value_name = "LEVEL", default_value = "generic")]
-    cpu: Level,
+    /// Also write a C header that declares the kernels
+    #[arg(long, value_name = "FILE")]
+    header: Option<PathBuf>,
+    /// The instructions that the code may use [default: kernels choose when they run; a program is generic]
+    #[arg(long, value_name = "LEVEL")]
+    cpu: Option<Level>,
+    /// Have kernels try these kinds of devices before the CPU, through tc's C library
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    devices: Vec<Gpu>,
     #[command(flatten)]
     compile: CompileArgs,
 }
 
+fn parse_platform(text: &str) -> Result<Platform, &'static str> {
+    Platform::from_triple(text)
+        .ok_or("expected x86-64, aarch64, or a triple of theirs for Linux or macOS")
+}
+
 impl Build {
     pub fn execute(self) -> Result<()> {
-        output::protect_inputs(&self.output, &self.input.files())?;
-        let object = self.compile.with_compilation(true, |compilation| self.object(compilation))?;
-        Staged::write(&self.output, |writer| writer.write_all(&object))?.commit()
+        for path in self.header.iter().chain([&self.output]) {
+            output::protect_inputs(path, &self.input.files())?;
+        }
+        if self.header.as_ref().is_some_and(|header| output::is_same_file(header, &self.output)) {
+            let message = "the header would overwrite the object";
+            return Err(
+                Diagnostic::new(Code::UnwritableOutput, message).with_hint("give it another name")
+            );
+        }
+        let built = self.compile.with_compilation(true, |compilation| self.build(compilation))?;
+        let write = |path, bytes: &[u8]| Staged::write(path, |writer| writer.write_all(bytes));
+        let header =
+            self.header.as_ref().map(|path| write(path, built.header.as_bytes())).transpose()?;
+        write(&self.output, &built.object)?.commit()?;
+        header.map_or(Ok(()), Staged::commit)
     }
 
-    fn object(&self, compilation: &mut Compilation) -> Result<Vec<u8>> {
-        let Target::X86_64 = self.target;
-        let input = self.input.read(compilation)?;
-        if !input.is_program() {
-            let message = "this input has kernels, which tc cannot put in an object file";
-            return Err(Diagnostic::new(Code::KernelInObject, message));
+    fn build(&self, compilation: &mut Compilation) -> Result<Built> {
+        let processor = self.target.processor;
+        let level = self.cpu.map(|level| level.of(processor)).transpose()?;
+        let input = self.input.read_for(self.target, compilation)?;
+        if input.is_program() && self.method.is_none() {
+            refuse_options(&[
+                ("--const", !self.compile.constants.is_empty()),
+                ("--header", self.header.is_some()),
+                ("--devices", !self.devices.is_empty()),
+            ])?;
+            input.as_llvm().map_or(Ok(()), |llvm| llvm.check_exports(self.target))?;
+            let mut module = ManuallyDrop::new(module_of(input, self.target, compilation)?);
+            let level = level.unwrap_or(processor.levels()[0]);
+            let object = object::of_program(&mut module, self.target, level, compilation)?;
+            return Ok(Built { object, header: String::new() });
         }
-        refuse_options(&[("--const", !self.compile.constants.is_empty())])?;
-        let level = self.cpu.named().or_else(program::host_level).unwrap_or(CpuLevel::Generic);
-        input.as_llvm().map_or(Ok(()), |llvm| llvm.check_exports())?;
-        let mut module = ManuallyDrop::new(module_of(input, compilation)?);
-        let code = program::compile(&mut module, level, compilation)?;
-        compilation.timed("object", |_| code.to_elf())
+        let kernels =
+            self.compile.modules(&input, self.method.as_deref(), Input::link, compilation)?;
+        let levels = if level.is_some() { level.as_slice() } else { processor.levels() };
+        let mut languages = Vec::new();
+        for &kind in &self.devices {
+            let language =
+                [GpuLanguage::Cuda, GpuLanguage::OpenCl, GpuLanguage::Metal][kind as usize];
+            languages.extend((!languages.contains(&language)).then_some(language));
+        }
+        object::of_kernels(kernels, self.target, levels, &languages, compilation)
     }
 }

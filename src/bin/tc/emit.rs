@@ -1,12 +1,14 @@
-//! `tc emit`: kernels as GPU source or as IR.
+//! `tc emit`: kernels as GPU source, as IR or as assembly.
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Result};
+use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Processor, Result};
+use tc_runtime::object;
 use tc_runtime::pipeline::{self, Input};
 
 use crate::console;
+use crate::devices::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
 
@@ -17,6 +19,9 @@ enum Target {
     Metal,
     Hip,
     Ir,
+    #[value(name = "x86-64")]
+    X86_64,
+    Aarch64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -42,6 +47,9 @@ pub struct Emit {
     /// Write to this file in place of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The instructions that assembly may use [default: the best that this machine or the target has]
+    #[arg(long, value_name = "LEVEL")]
+    cpu: Option<Level>,
     #[command(flatten)]
     compile: CompileArgs,
 }
@@ -55,26 +63,50 @@ impl Emit {
     }
 
     fn text(&self, compilation: &mut Compilation) -> Result<String> {
+        if self.abi == Abi::Tornado
+            && !matches!(self.target, Target::Cuda | Target::Opencl | Target::Hip)
+        {
+            let error =
+                Diagnostic::new(Code::UnsupportedOnTarget, "this target has no TornadoVM ABI");
+            return Err(error.with_hint("use --target cuda or opencl, or --abi native"));
+        }
+        let language = match self.target {
+            Target::Cuda => Some(GpuLanguage::Cuda),
+            Target::Opencl => Some(GpuLanguage::OpenCl),
+            Target::Metal => Some(GpuLanguage::Metal),
+            Target::Hip => Some(GpuLanguage::Hip),
+            Target::Ir => None,
+            Target::X86_64 => return self.assembly(Processor::X86_64, compilation),
+            Target::Aarch64 => return self.assembly(Processor::Aarch64, compilation),
+        };
         let input = self.input.read(compilation)?;
         let method = self.method.as_deref();
         let mut modules = self.compile.modules(&input, method, Input::compile, compilation)?;
         if self.abi == Abi::Tornado {
-            if matches!(self.target, Target::Metal | Target::Ir) {
-                let error =
-                    Diagnostic::new(Code::UnsupportedOnTarget, "this target has no TornadoVM ABI");
-                return Err(error.with_hint("use --target cuda or opencl, or --abi native"));
-            }
             for (kernel, module) in input.select_all(method)?.iter().zip(&mut modules) {
                 input.use_tornado_abi(kernel, module)?;
             }
         }
-        let language = match self.target {
-            Target::Cuda => GpuLanguage::Cuda,
-            Target::Opencl => GpuLanguage::OpenCl,
-            Target::Metal => GpuLanguage::Metal,
-            Target::Hip => GpuLanguage::Hip,
-            Target::Ir => return Ok(pipeline::merge(modules).to_string()),
+        match language {
+            Some(language) => pipeline::emit(&modules, language, compilation),
+            None => Ok(pipeline::merge(modules).to_string()),
+        }
+    }
+
+    fn assembly(&self, processor: Processor, compilation: &mut Compilation) -> Result<String> {
+        let levels = processor.levels();
+        let level = match self.cpu {
+            Some(level) => level.of(processor)?,
+            None => Level::Native.of(processor).unwrap_or(levels[levels.len() - 1]),
         };
-        pipeline::emit(&modules, language, compilation)
+        let platform = object::platform_of(level);
+        let input = self.input.read_for(platform, compilation)?;
+        if input.is_program() && self.method.is_none() {
+            let module = &mut crate::program::module_of(input, platform, compilation)?;
+            return object::list_program(module, level, compilation);
+        }
+        let kernels =
+            self.compile.modules(&input, self.method.as_deref(), Input::compile, compilation)?;
+        object::list_kernels(&kernels, level, compilation)
     }
 }

@@ -31,11 +31,11 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "tc", version, defer = true)]
 enum Command {
-    /// Print a kernel as GPU source or as IR
+    /// Print a kernel as GPU source, as IR or as assembly
     Emit(emit::Emit),
     /// Compile a kernel or a whole program, and run it
     Run(run::Run),
-    /// Compile a file without kernels to an object file
+    /// Compile kernels or a program to an object file
     Build(build::Build),
     /// Run chosen passes on a kernel, and print its IR
     Opt(opt::Opt),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use tc_ir::{Compilation, Module, Options, Result};
+use tc_ir::{Compilation, Module, Options, Platform, Result};
 use tc_passes::cpu::VECTORIZE;
 use tc_passes::opt;
 use tc_runtime::pipeline::{Constant, Input, Kernel, SourceFlags};
@@ -33,11 +33,20 @@ pub struct InputArgs {
 
 impl InputArgs {
     pub fn read(&self, compilation: &mut Compilation) -> Result<Input> {
+        self.read_for(Platform::HOST, compilation)
+    }
+
+    pub fn read_for(&self, platform: Platform, compilation: &mut Compilation) -> Result<Input> {
         compilation.timed("read", |compilation| match &self.class_path {
             Some(class_path) => Input::class(class_path, &self.subject.to_string_lossy()),
             None => {
                 let (defines, includes) = (self.defines.clone(), self.includes.clone());
-                let flags = SourceFlags { defines, includes, others: self.cflag.clone() };
+                // The other languages have a target of their own, or only kernels that need none.
+                let is_foreign_c = platform != Platform::HOST
+                    && self.subject.extension().is_some_and(|it| it.eq_ignore_ascii_case("c"));
+                let target = is_foreign_c.then(|| format!("--target={}", platform.triple()).into());
+                let others = target.into_iter().chain(self.cflag.clone()).collect();
+                let flags = SourceFlags { defines, includes, others };
                 let mut read = || Input::file(&self.subject, &flags, compilation);
                 match self.subject.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
                     Some("ll" | "bc") => isolate::reading(&self.subject, read),
@@ -64,7 +73,7 @@ pub struct CompileArgs {
     /// Give the JVM's bits for float arithmetic: no fusing, no math in single precision
     #[arg(long)]
     strict_fp: bool,
-    /// Check array indices and divisors [default for run and opt]
+    /// Check array indices and divisors [default for run, build and opt]
     #[arg(long, conflicts_with = "unchecked")]
     checked: bool,
     /// Drop those checks [default for emit]

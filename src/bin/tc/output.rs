@@ -64,6 +64,14 @@ pub fn protect_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
+/// Whether writing the two would replace one file twice.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let [one, other] = [one, other].map(|path| replaceable_target(path).ok().flatten());
+    let resolved =
+        |path: PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    one.and_then(resolved).is_some_and(|one| Some(one) == other.and_then(resolved))
+}
+
 /// The regular file, which need not exist, that `path` leads to.
 fn replaceable_target(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = std::path::absolute(path)?;

@@ -4,7 +4,7 @@ use std::ffi::{CString, OsStr};
 use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 
-use tc_ir::{Code, Compilation, Diagnostic, Module, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Module, Platform, Result};
 use tc_runtime::pipeline::{DeviceName, Input};
 use tc_runtime::program::{self, Process};
 
@@ -38,7 +38,7 @@ impl Program {
                 Ok(Self::Loaded { process, has_stats: compilation.options.stats })
             }
             Some(DeviceName::Interp) => Ok(Self::Interpreted {
-                module: module_of(input, compilation)?,
+                module: module_of(input, Platform::HOST, compilation)?,
                 entry: entry.to_owned(),
             }),
             Some(other) => {
@@ -70,8 +70,12 @@ impl Program {
 }
 
 /// The input is left for the exit to free, as LLVM is slow to take a module apart.
-pub fn module_of(input: Input, compilation: &mut Compilation) -> Result<Module> {
-    ManuallyDrop::new(input).take_program(compilation)
+pub fn module_of(
+    input: Input,
+    platform: Platform,
+    compilation: &mut Compilation,
+) -> Result<Module> {
+    ManuallyDrop::new(input).take_program(platform, compilation)
 }
 
 /// Each option comes with whether it was given.

@@ -88,6 +88,9 @@ pub fn find(method: MemberRef) -> Option<Intrinsic> {
             "java/util/Arrays" => search(jdk::ARRAYS, method),
             "java/util/Objects" => search(jdk::OBJECTS, method),
             array if array.starts_with(packed::PREFIX) => search(packed::METHODS, method),
+            "uk/ac/manchester/tornado/api/utils/QuantizationUtils" => {
+                search(&[("dp4a_packed", "(III)I", Expansion::Is(Op::Dot4))], method)
+            }
             "kotlin/jvm/internal/Intrinsics" => search(kotlin::INTRINSICS, method),
             "kotlin/enums/EnumEntriesKt" => search(kotlin::ENUMS, method),
             "kotlin/internal/ProgressionUtilKt" => search(kotlin::PROGRESSIONS, method),

@@ -18,8 +18,8 @@ macro_rules! integer_rows {
         ("numberOfTrailingZeros", concat!("(", $t, ")I"), Is(Op::Ctz)),
         ("highestOneBit", concat!("(", $t, ")", $t), By(highest_one_bit)),
         ("lowestOneBit", concat!("(", $t, ")", $t), By(lowest_one_bit)),
-        ("rotateLeft", concat!("(", $t, "I)", $t), By(|b, x| rotate(b, x, Op::Shl, Op::Ushr))),
-        ("rotateRight", concat!("(", $t, "I)", $t), By(|b, x| rotate(b, x, Op::Ushr, Op::Shl))),
+        ("rotateLeft", concat!("(", $t, "I)", $t), By(|b, x| rotate(b, x, x[1]))),
+        ("rotateRight", concat!("(", $t, "I)", $t), By(rotate_right)),
         ("reverse", concat!("(", $t, ")", $t), By(|b, x| reverse(b, x[0], 1))),
         ("reverseBytes", concat!("(", $t, ")", $t), By(|b, x| reverse(b, x[0], 8))),
         ("compress", concat!("(", $t, $t, ")", $t), By(|b, x| move_bits(b, x, true))),
@@ -105,11 +105,14 @@ fn lowest_one_bit(b: &mut Builder, x: &Call) -> Value {
     b.op(Op::And, &[x[0], negated])
 }
 
-fn rotate(b: &mut Builder, x: &Call, forward: Op, backward: Op) -> Value {
-    let count = b.resize(x[1], x.result);
-    let rest = negate(b, count);
-    let parts = [b.op(forward, &[x[0], count]), b.op(backward, &[x[0], rest])];
-    b.op(Op::Or, &parts)
+fn rotate(b: &mut Builder, x: &Call, count: Value) -> Value {
+    let count = b.resize(count, x.result);
+    b.op(Op::Rotl, &[x[0], count])
+}
+
+fn rotate_right(b: &mut Builder, x: &Call) -> Value {
+    let count = negate(b, x[1]);
+    rotate(b, x, count)
 }
 
 /// Reverses the order of groups of `width` bits, by swapping ever larger neighbours.

@@ -123,13 +123,11 @@ __TC_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned choice) {
     for (int i = 0; i < 4; i++) result |= (__tc_pair(x, y) >> 8 * (choice >> 4 * i & 7) & 0xff) << 8 * i;
     return result;
 }
-#define __TC_DOT(T, Byte)                                                                      \
-    __TC_DEVICE T __dp4a(T x, T y, T sum) {                                                    \
-        for (int i = 0; i < 32; i += 8) sum = (unsigned)sum + (Byte)(x >> i) * (Byte)(y >> i); \
-        return sum;                                                                            \
-    }
-__TC_DOT(int, signed char)
-__TC_DOT(unsigned, unsigned char)
+__device__ int __dp4a(int x, int y, int sum) __asm__("llvm.nvvm.idp4a.s.s");
+__TC_DEVICE unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
+    for (int i = 0; i < 32; i += 8) sum += (x >> i & 0xff) * (y >> i & 0xff);
+    return sum;
+}
 
 extern "C" {
 __device__ inline void *memcpy(void *to, const void *from, size_t size) {

@@ -95,6 +95,11 @@ impl Lane {
     /// Shifts this joined to `low`, and keeps the upper half after `shl` or the lower after `ushr`.
     pub fn funnel(&self, b: &mut Builder, op: Op, low: &Lane, count: &Lane) -> Lane {
         let bits = i64::from(self.bits);
+        if self.words == low.words && matches!(bits, 32 | 64) {
+            let count = emit_int(b, Op::Imul, count.word(), if op == Op::Shl { 1 } else { -1 });
+            let rotated = b.op(Op::Rotl, &[self.word(), count]);
+            return Lane::of(b, rotated);
+        }
         let count = match self.bits.is_power_of_two() {
             true => count.with(b, Op::And, bits - 1),
             false => count.with(b, Op::Urem, bits),

@@ -53,7 +53,7 @@ impl<'m> Body<'_, 'm> {
             return self.intrinsic(call, intrinsic);
         }
         if !self.is_kernel() {
-            check_c_convention(call, &name, call.arguments(), call.ty())?;
+            check_c_convention(self.unit.mode, call, &name, call.arguments(), call.ty())?;
             return self.emit_call(call, call, Some(callee));
         }
         if matches!(&*name, "printf" | "vprintf") {

@@ -1,20 +1,22 @@
 //! How arguments and results are passed.
 //!
-//! In a kernel they are their parts. In a program they follow System V: clang and rustc have
-//! done most of that, and leave narrow integers, short vectors, `byval` and `sret`.
+//! In a kernel they are their parts. In a program they follow the platform's C convention: clang
+//! and rustc have done most of that, and leave narrow integers, short vectors, `byval`, `sret`, and
+//! on AArch64 [arrays](super::aapcs).
 
 use std::fmt::Display;
 
 use smallvec::SmallVec;
-use tc_ir::{Args, Block, Op, Result, Type, Value};
+use tc_ir::{Args, Block, Op, Platform, Processor, Result, Type, Value};
 use tc_libllvm::{self as ll, Place, TypeKind};
 
+use super::aapcs::Places;
 use super::address::Address;
 use super::bits::regroup;
 use super::body::Body;
 use super::copies::Source;
 use super::memory::Access;
-use super::{Part, Parts, unsupported};
+use super::{Mode, Part, Parts, unsupported};
 
 const MAX_RESULTS: usize = 7;
 
@@ -72,6 +74,53 @@ impl<'m> Body<'_, 'm> {
         Ok(passed)
     }
 
+    fn new_places(&self) -> Option<Places> {
+        self.unit.is_for_aarch64().then(|| Places::new(self.unit.is_for_apple()))
+    }
+
+    /// The types of the padding before the next argument, and its own scalars.
+    fn next_argument(
+        &mut self,
+        places: &mut Option<Places>,
+        owner: ll::Value<'m>,
+        position: usize,
+        ty: ll::Type<'m>,
+    ) -> Result<(Vec<Type>, Passed)> {
+        let place = Place::Param(position);
+        let mut passed = self.passed(owner, place, ty)?;
+        // The result's pointer has a register of its own.
+        let Some(places) = places.as_mut().filter(|_| position > 0 || !self.returns_pointer(owner))
+        else {
+            return Ok((Vec::new(), passed));
+        };
+        if places.packs_next_integer() && matches!(ty.kind(), TypeKind::Int(..32)) {
+            passed = Passed::from_slice(&self.unit.parts(ty)?);
+        }
+        let align =
+            owner.attribute(place, self.unit.attributes.stack_align).map_or(0, |it| it.number);
+        Ok((places.place(ty, align as u32, &mut passed), passed))
+    }
+
+    /// Apple's AArch64 `va_list` is a pointer to the next argument. Elsewhere clang expands this.
+    pub fn variable_argument(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
+        if !(self.unit.is_for_apple() && self.unit.is_for_aarch64()) {
+            return Err(unsupported("the instruction `va_arg`"));
+        }
+        let (list, layout) = (self.address(inst.operand(0))?, &self.unit.layout);
+        let (size, align) =
+            (layout.size(inst.ty()) as i64, i64::from(layout.alignment(inst.ty()).max(8)));
+        let (cell, b) = (self.element(list, Type::I64), &mut self.b);
+        let next = b.typed(Op::Load, Type::PTR, &cell);
+        let address = b.typed(Op::Bitcast, Type::I64, &[next]);
+        let negated = b.op_int(Op::Imul, address, -1);
+        let skipped = b.op_int(Op::And, negated, align - 1);
+        let (start, step) =
+            (b.op(Op::PtrAdd, &[next, skipped]), b.int(Type::I64, (size + 7) / 8 * 8));
+        let after = b.op(Op::PtrAdd, &[start, step]);
+        b.op(Op::Store, &[cell[0], cell[1], after]);
+        self.load(Access { address: Address::at(start), align: 8, is_volatile: false }, inst.ty())
+    }
+
     pub fn returns_pointer(&self, owner: ll::Value<'m>) -> bool {
         let kind = self.unit.attributes.result_pointer;
         !self.is_kernel() && owner.attribute(Place::Param(0), kind).is_some()
@@ -95,8 +144,11 @@ impl<'m> Body<'_, 'm> {
         let source = self.source;
         self.b.results =
             self.returned(source, source.value_type())?.iter().map(|it| it.ty).collect();
+        let mut places = self.new_places();
         for (position, param) in source.params().enumerate() {
-            let passed = self.passed(source, Place::Param(position), param.ty())?;
+            let (padding, passed) =
+                self.next_argument(&mut places, source, position, param.ty())?;
+            padding.into_iter().for_each(|ty| _ = self.b.add_param(Block::ENTRY, ty));
             let values: Parts =
                 passed.iter().map(|it| self.b.add_param(Block::ENTRY, it.ty)).collect();
             let mut parts = self.unpack(&values, &passed, param.ty())?;
@@ -111,6 +163,9 @@ impl<'m> Body<'_, 'm> {
             self.define(param, parts);
         }
         self.result_pointer = self.returns_pointer(source).then(|| self.b.params()[0]);
+        if let Some(pointer) = self.result_pointer.filter(|_| places.is_some()) {
+            self.b.op(Op::ResultParam, &[pointer]);
+        }
         Ok(())
     }
 
@@ -127,27 +182,41 @@ impl<'m> Body<'_, 'm> {
         if self.result_pointer.is_some() || ret.operand_count() == 0 {
             return Ok(self.result_pointer.into_iter().collect());
         }
-        self.pack(self.source, Place::Result, ret.operand(0))
+        let passed = self.passed(self.source, Place::Result, ret.operand(0).ty())?;
+        self.pack(ret.operand(0), &passed)
     }
 
     /// The arguments of `call`, with the attributes that `owner` has.
     pub fn give_arguments(&mut self, call: ll::Value<'m>, owner: ll::Value<'m>) -> Result<Args> {
-        let mut args = Args::new();
+        let (mut args, mut places) = (Args::new(), self.new_places());
+        let named = places.as_ref().map_or(0, |_| call.called_type().params().len());
+        let mut first_unnamed = None;
         for (position, argument) in call.arguments().enumerate() {
-            let mut values = self.pack(owner, Place::Param(position), argument)?;
+            if let Some(places) = places.as_mut().filter(|_| position == named) {
+                (places.is_variadic, first_unnamed) = (true, Some(args.len()));
+            }
+            let (padding, passed) =
+                self.next_argument(&mut places, owner, position, argument.ty())?;
+            args.extend(padding.into_iter().map(|ty| self.b.constant(ty, 0)));
+            let mut values = self.pack(argument, &passed)?;
             if let Some((ty, align)) = self.by_value(owner, position).filter(|_| !self.is_kernel())
             {
                 values[0] = self.mark_by_value(Op::ByValue, values[0], ty, align);
             }
             args.extend_from_slice(&values);
         }
+        let result = (places.is_some() && self.returns_pointer(owner)).then_some(0);
+        for (marked, op) in [(result, Op::ResultPointer), (first_unnamed, Op::Variadic)] {
+            if let Some(arg) = marked.and_then(|position| args.get_mut(position)) {
+                *arg = self.b.op(op, &[*arg]);
+            }
+        }
         Ok(args)
     }
 
-    fn pack(&mut self, owner: ll::Value<'m>, place: Place, value: ll::Value<'m>) -> Result<Parts> {
-        let passed = self.passed(owner, place, value.ty())?;
+    fn pack(&mut self, value: ll::Value<'m>, passed: &[Part]) -> Result<Parts> {
         let (values, parts) = (self.parts(value)?, self.unit.parts(value.ty())?);
-        Ok(regroup(&mut self.b, &values, &parts, &passed))
+        Ok(regroup(&mut self.b, &values, &parts, passed))
     }
 
     /// The parts of a `ty` that arrived as `values`. Bits above an odd width may arrive set.
@@ -163,6 +232,7 @@ impl<'m> Body<'_, 'm> {
 
 /// Refuses a call or a function, `owner`, that other compilers' code would not understand.
 pub fn check_c_convention<'m>(
+    mode: Mode,
     owner: ll::Value<'m>,
     name: &str,
     params: impl Iterator<Item = ll::Value<'m>>,
@@ -177,14 +247,20 @@ pub fn check_c_convention<'m>(
     if !SYSTEM_V.contains(&owner.calling_convention()) {
         return refuse(&"a calling convention other than C's");
     }
-    let mut used = 0;
+    let (mut used, is_x86) =
+        (0, matches!(mode, Mode::Program(Platform { processor: Processor::X86_64, .. })));
     for (ty, is_param) in params.map(|param| (param.ty(), true)).chain([(result, false)]) {
         match ty.kind() {
             TypeKind::Vector(lane, count) if (lane.kind(), count) != (TypeKind::Float, 2) => {
                 return refuse(&format_args!("a {ty}"));
             }
+            // C has these in vector registers, and tc in general ones.
+            _ if has_half(ty) => return refuse(&format_args!("a {ty}")),
+            TypeKind::Array(member, _) if matches!(member.kind(), TypeKind::Vector(..)) => {
+                return refuse(&format_args!("a {ty}"));
+            }
             // System V aligns it on the stack, and tc would not.
-            TypeKind::Int(65..) if is_param && used + 2 > INTEGER_REGISTERS => {
+            TypeKind::Int(65..) if is_x86 && is_param && used + 2 > INTEGER_REGISTERS => {
                 return refuse(&format_args!("an {ty} on the stack"));
             }
             TypeKind::Int(bits) => used += bits.div_ceil(64),
@@ -193,4 +269,14 @@ pub fn check_c_convention<'m>(
         }
     }
     Ok(())
+}
+
+fn has_half(ty: ll::Type) -> bool {
+    match ty.kind() {
+        TypeKind::Struct(count) => {
+            (0..count).any(|field| ty.member(field.into()).kind() == TypeKind::Half)
+        }
+        TypeKind::Array(member, _) => member.kind() == TypeKind::Half,
+        kind => kind == TypeKind::Half,
+    }
 }

@@ -26,6 +26,7 @@ impl<'m> Body<'_, 'm> {
             Opcode::Load => self.load_instruction(inst)?,
             Opcode::AtomicRmw => self.atomic_update(inst)?,
             Opcode::CmpXchg => self.compare_exchange(inst)?,
+            Opcode::VaArg => self.variable_argument(inst)?,
             Opcode::Call => self.call(inst)?,
             opcode => self.expression(inst, opcode)?,
         };

@@ -10,9 +10,7 @@ use super::copies::Source;
 use super::data::relative_table;
 use super::integer::{Lane, reinterpret};
 use super::memory::Access;
-use super::{Parts, float, unsupported};
-
-const VA_LIST_BYTES: i64 = 24;
+use super::{Part, Parts, float, unsupported};
 
 /// `name` without the types at its end, as in `umax.v4i32`.
 fn stem(name: &str) -> &str {
@@ -45,6 +43,9 @@ impl<'m> Body<'_, 'm> {
     /// A call of `llvm.` and then `name`.
     pub fn intrinsic(&mut self, call: ll::Value<'m>, full_name: &str) -> Result<Parts> {
         let name = stem(full_name);
+        if let Some(result) = self.intrinsic_of_the_ir(call, name)? {
+            return Ok(result);
+        }
         match name {
             "expect"
             | "expect.with.probability"
@@ -81,7 +82,12 @@ impl<'m> Body<'_, 'm> {
             "va_copy" if !self.is_kernel() => {
                 let access = |address| Access { address, align: 8, is_volatile: false };
                 let (to, from) = (self.address(call.operand(0))?, self.address(call.operand(1))?);
-                let length = self.b.int(Type::I64, VA_LIST_BYTES);
+                let bytes = match (self.unit.is_for_aarch64(), self.unit.is_for_apple()) {
+                    (false, _) => 24,
+                    (true, false) => 32,
+                    (true, true) => 8,
+                };
+                let length = self.b.int(Type::I64, bytes);
                 self.fill(access(to), Source::Memory(access(from), false), length, None);
             }
             "masked.load" | "masked.gather" | "masked.store" | "masked.scatter" => {
@@ -98,6 +104,32 @@ impl<'m> Body<'_, 'm> {
             }
         }
         Ok(Parts::new())
+    }
+
+    /// The operation whose row has this name, if the call's operands and result are all of one type
+    /// that it takes.
+    fn intrinsic_of_the_ir(&mut self, call: ll::Value<'m>, name: &str) -> Result<Option<Parts>> {
+        let Some(op) = Op::from_llvm_name(name) else { return Ok(None) };
+        let (parts, arguments) = (self.unit.parts(call.ty())?, Vec::from_iter(call.arguments()));
+        let takes = |part: &Part| {
+            part.bits == part.ty.scalar.bits()
+                && op.intrinsic().is_some_and(|it| it.takes(part.ty.scalar))
+        };
+        if parts.len() != call.ty().lanes().1 as usize
+            || !parts.iter().all(takes)
+            || arguments.len() != op.info().operands.len()
+            || arguments.iter().any(|argument| argument.ty() != call.ty())
+        {
+            return Ok(None);
+        }
+        let operands = arguments
+            .into_iter()
+            .map(|argument| self.parts(argument))
+            .collect::<Result<Vec<_>>>()?;
+        let lanes = parts.iter().enumerate().map(|(lane, part)| {
+            self.b.typed(op, part.ty, &Parts::from_iter(operands.iter().map(|it| it[lane])))
+        });
+        Ok(Some(lanes.collect()))
     }
 
     fn each_lane<const N: usize>(

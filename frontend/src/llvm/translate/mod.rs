@@ -4,6 +4,7 @@
 //! member of an aggregate, and one for each 64 bits of a wide integer. Every pointer is a plain
 //! `ptr`; a kernel's address spaces are inferred once it is linked. `undef` and `poison` are zero.
 
+mod aapcs;
 mod address;
 mod atomics;
 mod bits;
@@ -31,7 +32,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Result, Scalar};
+use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Platform, Result, Scalar};
 use tc_libllvm::{self as ll, AttributeKind};
 
 pub use convention::check_c_convention;
@@ -47,7 +48,7 @@ const UNNAMED: &str = ".unnamed.";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     /// Calls follow the C convention, and the C library does math and large copies.
-    Program,
+    Program(Platform),
     /// Every call will be inlined, and there is no library.
     Kernel,
 }
@@ -68,6 +69,7 @@ struct Attributes {
     zero_extend: AttributeKind,
     sign_extend: AttributeKind,
     align: AttributeKind,
+    stack_align: AttributeKind,
 }
 
 pub struct Translator<'m> {
@@ -99,6 +101,7 @@ impl<'m> Translator<'m> {
             zero_extend: AttributeKind::named("zeroext"),
             sign_extend: AttributeKind::named("signext"),
             align: AttributeKind::named("align"),
+            stack_align: AttributeKind::named("alignstack"),
         };
         let unnamed = module.functions().chain(module.variables());
         let unnamed = unnamed.filter(|global| global.name().is_empty()).zip(0..).collect();
@@ -131,10 +134,21 @@ impl<'m> Translator<'m> {
     pub fn symbol(&self, global: ll::Value<'m>) -> Cow<'m, str> {
         match global.name() {
             name if name.is_empty() => format!("{UNNAMED}{}", self.unnamed[&global]).into(),
-            // This byte asks LLVM not to add the platform's prefix.
+            // This byte asks LLVM not to add the platform's prefix, which tc always does.
+            Cow::Borrowed(name) if name.starts_with("\x01_") && self.is_for_apple() => {
+                name[2..].into()
+            }
             Cow::Borrowed(name) => name.strip_prefix('\x01').unwrap_or(name).into(),
             name => name,
         }
+    }
+
+    fn is_for_apple(&self) -> bool {
+        matches!(self.mode, Mode::Program(Platform { is_apple: true, .. }))
+    }
+
+    fn is_for_aarch64(&self) -> bool {
+        matches!(self.mode, Mode::Program(Platform { processor: tc_ir::Processor::Aarch64, .. }))
     }
 
     /// The inverse of [`symbol`](Self::symbol).

@@ -2,7 +2,8 @@
 
 use tc_ir::{Op, Traits, Type, Value, ValueData};
 
-use super::{GENERAL, Input, Select, Under};
+use super::{Input, Select, Under};
+use crate::calls::Calls;
 use crate::listing::Vreg;
 use crate::registers::RegSet;
 use crate::select::Lower;
@@ -11,7 +12,7 @@ use crate::x64::row::{Field, Shape, choice};
 use crate::x64::table::Opcode::*;
 use crate::x64::{RAX, RCX, RDX};
 
-impl Select<'_> {
+impl Select<'_, '_> {
     pub(super) fn integer(&mut self, data: &ValueData) -> Option<Vreg> {
         let (op, ty) = (data.op, data.ty);
         let &[left, right] = &data.args[..] else { return self.by_table(data) };
@@ -49,7 +50,8 @@ impl Select<'_> {
                 let sources = [self.operand(left, form), self.value(right).into()];
                 self.compute(form, &sources)
             }
-            _ => self.unary(form, data.args[0]),
+            [only] => self.unary(form, only),
+            _ => return None,
         })
     }
 
@@ -63,7 +65,7 @@ impl Select<'_> {
     fn with_immediate(&mut self, op: Op, ty: Type, left: Value, right: Value) -> Option<Vreg> {
         let form = choice(op, ty, self.level).with_immediate?.sized(self.size(ty));
         let immediate = match op {
-            Op::Shl | Op::Sshr | Op::Ushr => {
+            Op::Shl | Op::Sshr | Op::Ushr | Op::Rotl => {
                 (self.func.as_bits(right)? % u64::from(ty.scalar.bits())) as i32
             }
             _ => self.immediate(right)?,
@@ -153,9 +155,7 @@ impl Select<'_> {
             self.add(Inst::Pinned(widen.sized(size), RDX), None, &[]);
         }
         self.add(Inst::Pinned(opcode.sized(size), if divides { RCX } else { RAX }), None, &[]);
-        let vreg = self.selector.temporary(GENERAL);
-        self.selector.arrive(vreg, result);
-        Some(vreg)
+        Some(self.arrival(ty, result))
     }
 
     fn multiply_by_halves(&mut self, size: u8, [a, b]: [Vreg; 2]) -> Vreg {

@@ -2,20 +2,16 @@
 //!
 //! The flags never outlive a pattern: each user of a nearby scalar comparison repeats it.
 
-use tc_ir::{Class, CpuLevel, Op, Type, Value, ValueData};
+use tc_ir::{CpuLevel, Op, Type, Value, ValueData};
 
 use super::float::{AND, AND_NOT, MAX, MIN, OR, XOR};
 use super::{Input, Select, Under};
 use crate::listing::{Condition, Vreg};
-use crate::select::Lower;
+use crate::select::{Lower, is_compare};
 use crate::x64::encode::Form;
 use crate::x64::inst::*;
 use crate::x64::row::{Flags, Shape, choice};
 use crate::x64::table::Opcode::*;
-
-fn is_compare(op: Op) -> bool {
-    op.info().result == Class::Bool && op.is_pure() && op.info().operands.len() == 2
-}
 
 /// The immediate of `cmpps` or `vpcmpd`.
 fn predicate(op: Op, negate: bool) -> u8 {
@@ -28,7 +24,7 @@ fn predicate(op: Op, negate: bool) -> u8 {
     plain ^ u8::from(negate) << 2
 }
 
-impl Select<'_> {
+impl Select<'_, '_> {
     /// The value of a comparison or an `any_lane`.
     pub(super) fn boolean(&mut self, inst: Value) -> Vreg {
         if self.func.ty(inst).is_vector() {
@@ -40,19 +36,12 @@ impl Select<'_> {
 
     /// Sets the flags from any scalar boolean.
     pub(super) fn flags(&mut self, test: Value) -> Condition {
-        let (value, negate) = self.without_not(test);
-        let op = self.func[value].op;
-        if self.selector.is_near(value) && (is_compare(op) || op == Op::AnyLane) {
+        let (value, negate) = self.selector.without_not(test);
+        if self.selector.can_repeat_test(value) {
             let is_only = self.selector.has_one_use(test) && self.selector.has_one_use(value);
             return self.test(value, is_only).negated_if(negate);
         }
         self.test_byte(value).negated_if(negate)
-    }
-
-    /// A boolean without its nearby `not`, and whether it had one.
-    fn without_not(&self, value: Value) -> (Value, bool) {
-        let inner = self.selector.as_not(value).filter(|_| self.selector.is_near(value));
-        (inner.unwrap_or(value), inner.is_some())
     }
 
     fn test_byte(&mut self, value: Value) -> Condition {
@@ -121,7 +110,7 @@ impl Select<'_> {
             return self.test_byte(mask);
         }
         let test = if self.has_mask_registers() { Ktest.sized(16) } else { Testps.sized(32) };
-        let (inner, negate) = self.without_not(mask);
+        let (inner, negate) = self.selector.without_not(mask);
         // The carry says that the first operand covers the second.
         if negate && !(self.has_mask_registers() && self.absorbable_compare(mask).is_some()) {
             let inner = self.value(inner).into();
@@ -158,7 +147,7 @@ impl Select<'_> {
 
     /// The comparison that only `mask` uses or that it is, and whether it is negated.
     pub(super) fn absorbable_compare(&self, mask: Value) -> Option<(Value, bool)> {
-        let (inner, negate) = self.without_not(mask);
+        let (inner, negate) = self.selector.without_not(mask);
         let op = self.func[inner].op;
         (is_compare(op) && self.selector.has_one_use(mask) && self.selector.can_absorb(inner, op))
             .then_some((inner, negate))
@@ -221,7 +210,7 @@ impl Select<'_> {
 
     pub(super) fn choose(&mut self, data: &ValueData) -> Option<Vreg> {
         let (ty, &[test, yes, no]) = (data.ty, &data.args[..]) else { return None };
-        let (inner, negate) = self.without_not(test);
+        let (inner, negate) = self.selector.without_not(test);
         let (test, yes, no) = match negate && !ty.is_vector() {
             true => (inner, no, yes),
             false => (test, yes, no),

@@ -11,7 +11,7 @@ use crate::x64::table::Opcode::{self, *};
 /// For `cvtps2ph`: to the nearest, ties to even.
 const NEAREST: u8 = 0;
 
-impl Select<'_> {
+impl Select<'_, '_> {
     pub(super) fn convert(&mut self, data: &ValueData) -> Option<Vreg> {
         let (value, to) = (data.args[0], data.ty);
         let from = self.func.ty(value);
@@ -25,7 +25,7 @@ impl Select<'_> {
                 let vreg = self.value(value);
                 Some(self.low_halves(self.size(from), vreg))
             }
-            Op::Bitcast if self.class_of(from).bank != self.class_of(to).bank => {
+            Op::Bitcast if self.held(from).bank != self.held(to).bank => {
                 let forms = if to.is_float() { [Movd, Movq] } else { [MovdTo, MovqTo] };
                 let vreg = self.value(value);
                 Some(self.apply(self.by_width(to, forms).sized(16), [vreg]))

@@ -27,7 +27,7 @@ const FMA: [[[Opcode; 4]; 2]; 2] = [
     ],
 ];
 
-impl Select<'_> {
+impl Select<'_, '_> {
     /// The one of the `ss`, `sd`, `ps` and `pd` forms that works on `ty`.
     pub(super) fn float_form(&self, ty: Type, forms: [Opcode; 4]) -> Form {
         let number = 2 * usize::from(ty.is_vector()) + usize::from(ty.scalar == Scalar::F64);
@@ -46,7 +46,7 @@ impl Select<'_> {
         let (ty, args) = (data.ty, &data.args[..]);
         let round = self.float_form(ty, [Roundss, Roundsd, Roundps, Roundpd]);
         Some(match data.op {
-            Op::Fma if self.level.has_fma() => self.fused(ty, [args[2], args[0], args[1]]),
+            Op::Fma if self.level.has_fma() => self.fused(data),
             Op::Fneg | Op::Fabs | Op::Copysign => self.change_sign(data),
             Op::Fmin | Op::Fmax => self.extreme(data),
             Op::Sqrt => {
@@ -72,15 +72,10 @@ impl Select<'_> {
         self.apply(form, [vreg, vreg])
     }
 
-    /// Takes the addend first.
-    fn fused(&mut self, ty: Type, operands: [Value; 3]) -> Vreg {
-        let negated = operands.map(|value| self.func[value].op == Op::Fneg);
-        let operands = operands.map(|value| match &self.func[value] {
-            ValueData { op: Op::Fneg, args, .. } => args[0],
-            _ => value,
-        });
-        let forms = FMA[usize::from(negated[1] != negated[2])][usize::from(negated[0])];
-        let form = self.float_form(ty, forms);
+    fn fused(&mut self, data: &ValueData) -> Vreg {
+        let ([a, b, addend], negated) = self.selector.fused_operands(data);
+        let forms = FMA[usize::from(negated[0])][usize::from(negated[1])];
+        let (form, operands) = (self.float_form(data.ty, forms), [addend, a, b]);
         let in_memory =
             operands.iter().rposition(|&value| self.absorbable_load(value, form).is_some());
         let sources: [Input; 3] = std::array::from_fn(|number| {

@@ -5,15 +5,16 @@ use tc_ir::{CpuLevel, Op, Scalar, Type, Value, ValueData};
 use super::{Input, Select, lane_bits};
 use crate::listing::{Recipe, Vreg};
 use crate::registers::Bank;
+use crate::select::Lower;
 use crate::x64::encode::Form;
 use crate::x64::table::Opcode::*;
 
-impl Select<'_> {
+impl Select<'_, '_> {
     pub(super) fn across_lanes(&mut self, data: &ValueData) -> Option<Vreg> {
         let ty = data.ty;
         let Some(&value) = data.args.first() else {
             let recipe = Recipe::Iota { lane_bytes: self.lane_bytes(ty) };
-            return ty.is_vector().then(|| self.selector.recipe(self.class_of(ty), recipe));
+            return ty.is_vector().then(|| self.selector.recipe(self.held(ty), recipe));
         };
         let from = self.func.ty(value);
         match data.op {
@@ -52,8 +53,7 @@ impl Select<'_> {
             self.broadcasts.insert(value, ty);
             return self.value(value);
         }
-        if self.class_of(ty.lane()).bank == Bank::Vector
-            || self.absorbable_load(value, form).is_some()
+        if self.held(ty.lane()).bank == Bank::Vector || self.absorbable_load(value, form).is_some()
         {
             return self.unary(form, value);
         }

@@ -3,24 +3,23 @@
 use tc_ir::{Op, Scalar, Type, Value, ValueData};
 
 use super::convert::unpack;
-use super::{Address, GENERAL, Input, Select, Under};
-use crate::listing::{Recipe, Vreg};
+use super::{Address, Input, Select, Under};
+use crate::calls::Calls;
+use crate::listing::{Location, Vreg};
 use crate::registers::RegSet;
 use crate::x64::encode::Form;
-use crate::x64::inst::{Addressing, Base, Inst};
+use crate::x64::inst::{Addressing, Inst};
 use crate::x64::table::Opcode::*;
 use crate::x64::{RAX, RCX, RDX};
 
-/// Constants are folded into an address only up to this size, so that the few that one address
-/// collects, and a place in the frame, still fit 32 bits.
-const MAX_FOLDED_OFFSET: i64 = 1 << 27;
+impl From<Location> for Address {
+    fn from(Location { base, pointer, offset }: Location) -> Address {
+        let addressing = Addressing { base, scale: None, displacement: offset, broadcast: false };
+        Address { addressing, base: pointer, index: None }
+    }
+}
 
 impl Address {
-    pub(super) fn new(base: Base, displacement: i32) -> Address {
-        let addressing = Addressing { base, scale: None, displacement, broadcast: false };
-        Address { addressing, base: None, index: None }
-    }
-
     pub(super) fn plus(mut self, offset: i32) -> Address {
         self.addressing.displacement += offset;
         self
@@ -32,36 +31,21 @@ impl Address {
     }
 }
 
-impl Select<'_> {
-    /// `value` times `scale`, if it is a small constant.
-    fn as_offset(&self, value: Value, scale: u8) -> Option<i32> {
-        let offset = self.func.as_int(value)?.checked_mul(scale.into())?;
-        (-MAX_FOLDED_OFFSET..MAX_FOLDED_OFFSET).contains(&offset).then_some(offset as i32)
-    }
-
+impl Select<'_, '_> {
     /// `x` and the scale, if `value` is a small shift of `x` that an address can absorb.
     pub(super) fn as_scaled(&self, value: Value) -> Option<(Value, u8)> {
-        let args = &self.func[value].args;
-        let count =
-            self.selector.can_absorb(value, Op::Shl).then(|| self.func.as_int(args[1]))??;
-        (1..=3).contains(&count).then(|| (args[0], 1 << count))
+        let (shifted, count) = self.selector.as_shifted(value)?;
+        (1..=3).contains(&count).then(|| (shifted, 1 << count))
     }
 
     /// An address with no index.
     pub(super) fn based_on(&mut self, value: Value) -> Address {
-        let data = &self.func[value];
-        let offset = (data.op == Op::PtrAdd).then(|| self.as_offset(data.args[1], 1)).flatten();
-        let base = if offset.is_some() { data.args[0] } else { value };
-        let address = match self.func[base].op {
-            Op::Alloc => Address::new(Base::Locals, self.selector.local(base) as i32),
-            _ => Address { base: Some(self.value(base)), ..Address::new(Base::Register, 0) },
-        };
-        address.plus(offset.unwrap_or(0))
+        self.selector.location(value).into()
     }
 
     /// Adds a count of bytes, whose register is read at the width of the instruction.
     pub(super) fn offset_by(&mut self, address: Address, bytes: Value) -> Address {
-        if let Some(offset) = self.as_offset(bytes, 1) {
+        if let Some(offset) = self.selector.as_offset(bytes, 1) {
             return address.plus(offset);
         }
         let (index, scale) = self.as_scaled(bytes).unwrap_or((bytes, 1));
@@ -71,7 +55,7 @@ impl Select<'_> {
     /// Adds a signed count of elements.
     fn index_by(&mut self, address: Address, index: Value, scale: u8) -> Address {
         let data = &self.func[index];
-        if let Some(offset) = self.as_offset(index, scale) {
+        if let Some(offset) = self.selector.as_offset(index, scale) {
             return address.plus(offset);
         }
         if data.ty == Type::I32 {
@@ -80,7 +64,7 @@ impl Select<'_> {
         if data.op == Op::Iadd {
             for (variable, constant) in [(data.args[0], data.args[1]), (data.args[1], data.args[0])]
             {
-                if let Some(offset) = self.as_offset(constant, scale) {
+                if let Some(offset) = self.selector.as_offset(constant, scale) {
                     return address.indexed(self.value(variable), scale).plus(offset);
                 }
             }
@@ -100,7 +84,7 @@ impl Select<'_> {
     /// The address of a load or store of consecutive lanes of `ty`.
     pub(super) fn address(&mut self, access: &ValueData, ty: Type) -> Address {
         let (pointer, index, scale) = (access.args[0], access.args[1], ty.scalar.bytes() as u8);
-        if let Some(offset) = self.as_offset(index, scale)
+        if let Some(offset) = self.selector.as_offset(index, scale)
             && self.selector.can_absorb(pointer, Op::PtrAdd)
         {
             return self.pointer_sum(&self.func[pointer]).plus(offset);
@@ -109,17 +93,9 @@ impl Select<'_> {
         self.index_by(base, index, scale)
     }
 
-    pub(super) fn pointer(&mut self, inst: Value) -> Vreg {
-        let data = &self.func[inst];
-        let recipe = match data.op {
-            Op::Alloc => Recipe::Local(self.selector.local(inst)),
-            Op::GlobalAddr => Recipe::Address(data.symbol()),
-            _ => {
-                let address = self.pointer_sum(data);
-                return self.compute(Lea.sized(8), &[Input::Memory(address)]);
-            }
-        };
-        self.selector.recipe(GENERAL, recipe)
+    pub(super) fn add_to_pointer(&mut self, data: &ValueData) -> Vreg {
+        let address = self.pointer_sum(data);
+        self.compute(Lea.sized(8), &[Input::Memory(address)])
     }
 
     /// The load that `form` can do in place of reading `value`, and whether by broadcast.
@@ -196,9 +172,7 @@ impl Select<'_> {
         let [expected, new] = [2, 3].map(|position| self.value(data.args[position]));
         self.selector.pin(&[(expected, RAX), (address, RCX), (new, RDX)], RegSet::EMPTY);
         self.add(Inst::CompareExchange { is_wide: data.ty == Type::I64 }, None, &[]);
-        let old = self.selector.temporary(GENERAL);
-        self.selector.arrive(old, RAX);
-        old
+        self.arrival(data.ty, RAX)
     }
 
     pub(super) fn store(&mut self, data: &ValueData) -> Option<()> {

@@ -10,21 +10,20 @@ mod convert;
 mod float;
 mod lanes;
 mod memory;
-mod stack;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tc_ir::{CpuLevel, Function, Op, Result, Scalar, Type, Value};
 
 use super::encode::Form;
-use super::inst::{Addressing, Inst, Masking, Operation, Selection};
+use super::inst::{Addressing, Inst, Masking, Operation};
+use super::pseudos::PSEUDOS;
 use super::row::{Flags, Kind};
 use crate::layout::Layout;
 use crate::listing::{Condition, Listing, Recipe, Vreg};
 use crate::registers::{Bank, Class};
-use crate::select::{Lower, Selector};
+use crate::select::{Lower, Selector, by_pseudo};
 
-const GENERAL: Class = Class { bank: Bank::General, bytes: 8 };
 const MASK: Class = Class { bank: Bank::Mask, bytes: 8 };
 
 #[derive(Clone, Copy)]
@@ -55,56 +54,36 @@ enum Under {
     Mask(Vreg),
 }
 
-struct Select<'f> {
+struct Select<'f, 'i> {
     func: &'f Function,
     level: CpuLevel,
     selector: Selector<'f>,
-    selection: Selection,
-    /// For each call, the results that are read: their number, type and register.
-    call_results: FxHashMap<Value, Vec<(usize, Type, Vreg)>>,
+    insts: &'i mut Vec<Inst>,
     /// The scalar loads whose only use is a later `splat`, with its type.
     broadcasts: FxHashMap<Value, Type>,
 }
 
-/// Fills an empty `listing`, and empty `insts`.
-pub fn select(
-    func: &Function,
-    layout: &Layout,
-    level: CpuLevel,
-    listing: Listing,
-    insts: Vec<Inst>,
-) -> Result<(Listing, Selection)> {
-    let mut select = Select {
-        func,
-        level,
-        selector: Selector::new(func, listing),
-        selection: Selection { insts, ..Selection::default() },
-        call_results: FxHashMap::default(),
-        broadcasts: FxHashMap::default(),
-    };
-    let listing = crate::select::select(&mut select, layout)?;
-    Ok((listing, select.selection))
+pub fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<Listing> {
+    let (func, level, broadcasts) = (selector.func, selector.level, FxHashMap::default());
+    crate::select::select(&mut Select { func, level, selector, insts, broadcasts }, layout)
 }
 
-impl<'f> Lower<'f> for Select<'f> {
+impl<'f> Lower<'f> for Select<'f, '_> {
     fn selector(&mut self) -> &mut Selector<'f> {
         &mut self.selector
     }
 
-    fn class(&self, ty: Type) -> Option<Class> {
-        let fits = || {
-            let bytes = u32::from(self.lane_bytes(ty)) * u32::from(ty.lanes);
-            matches!(ty.lanes, 4 | 8 | 16) && Some(bytes) <= self.level.vector_bytes()
-        };
-        match (ty.scalar, ty.is_vector()) {
-            (Scalar::Void | Scalar::Ref, _) | (Scalar::Ptr(_), true) => None,
-            (_, true) if !fits() => None,
-            _ => Some(self.class_of(ty)),
-        }
+    fn holds_vector(&self, ty: Type) -> bool {
+        let bytes = u32::from(self.lane_bytes(ty)) * u32::from(ty.lanes);
+        matches!(ty.lanes, 4 | 8 | 16) && Some(bytes) <= self.level.vector_bytes()
+    }
+
+    fn held(&self, ty: Type) -> Class {
+        held(ty, self.level)
     }
 
     fn constant(&mut self, ty: Type, bits: u64) -> Vreg {
-        let class = self.class_of(ty);
+        let class = self.held(ty);
         let (bits, lane_bytes) = match class.bank {
             Bank::Mask => (bits * lane_bits(ty), 2),
             Bank::Vector if ty.is_bool() => (bits * u64::from(u32::MAX), 4),
@@ -116,30 +95,24 @@ impl<'f> Lower<'f> for Select<'f> {
     fn instruction(&mut self, inst: Value) -> Result<Option<Vreg>> {
         use Op::*;
         let data = &self.func[inst];
-        // Each operand's type is checked where it is defined, but that comes later.
-        for &arg in &data.args {
-            if self.func.ty(arg).is_vector() && self.func.ty(arg) != data.ty {
-                crate::select::class_of(self, arg)?;
-            }
-        }
         let result = match data.op {
-            Call | CallIndirect => return self.call(inst),
             Store | VolatileStore | MaskedStore | Scatter if self.store(data).is_some() => {
                 return Ok(None);
             }
             Load | MaskedLoad | Gather => self.early_broadcast(inst).or_else(|| self.load(data)),
             VolatileLoad => self.load(data),
-            StackAlloc | StackRelease | VaStart | ByValue | ByValueParam | Trap => {
-                return Ok(self.stack_operation(data));
+            StackAlloc | StackRelease => return Ok(self.move_stack(data)),
+            VaStart => {
+                self.start_variable_arguments(data.args[0]);
+                return Ok(None);
             }
             AtomicLoad => Some(self.atomic_load(data)),
             AtomicCas => Some(self.compare_exchange(data)),
-            Fence => {
-                self.add(Inst::Fence, None, &[]);
+            Fence | Trap => {
+                self.add(if data.op == Fence { Inst::Fence } else { Inst::Trap }, None, &[]);
                 return Ok(None);
             }
-            CallResult => Some(self.call_result(data)),
-            Alloc | GlobalAddr | PtrAdd => Some(self.pointer(inst)),
+            PtrAdd => Some(self.add_to_pointer(data)),
             Ieq | Ine | Slt | Sle | Ult | Ule | Feq | Fne | Flt | Fle | AnyLane => {
                 Some(self.boolean(inst))
             }
@@ -151,21 +124,38 @@ impl<'f> Lower<'f> for Select<'f> {
             _ if data.ty.is_float() => self.float(data),
             _ => self.integer(data),
         };
-        result.map(Some).ok_or_else(|| {
-            self.selector.refuse(format_args!("`{}.{}`", data.op.name(), data.ty), data.loc)
-        })
+        let result = result.or_else(|| by_pseudo(self, PSEUDOS, data));
+        result.map(Some).ok_or_else(|| self.selector.refuse_instruction(data))
     }
 
     fn condition(&mut self, test: Value) -> Condition {
         self.flags(test)
     }
+}
 
-    fn receive(&mut self) -> Vec<Vreg> {
-        self.parameters()
+/// The width of a lane in a register.
+fn lane_bytes(ty: Type, level: CpuLevel) -> u8 {
+    match ty.scalar {
+        Scalar::I64 | Scalar::F64 | Scalar::Ptr(_) => 8,
+        Scalar::Bool if ty.lanes == 4 && level != CpuLevel::Avx512 => 8,
+        _ => 4,
     }
+}
 
-    fn deliver(&mut self, results: &[Value]) -> Result<()> {
-        self.results(results)
+/// The size of an instruction that works on `ty`.
+fn size(ty: Type, level: CpuLevel) -> u8 {
+    match ty.scalar {
+        Scalar::Bool if ty.is_vector() => 32,
+        Scalar::F32 | Scalar::F64 if !ty.is_vector() => 16,
+        _ => lane_bytes(ty, level).saturating_mul(ty.lanes),
+    }
+}
+
+pub fn held(ty: Type, level: CpuLevel) -> Class {
+    match size(ty, level) {
+        ..16 => Class::GENERAL,
+        _ if ty.is_bool() && level == CpuLevel::Avx512 => MASK,
+        bytes => Class { bank: Bank::Vector, bytes },
     }
 }
 
@@ -174,35 +164,17 @@ fn lane_bits(ty: Type) -> u64 {
     (1 << ty.lanes) - 1
 }
 
-impl Select<'_> {
+impl Select<'_, '_> {
     fn has_mask_registers(&self) -> bool {
         self.level == CpuLevel::Avx512
     }
 
-    /// The width of a lane in a register.
     fn lane_bytes(&self, ty: Type) -> u8 {
-        match ty.scalar {
-            Scalar::I64 | Scalar::F64 | Scalar::Ptr(_) => 8,
-            Scalar::Bool if ty.lanes == 4 && !self.has_mask_registers() => 8,
-            _ => 4,
-        }
+        lane_bytes(ty, self.level)
     }
 
-    /// The size of an instruction that works on `ty`.
     fn size(&self, ty: Type) -> u8 {
-        match ty.scalar {
-            Scalar::Bool if ty.is_vector() => 32,
-            Scalar::F32 | Scalar::F64 if !ty.is_vector() => 16,
-            _ => self.lane_bytes(ty) * ty.lanes,
-        }
-    }
-
-    fn class_of(&self, ty: Type) -> Class {
-        match self.size(ty) {
-            ..16 => GENERAL,
-            _ if ty.is_bool() && self.has_mask_registers() => MASK,
-            bytes => Class { bank: Bank::Vector, bytes },
-        }
+        size(ty, self.level)
     }
 
     /// The one of `choices` for lanes of 32 bits, or else that for 64.
@@ -216,8 +188,8 @@ impl Select<'_> {
     }
 
     fn add(&mut self, inst: Inst, result: Option<Vreg>, uses: &[Vreg]) {
-        self.selector.machine(self.selection.insts.len(), result, uses);
-        self.selection.insts.push(inst);
+        self.selector.machine(self.insts.len(), result, uses);
+        self.insts.push(inst);
     }
 
     fn operation(&mut self, form: Form, sources: &[Input], under: Under) -> Option<Vreg> {
@@ -247,7 +219,7 @@ impl Select<'_> {
         let row = form.opcode.row();
         let result = (sources.len() < row.operands.len() || row.has(Flags::FMA)).then(|| {
             self.selector.temporary(match row.operands[0].1 {
-                Kind::General | Kind::Byte => GENERAL,
+                Kind::General | Kind::Byte => Class::GENERAL,
                 Kind::Vector => Class { bank: Bank::Vector, bytes: form.size.max(16) },
                 Kind::Mask => MASK,
             })

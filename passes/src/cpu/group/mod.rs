@@ -9,7 +9,7 @@ mod region;
 mod resume;
 
 use cranelift_entity::SecondaryMap;
-use tc_ir::{Args, Block, Builder, Edge, Function, Launch, Op, Type, Value, ValueData};
+use tc_ir::{Args, Block, Builder, Edge, Function, Op, Type, Value, ValueData};
 
 use self::cuts::{Cuts, Regions};
 use self::region::{Home, RegionBuilder};
@@ -19,6 +19,7 @@ use super::storage::Bases;
 use super::vector::normal_form::normalize;
 use super::vector::shapes::{Scope, Shapes};
 use super::vector::{Items, Sweep};
+use super::work_items::{GroupSize, supply_group_size};
 use crate::{opt, rounds};
 
 /// How deep an expression may be, to be recomputed rather than stored.
@@ -29,6 +30,8 @@ pub struct Group<'a> {
     pub args: &'a [Value],
     /// The global id of its first item.
     pub origin: [Value; 3],
+    /// Its size, as `i64`s.
+    pub extent: [Value; 3],
     pub fault_record: Value,
 }
 
@@ -36,7 +39,7 @@ struct GroupBuilder<'a, 'c> {
     lowering: &'a mut Lowering<'c>,
     kernel: &'a Function,
     shapes: &'a Shapes,
-    size: [u32; 3],
+    size: GroupSize,
     group: Group<'a>,
     workspace: Value,
     homes: SecondaryMap<Value, Home>,
@@ -52,7 +55,7 @@ pub fn build(
     lowering: &mut Lowering,
     b: &mut Builder,
     (mut kernel, bases): (Function, Bases),
-    launch: Launch,
+    size: GroupSize,
     group: Group,
 ) -> u64 {
     let (shapes, regions) = find_regions(lowering, &mut kernel, bases);
@@ -67,7 +70,7 @@ pub fn build(
         lowering,
         kernel: &kernel,
         shapes: &shapes,
-        size: launch.local,
+        size,
         group,
         workspace,
         homes,
@@ -145,7 +148,7 @@ impl GroupBuilder<'_, '_> {
 
     fn storage_for(&mut self, value: Value) -> Home {
         let bytes = u64::from(stored(self.kernel.ty(value)).bytes());
-        let items: u64 = self.size.iter().map(|&size| u64::from(size)).product();
+        let items = u64::from(self.size.most_items());
         match self.shapes.of(value).is_flat() {
             true => Home::Cell(self.lowering.workspace.reserve(bytes)),
             false => Home::Items(self.lowering.workspace.reserve(bytes * items)),
@@ -260,13 +263,19 @@ impl GroupBuilder<'_, '_> {
         {
             return;
         }
-        let [width, height, depth] = self.size.map(u64::from);
+        let mut args = args.to_vec();
+        if let GroupSize::Any { .. } = self.size {
+            let sizes = [(); 3].map(|()| func.add_param(Block::ENTRY, Type::I64));
+            supply_group_size(&mut func, &sizes);
+            args.extend(self.group.extent);
+        }
+        let (args, [width, height, depth]) = (&args, self.size.expected().map(u64::from));
         let items = Items::new(func, [width, height], *level, compilation);
         let (across, down) = (items.tile.width(), items.tile.rows as i64);
         self.swept += 1;
         self.cost +=
             items.cost() * width.div_ceil(across as u64) * height.div_ceil(down as u64) * depth;
-        let [width, height, depth] = self.size.map(|size| b.int(Type::I64, size.into()));
+        let [width, height, depth] = self.group.extent;
         let (zero, Group { origin, fault_record, .. }) = (b.int(Type::I64, 0), &self.group);
         let (extent, origin, fault_record) = ([width, height], *origin, *fault_record);
         repeat(b, [zero, depth], 1, |b, z| {

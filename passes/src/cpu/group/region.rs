@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use tc_ir::{Args, Block, Builder, Exit, Function, Op, Space, Type, Value, ValueData};
 
 use crate::cpu::snippets::{linear_id, restore, save};
+use crate::cpu::work_items::GroupSize;
 
 /// Where a value is kept from one region to the next.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub enum Home {
 pub struct RegionBuilder<'a> {
     kernel: &'a Function,
     homes: &'a SecondaryMap<Value, Home>,
-    size: [u32; 3],
+    size: GroupSize,
     func: Function,
     /// The values of the group's function that the parameters receive.
     captured: Vec<Value>,
@@ -39,7 +40,7 @@ impl<'a> RegionBuilder<'a> {
         kernel: &'a Function,
         name: String,
         homes: &'a SecondaryMap<Value, Home>,
-        size: [u32; 3],
+        size: GroupSize,
         workspace: Value,
     ) -> Self {
         let mut func = kernel.derive(name);

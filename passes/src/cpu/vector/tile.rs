@@ -13,6 +13,7 @@ use super::shapes::{Shape, Shapes};
 use crate::opt::use_counts;
 
 const MIN_LANES: u64 = 4;
+const SHORT_VECTOR_BYTES: u32 = 16;
 const MAX_COLUMNS: usize = 4;
 const MAX_ROWS: usize = 8;
 /// Registers left for the temporaries of a loop's body.
@@ -92,12 +93,15 @@ impl Tile {
                 && tile.width() as u64 <= width.max(tile.lanes.into())
                 && tile.rows as u64 <= height
         };
+        // A short vector alone does too little for each trip round the loop over the tiles.
+        let is_short = level.vector_bytes() <= Some(SHORT_VECTOR_BYTES);
+        let pays_to_widen = demand.is_some() || is_short;
         let can_grow_down =
             rows_agree(func, graph, shapes) && rows_share_loads(func, graph, shapes);
         loop {
             let wider = Tile { columns: self.columns * 2, ..self };
             let taller = Tile { rows: self.rows * 2, ..self };
-            let wider = (demand.is_some() && wider.columns <= MAX_COLUMNS).then_some(wider);
+            let wider = (pays_to_widen && wider.columns <= MAX_COLUMNS).then_some(wider);
             let taller = (can_grow_down && taller.rows <= MAX_ROWS).then_some(taller);
             let options = if self.rows <= self.columns { [taller, wider] } else { [wider, taller] };
             let Some(grown) = options.into_iter().flatten().find(|&tile| fits(tile)) else {

@@ -1,0 +1,108 @@
+//! Takes one function through the stages, for either target.
+
+use std::cell::Cell;
+
+use tc_ir::{CpuLevel, Function, Processor, Result};
+
+use crate::alloc::Allocator;
+use crate::buffer::Buffer;
+use crate::emit::{Assembler, emit_body};
+use crate::layout::Layout;
+use crate::listing::Listing;
+use crate::liveness::Liveness;
+use crate::registers::{Bank, Reg, Registers};
+use crate::select::Selector;
+use crate::{MachineCode, a64, x64};
+
+pub trait Target {
+    /// A selected instruction, before it has registers.
+    type Inst;
+
+    /// Points to the locals of a function whose stack pointer moves as it runs.
+    const LOCALS: Reg;
+
+    fn registers(level: CpuLevel) -> Registers;
+
+    /// Fills the selector's listing, and `insts`.
+    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Self::Inst>) -> Result<Listing>;
+
+    fn assemble(body: &Body, insts: &[Self::Inst], buffer: &mut Buffer);
+
+    /// Makes the reference at the start of `bytes` lead `distance` bytes on from there.
+    fn patch(bytes: &mut [u8], distance: i64);
+}
+
+/// A function that is ready for the one pass that writes it.
+pub struct Body<'a> {
+    pub func: &'a Function,
+    pub level: CpuLevel,
+    pub listing: &'a Listing,
+    layout: &'a Layout,
+    liveness: &'a Liveness,
+    registers: Registers,
+    /// The register that the prologue sets to the locals, if the stack pointer will not do.
+    pub locals: Option<Reg>,
+}
+
+impl Body<'_> {
+    pub fn write(&self, assembler: &mut impl Assembler) {
+        let mut allocator =
+            Allocator::new(self.listing, self.layout, self.liveness, self.registers);
+        emit_body(self, self.layout, &mut allocator, assembler);
+        let mut saved = allocator.saved();
+        self.locals.into_iter().for_each(|locals| saved.insert(locals));
+        assembler.buffer().frame.saved = saved;
+        assembler.frame(self.listing.frame_bytes(allocator.local_bytes()), saved);
+    }
+}
+
+/// The largest vectors of a compilation, empty. Each thread keeps them for its next function.
+#[derive(Default)]
+struct Scratch {
+    listing: Listing,
+    buffer: Buffer,
+}
+
+type Insts = (Vec<<x64::X64 as Target>::Inst>, Vec<<a64::A64 as Target>::Inst>);
+
+thread_local!(static SCRATCH: Cell<(Scratch, Insts)> = Cell::default());
+
+impl MachineCode {
+    /// Compiles a function that was legalised for `level`, which is one of the platform's.
+    pub fn add_function(&mut self, func: &Function, level: CpuLevel) -> Result<()> {
+        assert_eq!(level.processor(), self.platform.processor);
+        let (scratch, mut insts) = SCRATCH.take();
+        let scratch = match level.processor() {
+            Processor::X86_64 => self.compile::<x64::X64>(func, level, scratch, &mut insts.0),
+            Processor::Aarch64 => self.compile::<a64::A64>(func, level, scratch, &mut insts.1),
+        }?;
+        SCRATCH.set((scratch, insts));
+        Ok(())
+    }
+
+    fn compile<T: Target>(
+        &mut self,
+        func: &Function,
+        level: CpuLevel,
+        Scratch { listing, mut buffer }: Scratch,
+        insts: &mut Vec<T::Inst>,
+    ) -> Result<Scratch> {
+        let layout = &Layout::new(func);
+        let selector = Selector::new(func, level, self.platform, listing);
+        let mut listing = T::select(selector, layout, insts)?;
+        let mut registers = T::registers(level);
+        if let Some(count) = self.register_limit {
+            registers = registers.limited(count);
+        }
+        let locals = listing.has_dynamic_stack.then_some(T::LOCALS);
+        locals.into_iter().for_each(|reg| registers.banks[Bank::General as usize].remove(reg));
+        let liveness = &Liveness::new(&mut listing, layout);
+        buffer.keeps_places = self.keeps_places;
+        let body = Body { func, level, listing: &listing, layout, liveness, registers, locals };
+        T::assemble(&body, insts, &mut buffer);
+        buffer.finish(func, self, T::patch);
+        buffer.clear();
+        insts.clear();
+        Ok(Scratch { listing: listing.recycled(), buffer })
+    }
+}

@@ -1,0 +1,188 @@
+//! Builds the C function of one kernel.
+
+use tc_ir::{
+    Block, Builder, Code, Edge, Element, External, Function, Global, Imm, Linkage, Module, Op,
+    ParamKind, Pointer, Scalar, Space, Type, Value, ValueData,
+};
+
+use super::{Export, LOCAL_BYTES, Subject, status};
+use crate::cpu::snippets::{restore_field, save_field};
+use crate::cpu::work_items::LAUNCH_PARAMS;
+use crate::range::Awareness;
+
+/// The function of tc's C library that runs a kernel on a GPU, or returns -1.
+pub const EMBEDDED_LAUNCH: &str = "tc_embedded_launch";
+
+/// Where a `tc_launch` has `shared_bytes`.
+const SHARED_BYTES_OFFSET: usize = 80;
+
+/// The strings and the flags of a `tc_embedded`.
+pub struct Embedded {
+    pub ir: String,
+    pub devices: String,
+    pub flags: u64,
+}
+
+/// Gives a module whose one function that is.
+pub fn build(subject: &Subject, export: Export) -> Module {
+    let (mut func, mut module) = (Function::new(export.name), Module::default());
+    func.results = vec![Type::I32];
+    let b = &mut Builder::new(&mut func, Block::ENTRY);
+    let launch = match export.takes_launch {
+        true => b.add_param(Block::ENTRY, Type::PTR),
+        false => b.constant(Type::PTR, 0),
+    };
+    let end = b.add_block();
+    let result = b.add_param(end, Type::I32);
+    Builder::new(b.func, end).ret(&[result]);
+    let glue = &mut Glue { b, end };
+
+    let range = glue.slots(&[], LAUNCH_PARAMS);
+    let runs_per_item = subject.awareness != Awareness::Nothing;
+    if runs_per_item {
+        glue.read_launch(launch, range, subject.awareness == Awareness::Groups);
+    }
+    let kinds = subject.signature.arguments().map(|param| param.kind);
+    let arguments = Vec::from_iter(kinds.map(|kind| (kind, glue.argument(kind, launch))));
+    if let Some(embedded) = export.embedded {
+        let all = Vec::from_iter(arguments.iter().flat_map(|(_, values)| values).copied());
+        let descriptor = add_descriptor(&mut module, export.name, embedded);
+        glue.try_gpu(&descriptor, launch, &all);
+    }
+    let passed = arguments.iter().filter(|(kind, _)| !kind.is_local());
+    let mut passed = Vec::from_iter(passed.flat_map(|(_, values)| values).copied());
+    let slots = 0..if runs_per_item { LAUNCH_PARAMS } else { 0 };
+    passed.extend(slots.map(|slot| restore_field(glue.b, Type::I32, range, 8 * slot)));
+    glue.run(subject, &passed);
+    module.functions.push(func);
+    module
+}
+
+struct Glue<'a, 'f> {
+    b: &'a mut Builder<'f>,
+    /// Returns its parameter.
+    end: Block,
+}
+
+impl Glue<'_, '_> {
+    fn return_if(&mut self, test: Value, status: Value) {
+        let next = self.b.add_block();
+        self.b.branch(test, Edge::new(self.end, &[status]), next);
+        self.b.block = next;
+    }
+
+    fn refuse_if(&mut self, test: Value, code: Code) {
+        let status = self.b.int(Type::I32, status(code));
+        self.return_if(test, status);
+    }
+
+    /// Room for 64-bit slots: one for each of `values`, zero above its bits, and `spare` more.
+    fn slots(&mut self, values: &[Value], spare: usize) -> Value {
+        let b = &mut *self.b;
+        let (count, zero) = (b.int(Type::I64, (values.len() + spare) as i64), b.int(Type::I64, 0));
+        let slots = b.push(
+            ValueData::new(Op::Alloc, Type::PTR, &[count]).with_imm(Imm::Element(Scalar::I64)),
+        );
+        for (slot, &value) in values.iter().enumerate() {
+            if b.ty(value).bytes() < 8 {
+                save_field(b, slots, 8 * slot, zero);
+            }
+            save_field(b, slots, 8 * slot, value);
+        }
+        slots
+    }
+
+    fn read_launch(&mut self, launch: Value, range: Value, has_groups: bool) {
+        let args = [launch, range, self.b.bool(has_groups)];
+        let outcome = self.b.named(Op::Call, Type::I32, &args, "tc.read_launch");
+        let (ends, status) =
+            (self.b.op_int(Op::Ine, outcome, 0), self.b.op_int(Op::Smax, outcome, 0));
+        self.return_if(ends, status);
+    }
+
+    /// Adds the C parameters for one of the kernel's, and checks them. Local memory gives its size.
+    fn argument(&mut self, kind: ParamKind, launch: Value) -> Vec<Value> {
+        let b = &mut *self.b;
+        let values: Vec<Value> = match kind {
+            ParamKind::Shared(_) => vec![restore_field(b, Type::I64, launch, SHARED_BYTES_OFFSET)],
+            _ if kind.is_local() => vec![b.add_param(Block::ENTRY, Type::I64)],
+            _ => kind.types().map(|ty| b.add_param(Block::ENTRY, ty)).collect(),
+        };
+        let exceeds = |b: &mut Builder, value, most: i64| {
+            let most = b.int(Type::I64, most);
+            b.op(Op::Ult, &[most, value])
+        };
+        if kind.is_local() {
+            let is_large = exceeds(b, values[0], LOCAL_BYTES.into());
+            self.refuse_if(is_large, Code::TooMuchLocalMemory);
+        } else if let (ParamKind::Array(element), &[pointer, length]) = (kind, &values[..]) {
+            let (is_long, is_invalid) =
+                (exceeds(b, length, i32::MAX.into()), is_no_array(b, pointer, element));
+            let has_elements = b.op_int(Op::Ine, length, 0);
+            let is_missing = b.op(Op::And, &[is_invalid, has_elements]);
+            let is_wrong = b.op(Op::Or, &[is_long, is_missing]);
+            self.refuse_if(is_wrong, Code::ArgumentMismatch);
+        }
+        values
+    }
+
+    fn try_gpu(&mut self, descriptor: &str, launch: Value, arguments: &[Value]) {
+        let slots = self.slots(arguments, 0);
+        let descriptor = self.b.named(Op::GlobalAddr, Type::PTR, &[], descriptor);
+        let status =
+            self.b.named(Op::Call, Type::I32, &[descriptor, launch, slots], EMBEDDED_LAUNCH);
+        let has_run = self.b.op_int(Op::Ine, status, -1);
+        self.return_if(has_run, status);
+    }
+
+    fn run(&mut self, subject: &Subject, arguments: &[Value]) {
+        let (slots, b) = (self.slots(arguments, 0), &mut *self.b);
+        let level =
+            (subject.variants.len() > 1).then(|| b.named(Op::Call, Type::I32, &[], "tc.level"));
+        let mut chosen: Option<[Value; 3]> = None;
+        for (number, variant) in (0..).zip(&subject.variants) {
+            let own = [
+                b.named(Op::GlobalAddr, Type::PTR, &[], &variant.entry),
+                b.int(Type::I64, variant.stride as i64),
+                b.named(Op::GlobalAddr, Type::ptr(Space::Constant), &[], &variant.codes),
+            ];
+            chosen = Some(chosen.zip(level).map_or(own, |(lower, level)| {
+                let is_lower = b.op_int(Op::Slt, level, number);
+                [0, 1, 2].map(|it| b.op(Op::Select, &[is_lower, lower[it], own[it]]))
+            }));
+        }
+        let [entry, stride, codes] = chosen.expect("there is a level");
+        let status = b.named(Op::Call, Type::I32, &[entry, slots, stride, codes], "tc.call");
+        b.jump(self.end, &[status]);
+    }
+}
+
+/// Whether a pointer is null or misaligned.
+fn is_no_array(b: &mut Builder, pointer: Value, element: Element) -> Value {
+    let address = b.typed(Op::Bitcast, Type::I64, &[pointer]);
+    let low_bits = b.op_int(Op::And, address, element.bytes() as i64 - 1);
+    let faults = [b.op_int(Op::Ieq, address, 0), b.op_int(Op::Ine, low_bits, 0)];
+    b.op(Op::Or, &faults)
+}
+
+/// Adds a `tc_embedded`, and returns its name.
+fn add_descriptor(
+    module: &mut Module,
+    name: &str,
+    Embedded { ir, devices, flags }: Embedded,
+) -> String {
+    let internal = |part: &str, space, bytes| {
+        let global = Global::new(format!("{name}.{part}"), space, Scalar::I8, bytes);
+        Global { linkage: Linkage::Internal, align: 8, ..global }
+    };
+    let mut descriptor =
+        internal("embedded", Space::Global, [0, 0, flags, 0].map(u64::to_le_bytes).concat());
+    for (offset, part, text) in [(0, "ir", ir), (8, "devices", devices)] {
+        let string = internal(part, Space::Constant, (text + "\0").into_bytes());
+        descriptor.pointers.push(Pointer { offset, symbol: string.name.clone(), addend: 0 });
+        module.globals.push(string);
+    }
+    module.externals.push(External { name: EMBEDDED_LAUNCH.to_owned(), is_weak: false });
+    module.globals.push(descriptor.clone());
+    descriptor.name
+}

@@ -1,0 +1,183 @@
+//! Kernels as C functions that need no tc to run.
+//!
+//! Each is lowered once for every SIMD level, for any launch. Its [`function`] checks the arguments,
+//! picks a level and hands that code to a scheduler, which is written in IR beside this file.
+
+mod function;
+mod names;
+
+use std::mem::offset_of;
+
+use tc_ir::{
+    Block, Builder, Code, Compilation, CpuLevel, External, Function, Global, Linkage, Module, Op,
+    Platform, Result, Scalar, Signature, Space,
+};
+
+pub use self::function::{EMBEDDED_LAUNCH, Embedded};
+use super::abi::{ALIGNMENT, FaultRecord, MAX_TILES};
+use super::work_items::MAX_GROUP_ITEMS;
+use super::{ENTRY, atomics, lower_for};
+use crate::local_memory::{size_local_memory, sized_arrays};
+use crate::range::{Awareness, awareness};
+
+/// The room for each local array whose size the launch decides. No GPU has as much.
+pub const LOCAL_BYTES: u32 = 256 << 10;
+
+/// The functions and data of an object file.
+pub struct Standalone {
+    /// Each of its functions is for the level at the same position in `levels`.
+    pub module: Module,
+    pub levels: Vec<CpuLevel>,
+    /// What the C functions choose from.
+    choices: Vec<CpuLevel>,
+}
+
+/// A kernel's C function.
+pub struct Export<'a> {
+    pub name: &'a str,
+    /// Whether its first parameter is a `tc_launch`.
+    pub takes_launch: bool,
+    /// Present if it tries a GPU first.
+    pub embedded: Option<Embedded>,
+}
+
+/// A kernel's code for one level.
+struct Variant {
+    entry: String,
+    /// The table with the status for each fault site.
+    codes: String,
+    /// From one thread's workspace to the next.
+    stride: usize,
+}
+
+/// What the C function has to know of the kernel.
+struct Subject<'a> {
+    signature: &'a Signature,
+    awareness: Awareness,
+    variants: Vec<Variant>,
+}
+
+/// The status of a C function, which is the number in the error's code.
+pub fn status(code: Code) -> i64 {
+    code.id()[4..].parse().expect("a code ends in its number")
+}
+
+impl Standalone {
+    /// `choices` is one level, or all of the processor's.
+    pub fn new(platform: Platform, choices: &[CpuLevel], compilation: &mut Compilation) -> Self {
+        let cores =
+            if platform.is_apple { include_str!("macos.tcir") } else { include_str!("linux.tcir") };
+        let levels = if choices.len() > 1 { include_str!("levels.tcir") } else { "" };
+        let mut text =
+            [include_str!("threads.tcir"), include_str!("launch.tcir"), cores, levels].concat();
+        let codes = [Code::OutOfResources, Code::BeyondDeviceLimit, Code::BadLaunchShape];
+        let numbers = [
+            ("Site".to_owned(), offset_of!(FaultRecord, site) as i64 / 4),
+            ("MaxTiles".to_owned(), MAX_TILES as i64),
+            ("MaxItems".to_owned(), MAX_GROUP_ITEMS.into()),
+        ];
+        for (name, number) in
+            codes.map(|it| (format!("{it:?}"), status(it))).into_iter().chain(numbers)
+        {
+            text = text.replace(&format!("${name}"), &number.to_string());
+        }
+        let mut module =
+            tc_ir::parse(&text, "the scheduler").unwrap_or_else(|error| panic!("{error}"));
+        for func in &mut module.functions {
+            atomics::expand(func);
+            crate::finish_stage("glue", func, compilation);
+        }
+        Standalone {
+            levels: vec![choices[0]; module.functions.len()],
+            module,
+            choices: choices.into(),
+        }
+    }
+
+    /// Whether a C function of this name would take the place of something that the object needs.
+    pub fn uses(&self, name: &str) -> bool {
+        self.module.externals.iter().any(|external| external.name == name)
+    }
+
+    /// Adds the first function of `module`, an optimised kernel.
+    pub fn add(
+        &mut self,
+        module: &Module,
+        export: Export,
+        compilation: &mut Compilation,
+    ) -> Result<()> {
+        let kernel = &module.functions[0];
+        let signature = kernel.signature.as_ref().expect("it is a kernel");
+        let mut variants = Vec::new();
+        for level in self.choices.clone() {
+            let prefix = format!("{}.{}.", export.name, level.name());
+            let mut plan = lower_for(&with_local_memory(module)?, None, level, compilation)?;
+            names::make_private(&mut plan.module, &prefix);
+            let codes =
+                plan.sites.iter().flat_map(|it| (status(it.check.code()) as i32).to_le_bytes());
+            let table = Global::new(
+                format!("{prefix}tc.codes"),
+                Space::Constant,
+                Scalar::I32,
+                codes.collect(),
+            );
+            let stride = plan.workspace_bytes.next_multiple_of(ALIGNMENT) + 8 * ALIGNMENT;
+            variants.push(Variant {
+                entry: format!("{prefix}{ENTRY}"),
+                codes: table.name.clone(),
+                stride,
+            });
+            plan.module.globals.push(Global { linkage: Linkage::Internal, ..table });
+            self.absorb(plan.module, level);
+        }
+        let subject = Subject { signature, awareness: awareness(kernel), variants };
+        let glue = function::build(&subject, export);
+        crate::finish_stage("glue", &glue.functions[0], compilation);
+        self.absorb(glue, self.choices[0]);
+        Ok(())
+    }
+
+    fn absorb(&mut self, Module { functions, globals, externals, .. }: Module, level: CpuLevel) {
+        self.levels.extend(functions.iter().map(|_| level));
+        self.module.functions.extend(functions);
+        for global in globals {
+            // Kernels share the variables of their file.
+            if global.space == Space::Constant || self.module.global(&global.name).is_none() {
+                self.module.globals.push(global);
+            }
+        }
+        let new: Vec<External> = externals.into_iter().filter(|it| !self.uses(&it.name)).collect();
+        self.module.externals.extend(new);
+    }
+}
+
+/// A kernel's code for any launch at one level, without the C function and the scheduler.
+pub fn lower_alone(
+    module: &Module,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<Module> {
+    let mut lowered = lower_for(&with_local_memory(module)?, None, level, compilation)?.module;
+    let entry = lowered.functions.iter_mut().filter(|func| func.name == ENTRY);
+    entry.for_each(|func| func.name = format!("{}.entry", module.functions[0].name));
+    Ok(lowered)
+}
+
+/// Gives all local memory that has no size [`LOCAL_BYTES`]. The C function checks that this is enough
+/// for a parameter, and the kernel itself for an array.
+fn with_local_memory(module: &Module) -> Result<Module> {
+    let mut module = module.clone();
+    let kernel: &mut Function = &mut module.functions[0];
+    for (array, element) in sized_arrays(kernel) {
+        let position = kernel[Block::ENTRY].insts.iter().position(|&inst| inst == array);
+        let rest = kernel[Block::ENTRY].insts.split_off(position.expect("it was found there"));
+        let b = &mut Builder::new(kernel, Block::ENTRY);
+        b.loc = b[array].loc;
+        let fits =
+            b.op_int(Op::Sle, b[array].args[0], (LOCAL_BYTES as usize / element.bytes()) as i64);
+        b.named(Op::Check, tc_ir::Type::VOID, &[fits], "a local array is too large");
+        kernel[Block::ENTRY].insts.extend(rest);
+    }
+    size_local_memory(kernel, std::iter::repeat(LOCAL_BYTES))?;
+    Ok(module)
+}

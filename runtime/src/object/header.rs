@@ -1,0 +1,124 @@
+//! The C header for an object's kernels.
+
+use std::fmt::Write;
+
+use tc_dialects::CNames;
+use tc_ir::{Code, Element, GpuLanguage, ParamKind, Space};
+use tc_passes::cpu::standalone::{LOCAL_BYTES, status};
+
+use crate::Interface;
+
+const STATUSES: [(Code, &str); 8] = [
+    (Code::TooMuchLocalMemory, "more local memory was asked for than there is"),
+    (Code::IndexOutOfBounds, "an index was out of bounds"),
+    (Code::DivisionByZero, "an integer was divided by zero"),
+    (Code::CheckFailed, "the kernel threw or panicked"),
+    (Code::BeyondDeviceLimit, "a group is too large"),
+    (Code::ArgumentMismatch, "an array is NULL or misaligned, or its length is no positive int"),
+    (Code::BadLaunchShape, "the launch is NULL, too large, or not made of whole groups"),
+    (Code::OutOfResources, "memory ran out"),
+];
+
+/// One kernel's function.
+pub struct Declaration {
+    name: String,
+    /// The declarators for each parameter of the kernel, and what to say about it.
+    params: Vec<(Vec<String>, String)>,
+    /// The symbol of its source in each language.
+    sources: Vec<(GpuLanguage, String)>,
+}
+
+fn c_type(element: Element) -> String {
+    match element {
+        Element::Bool => "bool".into(),
+        Element::F16 => "uint16_t".into(),
+        Element::F32 => "float".into(),
+        Element::F64 => "double".into(),
+        _ => {
+            format!("{}int{}_t", if element.is_unsigned() { "u" } else { "" }, 8 * element.bytes())
+        }
+    }
+}
+
+impl Declaration {
+    pub fn new(
+        name: String,
+        Interface { signature, writes }: &Interface,
+        takes_launch: bool,
+        sources: Vec<(GpuLanguage, String)>,
+    ) -> Self {
+        // The source's own names come first, so that only those that tc adds give way.
+        let own = signature.arguments().map(|param| param.name.clone());
+        let added = signature.arguments().map(|param| format!("{}_length", param.name));
+        let issued = CNames::parameters(own.chain(added).chain(["launch".to_owned()]));
+        let (count, mut params) = (writes.len(), Vec::new());
+        if takes_launch {
+            let launch = &issued[2 * count];
+            params.push((
+                vec![format!("const tc_launch *{launch}")],
+                format!("{launch}: the work-items"),
+            ));
+        }
+        for (position, (param, &is_written)) in signature.arguments().zip(writes).enumerate() {
+            let (name, length) = (&issued[position], &issued[count + position]);
+            let Some(element) = param.kind.element() else { continue };
+            let (ty, kind) = (c_type(element), element.name());
+            let (constant, usage) =
+                if is_written { ("", "written") } else { ("const ", "only read") };
+            let pointer = format!("{constant}{ty} *{name}");
+            let most = LOCAL_BYTES >> 10;
+            params.push(match param.kind {
+                ParamKind::Array(_) => (
+                    vec![pointer, format!("int64_t {length}")],
+                    format!("{name}: {length} elements of {kind}, {usage}"),
+                ),
+                ParamKind::Pointer(_, Space::Local) => (
+                    vec![format!("size_t {name}")],
+                    format!("{name}: the bytes of local memory for each group, at most {most} KiB"),
+                ),
+                ParamKind::Pointer(..) => {
+                    (vec![pointer], format!("{name}: {kind} elements, {usage}, unchecked"))
+                }
+                ParamKind::Shared(_) => {
+                    (vec![], format!("{name} gets `shared_bytes`, at most {most} KiB"))
+                }
+                _ => (vec![format!("{ty} {name}")], format!("{name}: {kind}")),
+            });
+        }
+        Declaration { name, params, sources }
+    }
+}
+
+pub fn print(declarations: &[Declaration]) -> String {
+    let mut text = String::from(
+        "/* Written by `tc build`. Link its object with -lm -lpthread.\n \
+         *\n * Each function runs a kernel on all cores, and may be called from any thread. It returns 0,\n \
+         * or the number of an error that `tc explain` describes:\n",
+    );
+    for (code, meaning) in STATUSES {
+        _ = writeln!(text, " *   {}  {meaning}", status(code));
+    }
+    text += " * After a failed check, the arrays hold part of the results. */\n\n#pragma once\n\n";
+    text += "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n";
+    text += "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
+    text += include_str!("launch.h");
+    for Declaration { name, params, sources } in declarations {
+        _ = write!(text, "\n/* Runs the kernel {name}.");
+        if !sources.is_empty() {
+            text += " It tries a GPU first, so link tc's C library too.";
+        }
+        params.iter().for_each(|(_, comment)| _ = write!(text, "\n *   {comment}"));
+        let declarators =
+            Vec::from_iter(params.iter().flat_map(|(declarators, _)| declarators).cloned());
+        let list = if declarators.is_empty() { "void".to_owned() } else { declarators.join(", ") };
+        _ = writeln!(text, " */\nint {name}({list});");
+        for (language, symbol) in sources {
+            let target = super::device_name(*language);
+            _ = writeln!(
+                text,
+                "/* As `tc emit --target {target}` prints it. */\nextern const char {symbol}[];"
+            );
+        }
+    }
+    text + "\n#ifdef __cplusplus\n}\n#endif\n"
+}

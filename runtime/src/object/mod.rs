@@ -1,0 +1,181 @@
+//! Machine code for a platform that need not be this one: object files, and listings.
+
+mod header;
+
+use tc_dialects::CNames;
+use tc_ir::{
+    Code, Compilation, CpuLevel, Diagnostic, Function, Global, GpuLanguage, Module, Op, Platform,
+    Result, Scalar, Space,
+};
+use tc_native::MachineCode;
+use tc_passes::cpu::standalone::{self, Embedded, Export, Standalone};
+use tc_passes::range::{Awareness, awareness};
+
+use self::header::Declaration;
+use crate::{Interface, pipeline, program, tier};
+
+/// The flags of `tc_kernel_compile`.
+const STRICT_FP: u64 = 1;
+const UNCHECKED: u64 = 2;
+
+/// An object file, and the C header for its kernels.
+pub struct Built {
+    pub object: Vec<u8>,
+    pub header: String,
+}
+
+/// The object file of a program, which is not yet optimised.
+pub fn of_program(
+    module: &mut Module,
+    platform: Platform,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<Vec<u8>> {
+    program::optimize(module, compilation);
+    write(module, std::iter::repeat(level), platform, compilation)
+}
+
+/// The object file of linked kernels. Each chooses among `levels` when it runs, which is one level
+/// or all of the processor's, after it has tried the devices of `languages`.
+pub fn of_kernels(
+    kernels: Vec<Module>,
+    platform: Platform,
+    levels: &[CpuLevel],
+    languages: &[GpuLanguage],
+    compilation: &mut Compilation,
+) -> Result<Built> {
+    let mut all = Standalone::new(platform, levels, compilation);
+    let (mut names, mut declarations) = (CNames::default(), Vec::new());
+    for mut module in kernels {
+        let kernel = &mut module.functions[0];
+        let takes_launch = awareness(kernel) != Awareness::Nothing || !has_parallel_loop(kernel);
+        tc_passes::optimize(kernel, compilation);
+        let mut free_names = std::iter::repeat_with(|| names.function(&kernel.name));
+        let name = free_names.find(|name| !all.uses(name)).expect("there is no end of names");
+        let mut sources = Vec::new();
+        for &language in languages {
+            let symbol = names.function(&format!("{name}_{}", device_name(language)));
+            // The kernel may still suit the other devices.
+            match pipeline::emit(std::slice::from_ref(&module), language, compilation) {
+                Ok(text) => {
+                    let bytes = (text + "\0").into_bytes();
+                    all.module.globals.push(Global::new(
+                        symbol.clone(),
+                        Space::Constant,
+                        Scalar::I8,
+                        bytes,
+                    ));
+                    sources.push((language, symbol));
+                }
+                Err(error) => {
+                    let message = format!(
+                        "{name} will not run on {}: {}",
+                        device_name(language),
+                        error.message
+                    );
+                    compilation.warnings.push(
+                        Diagnostic::new(Code::DeviceLeftOut, message)
+                            .with_frames(error.frames.clone()),
+                    );
+                }
+            }
+        }
+        let embedded = (!sources.is_empty()).then(|| embed(&module, &sources, compilation));
+        all.add(&module, Export { name: &name, takes_launch, embedded }, compilation)?;
+        let interface = Interface::of(&module)?;
+        declarations.push(Declaration::new(name, &interface, takes_launch, sources));
+    }
+    let object = write(&mut all.module, all.levels.into_iter(), platform, compilation)?;
+    Ok(Built { object, header: header::print(&declarations) })
+}
+
+/// The assembly of linked and optimised kernels.
+pub fn list_kernels(
+    kernels: &[Module],
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<String> {
+    let listings = kernels.iter().map(|kernel| {
+        list(
+            &mut standalone::lower_alone(kernel, level, compilation)?,
+            platform_of(level),
+            level,
+            compilation,
+        )
+    });
+    listings.collect()
+}
+
+/// The assembly of a program, which is not yet optimised.
+pub fn list_program(
+    module: &mut Module,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<String> {
+    program::optimize(module, compilation);
+    list(module, platform_of(level), level, compilation)
+}
+
+/// This operating system, on the processor that `level` is of.
+pub fn platform_of(level: CpuLevel) -> Platform {
+    Platform { processor: level.processor(), ..Platform::HOST }
+}
+
+fn list(
+    module: &mut Module,
+    platform: Platform,
+    level: CpuLevel,
+    compilation: &mut Compilation,
+) -> Result<String> {
+    let mut code = MachineCode::new(platform);
+    code.keep_places();
+    module
+        .functions
+        .iter_mut()
+        .try_for_each(|func| tier::add_function(&mut code, func, level, compilation))?;
+    Ok(code.assembly())
+}
+
+fn write(
+    module: &mut Module,
+    levels: impl Iterator<Item = CpuLevel>,
+    platform: Platform,
+    compilation: &mut Compilation,
+) -> Result<Vec<u8>> {
+    let mut code = MachineCode::new(platform);
+    for (func, level) in module.functions.iter_mut().zip(levels) {
+        tier::add_function(&mut code, func, level, compilation)?;
+    }
+    if code.library_calls().any(|name| name.starts_with("__gnu_")) {
+        for mut func in tc_ir::parse(include_str!("halves.tcir"), "halves.tcir")?.functions {
+            if code.library_calls().any(|name| name == func.name) {
+                tier::add_function(&mut code, &mut func, CpuLevel::Generic, compilation)?;
+            }
+        }
+    }
+    compilation.timed("object", |_| code.add_data(module).and_then(|()| code.to_object()))
+}
+
+fn has_parallel_loop(kernel: &Function) -> bool {
+    kernel
+        .blocks
+        .values()
+        .flat_map(|block| &block.insts)
+        .any(|&inst| kernel[inst].op == Op::Parallel)
+}
+
+fn device_name(language: GpuLanguage) -> String {
+    format!("{language:?}").to_lowercase()
+}
+
+fn embed(
+    module: &Module,
+    sources: &[(GpuLanguage, String)],
+    compilation: &Compilation,
+) -> Embedded {
+    let devices = Vec::from_iter(sources.iter().map(|&(language, _)| device_name(language)));
+    let options = &compilation.options;
+    let flags =
+        (u64::from(options.strict_fp) * STRICT_FP) | (u64::from(!options.checked) * UNCHECKED);
+    Embedded { ir: module.to_string(), devices: devices.join(","), flags }
+}
