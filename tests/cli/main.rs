@@ -6,7 +6,10 @@ mod cuda;
 mod debugging;
 mod emit;
 mod inspect;
+mod intrinsics;
 mod llvm;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod objects;
 mod output;
 mod programs;
 mod refusals;

@@ -4,7 +4,7 @@ use std::env;
 use std::process::Command;
 use std::sync::Mutex;
 
-use tc_ir::Options;
+use tc_ir::{Options, Platform};
 use tc_testing::require;
 use tempfile::TempDir;
 
@@ -33,6 +33,15 @@ impl Tools {
         let jdk = jvm::tool("java").zip(jvm::tool("javac"));
         let has_jdk = require("a JDK for the JVM column and for -g:none", jdk.is_some());
         let (java, javac) = jdk.filter(|_| has_jdk).unzip();
+        if env::var_os("TC_EMULATED").is_some() {
+            return Tools {
+                targets: vec![Target::Interp, Target::Cpu(Platform::HOST.processor.levels()[0])],
+                jvm: java.map(|java| Mutex::new(Jvm::start(&java))),
+                stripped_classes: None,
+                newer_classes: None,
+                ecj_classes: None,
+            };
+        }
         let newer = jvm::tool_in("TC_NEWER_JDK", "javac");
         let has_newer = require("TC_NEWER_JDK, the home of JDK 25 or later", newer.is_some());
         let has_ecj = require("ecj", Command::new("ecj").arg("-version").output().is_ok());
@@ -82,7 +91,12 @@ impl Tools {
             let classes = format!("{JAVA}/kotlin/classes:{CLASSES}").into();
             builds.push(Build { classes, class: Some("Twins"), ..build("Kotlin", strict.clone()) });
         }
-        if env::var_os("TC_EXHAUSTIVE").is_none() {
+        if env::var_os("TC_EMULATED").is_some() {
+            let turn = position % builds.len();
+            builds.swap(1, turn.max(1));
+            builds.truncate(2);
+            builds[1].targets.retain(|&target| target != Target::Interp);
+        } else if env::var_os("TC_EXHAUSTIVE").is_none() {
             let turn = position % OPTIMIZED_TURNS;
             builds[0].targets.retain(|&target| target != Target::Optimized || turn == 0);
             let best_cpu = self.targets.iter().rfind(|target| matches!(target, Target::Cpu(_)));

@@ -25,7 +25,7 @@ struct Subject {
 fn subjects() -> impl Iterator<Item = Subject> {
     let all =
         Opcode::ALL.iter().flat_map(|opcode| [4, 8, 16, 32, 64].map(|size| opcode.sized(size)));
-    let all = all.flat_map(|form| CpuLevel::ALL.map(|level| Subject { level, form }));
+    let all = all.flat_map(|form| tc_ir::Processor::X86_64.levels().iter().map(move |&level| Subject { level, form }));
     all.filter(|subject| {
         let (row, size) = (subject.row(), subject.form.size);
         row.level() <= subject.level

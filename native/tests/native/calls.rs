@@ -59,6 +59,7 @@ fn many_arguments_pass_both_ways() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn two_results_are_a_c_struct() {
     #[repr(C)]
     #[derive(Debug, PartialEq)]

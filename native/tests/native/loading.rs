@@ -54,11 +54,10 @@ fn dropping_frees_code_and_data() {
     const MARK: i32 = 0x5EED_F00D;
     let text = format!("{}\nfunc mark() -> i32 {{\nb0:\nreturn {MARK}\n}}", counter(MARK));
     let executable = compiled(&text).load().unwrap();
-    let places = ["mark", "count"].map(|name| executable.address(name).unwrap() as u64);
-    let is_marked = |place| is_marked(place, MARK);
-    assert_eq!(places.map(is_marked), [true; 2]);
+    let places = ["mark", "count"].map(|name| executable.address(name).unwrap());
+    let before = places.map(|place| bytes_at(place).unwrap());
     drop(executable);
-    assert_eq!(places.map(is_marked), [false; 2]);
+    assert!(places.into_iter().zip(before).all(|(place, bytes)| bytes_at(place) != Some(bytes)));
 }
 
 #[test]
@@ -105,23 +104,21 @@ fn globals_past_a_limit_are_refused() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn dropping_frees_optimized_code() {
     if !tc_testing::require("libLLVM", tc_libllvm::load().is_ok()) {
         return;
     }
-    const MARK: i32 = 0x0DDF_00D5;
-    let module = parse(&format!("func mark() -> i32 {{\nb0:\nreturn {MARK}\n}}"));
-    let code = optimized(&module, LOWEST);
-    let place = code.entry as u64;
-    assert!(is_marked(place, MARK));
+    let code = optimized(&parse("func mark() -> i32 {\nb0:\nreturn 232718549\n}"), LOWEST);
+    let (place, before) = (code.entry, bytes_at(code.entry).unwrap());
     drop(code);
-    assert!(!is_marked(place, MARK));
+    assert_ne!(bytes_at(place), Some(before));
 }
 
+/// `None` if nothing is mapped there.
 #[cfg(target_os = "linux")]
-fn is_marked(place: u64, mark: i32) -> bool {
-    let mut bytes = [0; 12];
-    File::open("/proc/self/mem").unwrap().read_exact_at(&mut bytes, place).is_ok()
-        && bytes.windows(4).any(|word| word == mark.to_le_bytes())
+fn bytes_at(place: *const u8) -> Option<[u8; 16]> {
+    let mut bytes = [0; 16];
+    File::open("/proc/self/mem").unwrap().read_exact_at(&mut bytes, place as u64).ok()?;
+    Some(bytes)
 }

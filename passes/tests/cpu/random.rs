@@ -21,7 +21,7 @@ fn check(generate: fn(u64, &Features) -> Case, features: Features) {
     for seed in seeds.clone() {
         eprintln!("seed {seed}");
         let level =
-            [CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Generic];
+            [CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Neon, CpuLevel::Avx2, CpuLevel::Generic];
         generate(seed, &features).assert_agrees(|case| {
             let lowered = lower_and_run(case, level[seed as usize % 5], seed % 7 != 0);
             vectorised +=

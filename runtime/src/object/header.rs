@@ -14,7 +14,7 @@ const STATUSES: [(Code, &str); 8] = [
     (Code::DivisionByZero, "an integer was divided by zero"),
     (Code::CheckFailed, "the kernel threw or panicked"),
     (Code::BeyondDeviceLimit, "a group is too large"),
-    (Code::ArgumentMismatch, "an array is NULL or misaligned, or its length is no positive int"),
+    (Code::ArgumentMismatch, "an array is NULL or misaligned, or its length is not in 0..2^31"),
     (Code::BadLaunchShape, "the launch is NULL, too large, or not made of whole groups"),
     (Code::OutOfResources, "memory ran out"),
 ];

@@ -1,0 +1,42 @@
+//! `tc build` for each processor, and what a C linker and a C program make of it.
+
+mod conventions;
+mod kernels;
+mod tools;
+
+use crate::programs::{has, shell};
+use crate::support::{Finished, Sandbox};
+
+/// A processor, and how to build and run a Linux program for it on an x86-64 host.
+struct Machine {
+    target: &'static str,
+    cc: &'static str,
+    runner: &'static str,
+}
+
+const X86_64: Machine = Machine { target: "x86-64", cc: "gcc", runner: "" };
+const AARCH64: Machine = Machine {
+    target: "aarch64",
+    cc: "aarch64-linux-gnu-gcc",
+    runner: "qemu-aarch64 -L /usr/aarch64-linux-gnu",
+};
+
+fn has_all(sandbox: &Sandbox, tools: &[&str]) -> bool {
+    tools.iter().all(|tool| has(sandbox, tool))
+}
+
+fn has_cross_tools(sandbox: &Sandbox) -> bool {
+    has_all(sandbox, &["clang-22", "gcc", AARCH64.cc, "qemu-aarch64", "qemu-x86_64", "ld64.lld-22"])
+}
+
+/// The output of a shell command, which must succeed without a message.
+#[track_caller]
+fn output(sandbox: &Sandbox, line: &str) -> String {
+    let Finished { status, stdout, stderr } = shell(sandbox, line);
+    assert_eq!((status, stderr.as_str()), (Some(0), ""), "{line}\n{stdout}");
+    stdout
+}
+
+fn link_macho(arch: &str) -> String {
+    format!("ld64.lld-22 -arch {arch} -platform_version macos 11.0 11.0")
+}
