@@ -46,7 +46,7 @@ BOTH(double, many, (float a, double b, float c, double d, float e, double f, flo
     return a + b + c + d + e + f + g + h + i * 100 + j * 1000 + k * 10000;
 }
 
-BOTH(double, total, (const char *kinds, float scale, ...)) {
+BOTH(double, total, (const char *kinds, double scale, ...)) {
     va_list rest;
     va_start(rest, scale);
     double sum = 0;

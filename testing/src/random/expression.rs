@@ -89,6 +89,7 @@ impl Generator<'_> {
             let info = op.info();
             op.is_pure() && !op.has(Traits::APPROXIMATE) && fits(info.result, info.operands)
         });
+        let ops = ops.filter(|op| op.intrinsic().is_none_or(|it| it.takes(ty.scalar)));
         let allowed = ops.filter(|&op| ty != Type::F16 && (self.features.allows)(op, ty.scalar));
         Self::choose(&mut self.rng, allowed)
     }

@@ -173,6 +173,9 @@ fn one_object_serves_opencl_and_the_cpu() {
     // PoCL fills its cache with what it builds.
     for (devices, has_built) in [("OCL_ICD_VENDORS=/dev/null", false), ("TC_DEVICE=opencl", true)] {
         assert_eq!(output(&sandbox, &format!("{devices} POCL_CACHE_DIR=$PWD/cache ./a.out")), statuses());
-        assert_eq!(output(&sandbox, "find . -name program.bc").lines().count() >= 7, has_built);
+        let built = output(&sandbox, "find . -name '*.so'");
+        for kernel in ["saxpy", "vectorAdd", "groupSums", "negate", "mirror", "count"] {
+            assert_eq!(built.contains(&format!("/{kernel}.so")), has_built, "{kernel}:\n{built}");
+        }
     }
 }
