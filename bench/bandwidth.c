@@ -44,7 +44,7 @@ static void *read_share(void *is_timer) {
 }
 
 int main(int argc, char **argv) {
-    int count = argc == 3 ? atoi(argv[1]) : 0;
+    int count = argc == 3 ? (int)strtol(argv[1], NULL, 10) : 0;
     if (count < 1 || count > MAX_THREADS) {
         fputs("usage: bandwidth THREADS BYTES\n", stderr);
         return 2;

@@ -1,4 +1,4 @@
-//! How quickly tc compiles: `cargo bench --bench compiler [-- kernels scaling process]`.
+//! How quickly tc compiles: `cargo bench --bench compiler [-- kernels processors scaling process]`.
 //! docs/benchmarks.md describes the method.
 
 mod process;
@@ -8,7 +8,8 @@ use std::env;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use tc_ir::{Compilation, GpuLanguage, Launch, Module, Options};
+use tc_ir::{Compilation, CpuLevel, GpuLanguage, Launch, Module, Options};
+use tc_runtime::object;
 use tc_runtime::pipeline::{self, CpuSettings, DeviceName, Input};
 
 const CLASSES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java/classes");
@@ -34,8 +35,12 @@ const SUITE: [(&str, Launch); 8] = [
 
 fn main() {
     let chosen: Vec<String> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 3] =
-        [("kernels", kernels), ("scaling", scaling::report), ("process", process::report)];
+    let parts: [(&str, fn()); 4] = [
+        ("kernels", kernels),
+        ("processors", processors),
+        ("scaling", scaling::report),
+        ("process", process::report),
+    ];
     for word in &chosen {
         assert!(parts.iter().any(|(name, _)| name == word), "there is no part called {word}");
     }
@@ -52,6 +57,15 @@ fn kernels() {
     for (method, launch) in SUITE {
         let kernel = Kernel { classes: CLASSES, class: "com.example.Suite", method, launch };
         println!("| {method:12} | {:11.3} | {:15.3} |", kernel.cuda_ms(), kernel.cpu_ms());
+    }
+}
+
+fn processors() {
+    println!("| kernel       | x86-64, ms | AArch64, ms | ratio |\n| --- | ---: | ---: | ---: |");
+    for (method, launch) in SUITE {
+        let kernel = Kernel { classes: CLASSES, class: "com.example.Suite", method, launch };
+        let [x86, arm] = [CpuLevel::Avx2, CpuLevel::Neon].map(|level| kernel.object_ms(level));
+        println!("| {method:12} | {x86:10.3} | {arm:11.3} | {:5.2} |", arm / x86);
     }
 }
 
@@ -79,6 +93,15 @@ impl Kernel<'_> {
             let mut compilation = Compilation::default();
             let module = self.module(&mut compilation);
             cpu.compile(&module, self.launch, &mut compilation).unwrap()
+        })
+    }
+
+    fn object_ms(&self, level: CpuLevel) -> f64 {
+        median_ms(|| {
+            let mut compilation = Compilation::default();
+            let (modules, platform) =
+                (vec![self.module(&mut compilation)], object::platform_of(level));
+            object::of_kernels(modules, platform, &[level], &[], &mut compilation).unwrap()
         })
     }
 

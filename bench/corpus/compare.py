@@ -105,7 +105,8 @@ class Kernel:
 
     def find_plan(self, params: list[Param], dimensions: int) -> tuple[Plan, list[Array]]:
         """A plan on which the sanitizer has nothing to report, and the unoptimised result."""
-        seen, failures = set(), []
+        seen: set[Plan] = set()
+        failures = []
         for first in first_plans(params, dimensions):
             queue, limit = deque([first]), min(len(seen) + MAX_GROWN, MAX_PLANS)
             while queue and len(seen) < limit:

@@ -85,6 +85,7 @@ class Plan:
         values: list[Array] = []
         for position, param in enumerate(params):
             shape = self.shape(position, param)
+            value: Array
             if param.dtype.kind == "f":
                 value = rng.uniform(0.25, 1.75, shape)
                 value = np.where(rng.random(shape) < (0.25 if shape else 0), -value, value)

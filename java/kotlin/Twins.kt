@@ -4,8 +4,8 @@
 
 package kernels
 
-import kotlin.math.max
 import uk.ac.manchester.tornado.api.KernelContext
+import kotlin.math.max
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray as NativeFloats
 import uk.ac.manchester.tornado.api.types.arrays.IntArray as NativeInts
 

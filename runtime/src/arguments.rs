@@ -127,8 +127,8 @@ impl Interface {
             if let (Argument::Host(memory), true) = (argument, is_written) {
                 let View { buffer, offset, size } = view(memory);
                 // SAFETY: `check` found the memory writable, and no other slice of it exists.
-                buffer
-                    .read(offset, unsafe { std::slice::from_raw_parts_mut(memory.start, size) })?;
+                let host = unsafe { std::slice::from_raw_parts_mut(memory.start, size) };
+                buffer.read(offset, host)?;
             }
         }
         Ok(())

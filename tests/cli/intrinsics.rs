@@ -28,22 +28,29 @@ fn every_file_holds() {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap();
         sandbox.write("in.ll", &text);
-        for (word, rest) in text.lines().map_while(|line| line.strip_prefix("; ")?.split_once(": ")) {
+        for (word, rest) in text.lines().map_while(|line| line.strip_prefix("; ")?.split_once(": "))
+        {
             match word {
                 "requires" if FEATURES.contains(&(rest, true)) => {}
                 "requires" if FEATURES.contains(&(rest, false)) => {
                     assert_eq!(sandbox.tc("run in.ll").status, Some(1), "{path:?}");
-                    writeln!(std::io::stderr(), "SKIPPED: {path:?} needs the feature {rest}").unwrap();
+                    writeln!(std::io::stderr(), "SKIPPED: {path:?} needs the feature {rest}")
+                        .unwrap();
                     break;
                 }
                 "x86-64" | "aarch64" => {
                     let level = if word == "x86-64" { "avx2" } else { "neon" };
-                    let listing = sandbox.succeeds(&format!("emit in.ll --target {word} --cpu {level}"));
+                    let listing =
+                        sandbox.succeeds(&format!("emit in.ll --target {word} --cpu {level}"));
                     assert_eq!(work(&listing).join(" "), rest, "{path:?}\n{listing}");
                 }
                 "result" => {
                     for way in ["--device interp", "--tier baseline -O0", "--tier baseline"] {
-                        assert_gives(sandbox.tc(&format!("run in.ll {way}")), rest.parse().unwrap(), "");
+                        assert_gives(
+                            sandbox.tc(&format!("run in.ll {way}")),
+                            rest.parse().unwrap(),
+                            "",
+                        );
                     }
                 }
                 _ => panic!("{path:?}: unknown directive `{word}: {rest}`"),

@@ -35,7 +35,7 @@ impl Tools {
         let (java, javac) = jdk.filter(|_| has_jdk).unzip();
         if env::var_os("TC_EMULATED").is_some() {
             return Tools {
-                targets: vec![Target::Interp, Target::Cpu(Platform::HOST.processor.levels()[0])],
+                targets: vec![Target::Cpu(Platform::HOST.processor.levels()[0])],
                 jvm: java.map(|java| Mutex::new(Jvm::start(&java))),
                 stripped_classes: None,
                 newer_classes: None,
@@ -95,7 +95,6 @@ impl Tools {
             let turn = position % builds.len();
             builds.swap(1, turn.max(1));
             builds.truncate(2);
-            builds[1].targets.retain(|&target| target != Target::Interp);
         } else if env::var_os("TC_EXHAUSTIVE").is_none() {
             let turn = position % OPTIMIZED_TURNS;
             builds[0].targets.retain(|&target| target != Target::Optimized || turn == 0);

@@ -38,9 +38,9 @@ fn barriers_survive_and_each_call_has_its_own_local_array() {
         (0..values.len()).map(|i| shared(i ^ if takes_part(i) { GROUP - 1 } else { 1 })).collect()
     }
     let input = numbers(3 * GROUP);
-    let once = exchanged(&input, 1, |i| input[i] % 3 == 0);
+    let once = exchanged(&input, 1, |i| input[i].is_multiple_of(3));
     let pairs: Vec<_> = once.iter().zip(&input).map(|(&once, &x)| [once, x]).collect();
-    let expected = exchanged(&pairs, [2, 3], |i| input[i] % 2 == 0);
+    let expected = exchanged(&pairs, [2, 3], |i| input[i].is_multiple_of(2));
     for device in devices() {
         let (mut output, grid) = (vec![[0; 2]; input.len()], Grid::new(input.len()).group(GROUP));
         mirror::compile(&device).unwrap().launch(grid, &input, &mut output).unwrap();

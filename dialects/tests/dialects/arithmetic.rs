@@ -83,7 +83,8 @@ fn operations(language: GpuLanguage, approximate: bool) -> Vec<Case> {
             ([_, ..], Class::Float) if is_uniform => floats(language),
             _ => Vec::new(),
         };
-        cases.extend(scalars.into_iter().map(|scalar| operation(op, scalar)));
+        let takes = |&scalar: &Scalar| op.intrinsic().is_none_or(|it| it.takes(scalar));
+        cases.extend(scalars.into_iter().filter(takes).map(|scalar| operation(op, scalar)));
     }
     cases
 }

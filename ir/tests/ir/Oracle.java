@@ -26,7 +26,7 @@ public final class Oracle {
 
     private static Object answer(String op, String result, String operand, long a, long b, long c) {
         return switch (operand) {
-            case "i32" -> ofInts(op, result, (int) a, (int) b);
+            case "i32" -> ofInts(op, result, (int) a, (int) b, (int) c);
             case "i64" -> ofLongs(op, result, a, b);
             case "f32" -> ofFloats(op, result, single(a), single(b), single(c));
             default -> ofDoubles(op, result, wide(a), wide(b), wide(c));
@@ -41,7 +41,7 @@ public final class Oracle {
         return Double.longBitsToDouble(bits);
     }
 
-    private static Object ofInts(String op, String result, int a, int b) {
+    private static Object ofInts(String op, String result, int a, int b, int c) {
         return switch (op) {
             case "iadd" -> a + b;
             case "isub" -> a - b;
@@ -54,6 +54,9 @@ public final class Oracle {
             case "shl" -> a << b;
             case "sshr" -> a >> b;
             case "ushr" -> a >>> b;
+            case "rotl" -> Integer.rotateLeft(a, b);
+            case "dot4" -> c + (byte) a * (byte) b + (byte) (a >> 8) * (byte) (b >> 8)
+                    + (byte) (a >> 16) * (byte) (b >> 16) + (a >> 24) * (b >> 24);
             case "popcount" -> Integer.bitCount(a);
             case "clz" -> Integer.numberOfLeadingZeros(a);
             case "ctz" -> Integer.numberOfTrailingZeros(a);
@@ -79,6 +82,9 @@ public final class Oracle {
             case "shl" -> a << b;
             case "sshr" -> a >> b;
             case "ushr" -> a >>> b;
+            case "rotl" -> Long.rotateLeft(a, (int) b);
+            case "mydouble" -> a + a;
+            case "myadd" -> a + b;
             case "popcount" -> Long.bitCount(a);
             case "clz" -> Long.numberOfLeadingZeros(a);
             case "ctz" -> Long.numberOfTrailingZeros(a);

@@ -25,7 +25,9 @@ struct Subject {
 fn subjects() -> impl Iterator<Item = Subject> {
     let all =
         Opcode::ALL.iter().flat_map(|opcode| [4, 8, 16, 32, 64].map(|size| opcode.sized(size)));
-    let all = all.flat_map(|form| tc_ir::Processor::X86_64.levels().iter().map(move |&level| Subject { level, form }));
+    let all = all.flat_map(|form| {
+        tc_ir::Processor::X86_64.levels().iter().map(move |&level| Subject { level, form })
+    });
     all.filter(|subject| {
         let (row, size) = (subject.row(), subject.form.size);
         row.level() <= subject.level
@@ -37,7 +39,7 @@ fn subjects() -> impl Iterator<Item = Subject> {
 fn level_of(feature: CpuidFeature) -> CpuLevel {
     use CpuidFeature::*;
     match feature {
-        INTEL8086 | INTEL186 | INTEL386 | X64 | CMOV | SSE | SSE2 => CpuLevel::Generic,
+        INTEL8086 | INTEL186 | INTEL386 | X64 | CMOV | CPUID | SSE | SSE2 => CpuLevel::Generic,
         AVX | AVX2 | FMA | F16C | BMI1 | BMI2 | LZCNT | POPCNT => CpuLevel::Avx2,
         AVX512F | AVX512BW | AVX512CD | AVX512DQ | AVX512VL => CpuLevel::Avx512,
         _ => panic!("no level has {feature:?}"),

@@ -33,10 +33,10 @@ fn case(body: &str, length: usize, global: [u32; 2], local: [u32; 2]) -> Case {
     }
 }
 
-/// Checks the case at every level, and returns the remarks at the best one.
+/// Checks the case at every level, and returns the remarks at the widest.
 fn remarks(case: &Case) -> Vec<String> {
     let mut remarks = Vec::new();
-    for level in CpuLevel::ALL {
+    for level in [CpuLevel::Generic, CpuLevel::Neon, CpuLevel::Avx2, CpuLevel::Avx512] {
         case.assert_agrees(|case| {
             let lowered = lower_and_run(case, level, true);
             remarks = lowered.remarks;

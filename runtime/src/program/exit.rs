@@ -52,8 +52,8 @@ pub unsafe extern "C" fn exit(status: c_int) -> ! {
 /// glibc's `fcloseall` is the very step of its `exit`, and waits for no thread that holds a stream.
 unsafe fn flush_streams() {
     match tc_native::process_symbol("fcloseall") {
-        // SAFETY: the function has this type.
         Some(close) => {
+            // SAFETY: the function has this type.
             _ = unsafe { std::mem::transmute::<usize, extern "C" fn() -> c_int>(close)() }
         }
         // SAFETY: null stands for every stream.

@@ -61,7 +61,8 @@ fn the_idioms_of_cuda_code() {
     }
     let sandbox = &Sandbox::new();
     let file = copy(sandbox, "tests/cli/c_kernels/idioms.cu");
-    let expected: [(&str, fn(u64) -> u64); 7] = [
+    type Model = fn(u64) -> u64;
+    let expected: [(&str, Model); 7] = [
         ("in_step", |i| if i == 0 { (0..64).sum() } else { i }),
         ("volatile_maximum", |i| if i == 0 { 3 * 63 } else { i }),
         ("stored_pointers", |i| match i.checked_sub(64) {

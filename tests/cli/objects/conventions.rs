@@ -29,13 +29,17 @@ fn apples_convention_agrees_with_clang() {
         return;
     }
     for (arch, Machine { cc, runner, .. }) in [("x86_64", X86_64), ("arm64", AARCH64)] {
-        let clang = format!("clang-22 --target={arch}-apple-macos11 -ffreestanding -fno-stack-protector");
+        let clang =
+            format!("clang-22 --target={arch}-apple-macos11 -ffreestanding -fno-stack-protector");
         output(&sandbox, &format!("{cc} programs/run_macho.c -o loader"));
         output(&sandbox, &format!("{clang} -O2 -c programs/calls.c -o theirs.o"));
         for level in ["-O0", "-O2"] {
             output(&sandbox, &format!("{clang} {level} -DFIRST -c -emit-llvm programs/calls.c"));
             sandbox.succeeds(&format!("build calls.bc --target {arch}-apple-macos -o ours.o"));
-            output(&sandbox, &format!("{} ours.o theirs.o && {runner} ./loader a.out", link_macho(arch)));
+            output(
+                &sandbox,
+                &format!("{} ours.o theirs.o && {runner} ./loader a.out", link_macho(arch)),
+            );
         }
     }
 }
@@ -43,7 +47,9 @@ fn apples_convention_agrees_with_clang() {
 /// Compares what `source` prints as clang and as tc compile it for AArch64.
 fn assert_agrees_on_arm(sandbox: &Sandbox, source: &str) {
     let Machine { cc, runner, .. } = AARCH64;
-    let clang = format!("clang-22 --target=aarch64-linux-gnu -w -ffp-contract=off -I/usr/include/csmith {source}");
+    let clang = format!(
+        "clang-22 --target=aarch64-linux-gnu -w -ffp-contract=off -I/usr/include/csmith {source}"
+    );
     let run = || {
         let finished = shell(sandbox, &format!("{cc} in.o -lm && {runner} ./a.out word"));
         (finished.status, finished.stdout, finished.stderr)

@@ -99,7 +99,9 @@ const OBJECTS: &str = "java.o opencl.o cuda.o plain.o rust.o";
 /// Builds every object and header with `options`.
 fn build_all(sandbox: &Sandbox, options: &str) {
     sandbox.write("caller.c", CALLER);
-    sandbox.succeeds(&format!("build --cp classes com.example.Kernels -o java.o --header java.h {options}"));
+    sandbox.succeeds(&format!(
+        "build --cp classes com.example.Kernels -o java.o --header java.h {options}"
+    ));
     for (file, text) in SOURCES {
         sandbox.write(file, text);
         let (name, _) = file.split_once('.').unwrap();
@@ -132,7 +134,8 @@ fn objects_run_at_the_level_that_the_processor_has() {
         assert_eq!(output(&sandbox, &format!("qemu-x86_64 -cpu {processor} ./a.out")), statuses());
     }
     output(&sandbox, "clang-22 -xc++ -fsyntax-only -Wno-pragma-once-outside-header java.h");
-    let declaration = "int saxpy(float a, const float *x, int64_t x_length, float *y, int64_t y_length);";
+    let declaration =
+        "int saxpy(float a, const float *x, int64_t x_length, float *y, int64_t y_length);";
     assert_contains(&sandbox.read("java.h"), &[declaration]);
 }
 
@@ -151,8 +154,14 @@ fn lld_links_mach_o() {
         for name in ["saxpy", "groupSums"] {
             sandbox.succeeds(&format!("build --cp classes com.example.Kernels {name} --target {arch}-apple-macos -o {name}.o"));
         }
-        output(&sandbox, &format!("{} -dylib -undefined dynamic_lookup saxpy.o groupSums.o", link_macho(arch)));
-        assert_contains(&output(&sandbox, "llvm-nm-22 a.out"), &["T _saxpy", "T _groupSums", "U _pthread_create"]);
+        output(
+            &sandbox,
+            &format!("{} -dylib -undefined dynamic_lookup saxpy.o groupSums.o", link_macho(arch)),
+        );
+        assert_contains(
+            &output(&sandbox, "llvm-nm-22 a.out"),
+            &["T _saxpy", "T _groupSums", "U _pthread_create"],
+        );
     }
 }
 
@@ -162,20 +171,77 @@ fn one_object_serves_opencl_and_the_cpu() {
     // Only a build of the whole workspace has the C library.
     let library = std::env::current_exe().unwrap().with_file_name("libtc_host.so");
     let has_opencl = tc::Device::open("opencl").is_ok();
-    if !has(&sandbox, "clang-22") || !tc_testing::require("OpenCL and tc's C library", has_opencl && library.exists()) {
+    if !has(&sandbox, "clang-22")
+        || !tc_testing::require("OpenCL and tc's C library", has_opencl && library.exists())
+    {
         return;
     }
     build_all(&sandbox, "--target x86-64 --cpu generic --devices cuda,opencl");
     let include = in_repository("capi/include");
     let (include, folder) = (include.display(), library.parent().unwrap().display());
-    output(&sandbox, &format!("cc -include '{include}/tc_host.h' caller.c {OBJECTS} '{}' -Wl,-rpath,'{folder}' -lm -lpthread", library.display()));
-    assert_contains(&output(&sandbox, "strings java.o"), &["__global__ void saxpy(", "kernel void saxpy("]);
+    output(
+        &sandbox,
+        &format!(
+            "cc -include '{include}/tc_host.h' caller.c {OBJECTS} '{}' -Wl,-rpath,'{folder}' -lm -lpthread",
+            library.display()
+        ),
+    );
+    assert_contains(
+        &output(&sandbox, "strings java.o"),
+        &["__global__ void saxpy(", "kernel void saxpy("],
+    );
     // PoCL fills its cache with what it builds.
     for (devices, has_built) in [("OCL_ICD_VENDORS=/dev/null", false), ("TC_DEVICE=opencl", true)] {
-        assert_eq!(output(&sandbox, &format!("{devices} POCL_CACHE_DIR=$PWD/cache ./a.out")), statuses());
+        assert_eq!(
+            output(&sandbox, &format!("{devices} POCL_CACHE_DIR=$PWD/cache ./a.out")),
+            statuses()
+        );
         let built = output(&sandbox, "find . -name '*.so'");
         for kernel in ["saxpy", "vectorAdd", "groupSums", "negate", "mirror", "count"] {
             assert_eq!(built.contains(&format!("/{kernel}.so")), has_built, "{kernel}:\n{built}");
         }
     }
+}
+
+#[test]
+fn strict_arithmetic_has_the_same_bits_on_both_processors() {
+    let sandbox = Sandbox::new();
+    if !has_cross_tools(&sandbox) {
+        return;
+    }
+    let calls = "exp(x), log(x), sin(x), cos(x), tan(x), atan(x), tanh(x), cbrt(x), pow(x, x / 3), \
+        fmod(x, 7), fma(x, x, -x), x * x - x, 1 / sqrt(x), fmin(x, -x), convert_long_sat(x), rint(x)";
+    sandbox.write(
+        "math.cl",
+        format!(
+            "#define ALL(T) {{ T x = all[get_global_id(0)], results[] = {{{calls}}}; \
+                for (int i = 0; i < 16; i++) out[get_global_id(0) * 16 + i] = results[i]; }}
+            kernel void floats(global const double *all, global double *out) ALL(float)
+            kernel void doubles(global const double *all, global double *out) ALL(double)"
+        ),
+    );
+    sandbox.write(
+        "caller.c",
+        r#"#include <stdio.h>
+        #include "k.h"
+        enum { N = 1001 };
+        double all[N], out[2][N * 16];
+        int main(void) {
+            for (int i = 0; i < N; i++) all[i] = (i - 300) / (i % 3 ? 37.0 : 1e-4);
+            tc_launch launch = {.dimensions = 1, .global = {N}};
+            int status = floats(&launch, all, out[0]) | doubles(&launch, all, out[1]);
+            for (int i = 0; i < N * 32; i++) {
+                double result = out[i % 2][i / 2];
+                result == result ? printf("%a\n", result) : puts("NaN");
+            }
+            return status;
+        }"#,
+    );
+    let [x86, arm] = [X86_64, AARCH64].map(|Machine { target, cc, runner }| {
+        sandbox
+            .succeeds(&format!("build math.cl --strict-fp --target {target} -o k.o --header k.h"));
+        output(&sandbox, &format!("{cc} caller.c k.o -lm -lpthread && {runner} ./a.out"))
+    });
+    assert_eq!([&x86, &arm].map(|it| it.lines().count()), [1001 * 32; 2]);
+    assert_eq!(x86.lines().zip(arm.lines()).enumerate().find(|(_, (a, b))| a != b), None);
 }

@@ -41,7 +41,8 @@ fn perf_is_told_the_names_of_kernels() {
     let sandbox = Sandbox::new();
     sandbox.write_floats("x.npy", &[1.0]);
     let mut command = sandbox.command(&format!("run {SAXPY} -- 2 x.npy x.npy"));
-    let mut child = command.env("TC_SYMBOLS", "perf").stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut child =
+        command.env("TC_SYMBOLS", "perf").stdout(std::process::Stdio::null()).spawn().unwrap();
     assert!(child.wait().unwrap().success());
     let path = format!("/tmp/perf-{}.map", child.id());
     let map = std::fs::read_to_string(&path).unwrap();

@@ -115,7 +115,7 @@ impl<'m> Body<'_, 'm> {
             part.bits == part.ty.scalar.bits()
                 && op.intrinsic().is_some_and(|it| it.takes(part.ty.scalar))
         };
-        if parts.len() != call.ty().lanes().1 as usize
+        if parts.len() != call.ty().lanes().1
             || !parts.iter().all(takes)
             || arguments.len() != op.info().operands.len()
             || arguments.iter().any(|argument| argument.ty() != call.ty())
