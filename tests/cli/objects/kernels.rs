@@ -227,7 +227,8 @@ fn strict_arithmetic_has_the_same_bits_on_both_processors() {
         enum { N = 1001 };
         double all[N], out[2][N * 16];
         int main(void) {
-            for (int i = 0; i < N; i++) all[i] = (i - 300) / (i % 3 ? 37.0 : 1e-4);
+            // An angle above 2^20 would go to each system's own math library.
+            for (int i = 0; i < N; i++) all[i] = (i - 300) / (i % 3 ? 37.0 : 1e-3);
             tc_launch launch = {.dimensions = 1, .global = {N}};
             int status = floats(&launch, all, out[0]) | doubles(&launch, all, out[1]);
             for (int i = 0; i < N * 32; i++) {

@@ -2,6 +2,7 @@
 
 mod conventions;
 mod kernels;
+mod random;
 mod tools;
 
 use crate::programs::{has, shell};
