@@ -13,6 +13,9 @@ use crate::{
 /// Reads and verifies a module. Errors give their place as a line of `file`.
 pub fn parse(text: &str, file: &str) -> Result<Module> {
     let mut cursor = Cursor::new(text, file);
+    if text.contains('\r') && !text.contains('\n') {
+        return Err(cursor.error("lines end in a carriage return alone: save them with LF or CRLF"));
+    }
     version(&mut cursor)?;
     let mut module = Module::default();
     let (mut global_lines, mut function_lines) = (Vec::new(), Vec::new());

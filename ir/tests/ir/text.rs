@@ -211,3 +211,9 @@ fn the_manual_lists_the_operations() {
         assert!(manual.contains(&format!("`{}`", op.name())), "docs/ir.md lacks {op:?}");
     }
 }
+
+#[test]
+fn a_comment_cannot_swallow_a_file_whose_lines_end_in_carriage_returns() {
+    let error = tc_ir::parse("; A comment.\rextern puts\r", "old.tcir").unwrap_err();
+    assert!(error.message.contains("carriage return"), "{error}");
+}
