@@ -100,7 +100,7 @@ impl Kernel<'_> {
         median_ms(|| {
             let mut compilation = Compilation::default();
             let (modules, platform) =
-                (vec![self.module(&mut compilation)], object::platform_of(level));
+                (vec![(self.module(&mut compilation), Vec::new())], object::platform_of(level));
             object::of_kernels(modules, platform, &[level], &[], &mut compilation).unwrap()
         })
     }

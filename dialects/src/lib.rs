@@ -17,7 +17,7 @@ use tc_ir::{GpuTarget, LaunchPlan, Options, Result};
 
 use dialect::Dialect;
 use kernel::Kernel;
-pub use names::CNames;
+pub use names::{CNames, push_comment_text};
 
 /// With more parameters than this, a Metal kernel takes its scalars as one struct, last.
 pub const METAL_BUFFER_SLOTS: usize = 31;

@@ -104,7 +104,13 @@ impl Default for CNames {
 
 impl CNames {
     pub fn function(&mut self, wanted: &str) -> String {
-        self.0.at_file_scope(wanted)
+        // The linker would put a function of such a name in the place of the library's.
+        let stem = identifier(wanted);
+        let is_taken = include_str!("c_library.txt").split_ascii_whitespace().any(|it| it == stem);
+        let dialect = self.0.dialect;
+        self.0.issue(wanted, |name| {
+            (is_taken && name == stem) || dialect.reserves(name) || dialect.declares(name)
+        })
     }
 
     pub fn parameters(wanted: impl Iterator<Item = String>) -> Vec<String> {

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use tc_dialects::CNames;
+use tc_dialects::{CNames, push_comment_text};
 use tc_ir::{Code, Element, GpuLanguage, ParamKind, Space};
-use tc_passes::cpu::standalone::{LOCAL_BYTES, status};
+use tc_passes::cpu::standalone::{Export, LOCAL_BYTES, status};
 
 use crate::Interface;
 
@@ -14,7 +14,7 @@ const STATUSES: [(Code, &str); 8] = [
     (Code::DivisionByZero, "an integer was divided by zero"),
     (Code::CheckFailed, "the kernel threw or panicked"),
     (Code::BeyondDeviceLimit, "a group is too large"),
-    (Code::ArgumentMismatch, "an array is NULL or misaligned, or its length is not in 0..2^31"),
+    (Code::ArgumentMismatch, "an array or its length is invalid, or a fixed argument differs"),
     (Code::BadLaunchShape, "the launch is NULL, too large, or not made of whole groups"),
     (Code::OutOfResources, "memory ran out"),
 ];
@@ -22,6 +22,8 @@ const STATUSES: [(Code, &str); 8] = [
 /// One kernel's function.
 pub struct Declaration {
     name: String,
+    /// Its name in the source, fit for a comment.
+    kernel: String,
     /// The declarators for each parameter of the kernel, and what to say about it.
     params: Vec<(Vec<String>, String)>,
     /// The symbol of its source in each language.
@@ -42,9 +44,9 @@ fn c_type(element: Element) -> String {
 
 impl Declaration {
     pub fn new(
-        name: String,
+        source_name: &str,
         Interface { signature, writes }: &Interface,
-        takes_launch: bool,
+        export: &Export,
         sources: Vec<(GpuLanguage, String)>,
     ) -> Self {
         // The source's own names come first, so that only those that tc adds give way.
@@ -52,7 +54,7 @@ impl Declaration {
         let added = signature.arguments().map(|param| format!("{}_length", param.name));
         let issued = CNames::parameters(own.chain(added).chain(["launch".to_owned()]));
         let (count, mut params) = (writes.len(), Vec::new());
-        if takes_launch {
+        if export.takes_launch {
             let launch = &issued[2 * count];
             params.push((
                 vec![format!("const tc_launch *{launch}")],
@@ -67,7 +69,7 @@ impl Declaration {
                 if is_written { ("", "written") } else { ("const ", "only read") };
             let pointer = format!("{constant}{ty} *{name}");
             let most = LOCAL_BYTES >> 10;
-            params.push(match param.kind {
+            let (declarators, mut comment) = match param.kind {
                 ParamKind::Array(_) => (
                     vec![pointer, format!("int64_t {length}")],
                     format!("{name}: {length} elements of {kind}, {usage}"),
@@ -83,9 +85,15 @@ impl Declaration {
                     (vec![], format!("{name} gets `shared_bytes`, at most {most} KiB"))
                 }
                 _ => (vec![format!("{ty} {name}")], format!("{name}: {kind}")),
-            });
+            };
+            if export.fixed[position].is_some() {
+                comment += "; must be as `--const` fixed it";
+            }
+            params.push((declarators, comment));
         }
-        Declaration { name, params, sources }
+        let mut kernel = String::new();
+        push_comment_text(&mut kernel, source_name);
+        Declaration { name: export.name.to_owned(), kernel, params, sources }
     }
 }
 
@@ -102,8 +110,8 @@ pub fn print(declarations: &[Declaration]) -> String {
     text += "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n";
     text += "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
     text += include_str!("launch.h");
-    for Declaration { name, params, sources } in declarations {
-        _ = write!(text, "\n/* Runs the kernel {name}.");
+    for Declaration { name, kernel, params, sources } in declarations {
+        _ = write!(text, "\n/* Runs the kernel {kernel}.");
         if !sources.is_empty() {
             text += " It tries a GPU first, so link tc's C library too.";
         }

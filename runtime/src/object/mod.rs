@@ -12,6 +12,7 @@ use tc_passes::cpu::standalone::{self, Embedded, Export, Standalone};
 use tc_passes::range::{Awareness, awareness};
 
 use self::header::Declaration;
+use crate::pipeline::Constant;
 use crate::{Interface, pipeline, program, tier};
 
 /// The flags of `tc_kernel_compile`.
@@ -35,10 +36,11 @@ pub fn of_program(
     write(module, std::iter::repeat(level), platform, compilation)
 }
 
-/// The object file of linked kernels. Each chooses among `levels` when it runs, which is one level
-/// or all of the processor's, after it has tried the devices of `languages`.
+/// The object file of linked kernels, each with what was fixed in it. Each chooses among `levels`
+/// when it runs, which is one level or all of the processor's, after it has tried the devices of
+/// `languages`.
 pub fn of_kernels(
-    kernels: Vec<Module>,
+    kernels: Vec<(Module, Vec<Constant>)>,
     platform: Platform,
     levels: &[CpuLevel],
     languages: &[GpuLanguage],
@@ -46,7 +48,7 @@ pub fn of_kernels(
 ) -> Result<Built> {
     let mut all = Standalone::new(platform, levels, compilation);
     let (mut names, mut declarations) = (CNames::default(), Vec::new());
-    for mut module in kernels {
+    for (mut module, constants) in kernels {
         let kernel = &mut module.functions[0];
         let takes_launch = awareness(kernel) != Awareness::Nothing || !has_parallel_loop(kernel);
         tc_passes::optimize(kernel, compilation);
@@ -81,9 +83,20 @@ pub fn of_kernels(
             }
         }
         let embedded = (!sources.is_empty()).then(|| embed(&module, &sources, compilation));
-        all.add(&module, Export { name: &name, takes_launch, embedded }, compilation)?;
         let interface = Interface::of(&module)?;
-        declarations.push(Declaration::new(name, &interface, takes_launch, sources));
+        let fixed = Vec::from_iter(interface.signature.arguments().map(|param| {
+            let is_its =
+                |it: &&Constant| std::ptr::eq(&interface.signature.params[it.position], param);
+            constants.iter().find(is_its).map(|it| it.bits)
+        }));
+        let export = Export { name: &name, takes_launch, fixed: &fixed, embedded };
+        declarations.push(Declaration::new(
+            &module.functions[0].name,
+            &interface,
+            &export,
+            sources,
+        ));
+        all.add(&module, export, compilation)?;
     }
     let object = write(&mut all.module, all.levels.into_iter(), platform, compilation)?;
     Ok(Built { object, header: header::print(&declarations) })

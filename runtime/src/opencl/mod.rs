@@ -170,8 +170,12 @@ impl Driver for OpenCl {
 
     fn finish(&self) -> Result<()> {
         self.queue.finish().map_err(failed("waiting"))?;
-        let last = lock(&self.last_launch).take();
-        last.map_or(Ok(()), |event| event.wait()).map_err(failed("running a kernel"))
+        let Some(last) = lock(&self.last_launch).take() else { return Ok(()) };
+        // A query costs less than a second wait. A negative status is the error's code.
+        match last.command_execution_status().map_err(failed("querying a launch"))?.0 {
+            code @ ..0 => Err(failed("running a kernel")(ClError(code))),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -4,10 +4,11 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Platform, Result};
+use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Module, Platform, Result};
 use tc_runtime::object::{self, Built};
 use tc_runtime::pipeline::Input;
 
+use crate::constants;
 use crate::devices::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
@@ -87,6 +88,12 @@ impl Build {
         }
         let kernels =
             self.compile.modules(&input, self.method.as_deref(), Input::link, compilation)?;
+        let with_constants = |module: Module| {
+            let signature = module.functions[0].signature.as_ref().expect("it is a kernel");
+            let fixed = constants::resolve(&self.compile.constants, signature)?;
+            Ok((module, fixed))
+        };
+        let kernels = kernels.into_iter().map(with_constants).collect::<Result<_>>()?;
         let levels = if level.is_some() { level.as_slice() } else { processor.levels() };
         let mut languages = Vec::new();
         for &kind in &self.devices {

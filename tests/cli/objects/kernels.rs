@@ -246,3 +246,48 @@ fn strict_arithmetic_has_the_same_bits_on_both_processors() {
     assert_eq!([&x86, &arm].map(|it| it.lines().count()), [1001 * 32; 2]);
     assert_eq!(x86.lines().zip(arm.lines()).enumerate().find(|(_, (a, b))| a != b), None);
 }
+
+#[test]
+fn an_object_leaves_its_program_undisturbed() {
+    let sandbox = Sandbox::new();
+    if !has(&sandbox, "clang-22") {
+        return;
+    }
+    sandbox.write(
+        "k.cl",
+        "kernel void write(global float *out, int rounds) {
+            for (int i = 0; i < rounds; i++) out[get_global_id(0)] += 1;
+        }",
+    );
+    sandbox.write(
+        "caller.c",
+        r#"#include <assert.h>
+        #include <dlfcn.h>
+        #include <signal.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        #include "k.h"
+        static float out[1 << 20];
+        int main(void) {
+            for (int load = 1; load <= 5; load++) {
+                void *library = dlopen("./k.so", RTLD_NOW);
+                __typeof__(write_) *kernel = dlsym(library, "write_");
+                tc_launch launch = {.dimensions = 1, .global = {1 << 20}};
+                assert(kernel(&launch, out, 21) == 5004);
+                assert(kernel(&launch, out, 20) == 0 && out[12345] == 20 * load);
+                sigset_t set, before;
+                int signal;
+                sigemptyset(&set), sigaddset(&set, SIGTERM), sigprocmask(SIG_BLOCK, &set, &before);
+                assert(!sigismember(&before, SIGTERM));
+                kill(getpid(), SIGTERM), usleep(1000), sigwait(&set, &signal);
+                sigprocmask(SIG_SETMASK, &before, NULL);
+                assert(dlclose(library) == 0);
+            }
+            usleep(10000);
+            return system("ls /proc/$PPID/task | wc -l");
+        }"#,
+    );
+    sandbox.succeeds("build k.cl --const rounds=20 --target x86-64 -o k.o --header k.h");
+    assert_contains(&sandbox.read("k.h"), &["Runs the kernel write.", "`--const`"]);
+    assert_eq!(output(&sandbox, "cc -shared k.o -o k.so && cc caller.c && ./a.out"), "1\n");
+}

@@ -44,6 +44,11 @@ pub fn build(subject: &Subject, export: Export) -> Module {
     }
     let kinds = subject.signature.arguments().map(|param| param.kind);
     let arguments = Vec::from_iter(kinds.map(|kind| (kind, glue.argument(kind, launch))));
+    for ((_, values), &bits) in arguments.iter().zip(export.fixed) {
+        if let Some((&value, bits)) = values.last().zip(bits) {
+            glue.require(value, bits);
+        }
+    }
     if let Some(embedded) = export.embedded {
         let all = Vec::from_iter(arguments.iter().flat_map(|(_, values)| values).copied());
         let descriptor = add_descriptor(&mut module, export.name, embedded);
@@ -74,6 +79,14 @@ impl Glue<'_, '_> {
     fn refuse_if(&mut self, test: Value, code: Code) {
         let status = self.b.int(Type::I32, status(code));
         self.return_if(test, status);
+    }
+
+    fn require(&mut self, value: Value, bits: u64) {
+        let own_bits = bits & (u64::MAX >> (64 - 8 * self.b.ty(value).bytes()));
+        let slot = self.slots(&[value], 0);
+        let given = restore_field(self.b, Type::I64, slot, 0);
+        let differs = self.b.op_int(Op::Ine, given, own_bits as i64);
+        self.refuse_if(differs, Code::ArgumentMismatch);
     }
 
     /// Room for 64-bit slots: one for each of `values`, zero above its bits, and `spare` more.

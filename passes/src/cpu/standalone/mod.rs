@@ -37,6 +37,8 @@ pub struct Export<'a> {
     pub name: &'a str,
     /// Whether its first parameter is a `tc_launch`.
     pub takes_launch: bool,
+    /// The value or length that an argument must have, if the kernel was specialised on it.
+    pub fixed: &'a [Option<u64>],
     /// Present if it tries a GPU first.
     pub embedded: Option<Embedded>,
 }
@@ -73,6 +75,7 @@ impl Standalone {
         let codes = [Code::OutOfResources, Code::BeyondDeviceLimit, Code::BadLaunchShape];
         let numbers = [
             ("Site".to_owned(), offset_of!(FaultRecord, site) as i64 / 4),
+            ("SetMask".to_owned(), if platform.is_apple { 3 } else { 2 }),
             ("MaxTiles".to_owned(), MAX_TILES as i64),
             ("MaxItems".to_owned(), MAX_GROUP_ITEMS.into()),
         ];
