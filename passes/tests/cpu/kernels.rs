@@ -185,3 +185,28 @@ fn atomics_whose_results_are_unused_leave_the_rest_vectorised() {
             .contains("`atomic_or` has no vector form")
     );
 }
+
+#[test]
+fn a_loop_that_only_gathers_stays_scalar_if_its_length_differs() {
+    let body = "
+        %first = imul.i32 %x, 3
+        %own = and.i32 %x, 7
+        jump sum(0, 0)
+      sum(%i: i32, %total: i32):
+        %more = slt %i, LENGTH
+        branch %more, step, done
+      step:
+        %at = iadd.i32 %first, %i
+        %index = load.i32 %a, %at
+        %value = load.i32 %a, %index
+        %total.1 = iadd.i32 %total, %value
+        %i.1 = iadd.i32 %i, 1
+        jump sum(%i.1, %total.1)
+      done:
+        store %out, %x, %total
+        return";
+    for (length, decision) in [("%own", "stayed scalar k: its loops"), ("50", "vectorised")] {
+        let remarks = remarks(&case(&body.replace("LENGTH", length), 300, [70, 1], [1, 1]));
+        assert!(remarks[0].starts_with(decision), "{remarks:?}");
+    }
+}

@@ -24,6 +24,10 @@ const MAX_INSTRUCTIONS: usize = 1200;
 const ATOMIC_INSTRUCTIONS: usize = 300;
 /// Outside a loop, this many loads shared between rows pay for a taller tile.
 const MIN_SHARED_LOADS: usize = 4;
+/// A gather costs as much as the scalar loads, so it takes more arithmetic than this to pay for it.
+const MAX_WORK_PER_GATHER: usize = 2;
+/// With more instructions than this outside them, the loops may not be where the time goes.
+const MAX_WORK_OUTSIDE: usize = 48;
 
 /// A rectangle of work-items: `rows` high, and `columns` vectors of `lanes` wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,9 @@ impl Tile {
         }
         if let Some(reason) = obstacle(func, graph, shapes) {
             return Err(reason);
+        }
+        if mostly_gathers_unevenly(func, graph, shapes) {
+            return Err("its loops differ in length between items, and mostly gather".into());
         }
         let widest = widest_lane(func, graph, shapes);
         let fitting = width.checked_next_power_of_two().unwrap_or(u64::MAX).max(MIN_LANES);
@@ -170,6 +177,30 @@ fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
             None => reason,
         })
     })
+}
+
+/// Whether vectors would lose: every lane waits for the longest loop, and there is little to share.
+/// A loop with one gather is often a search, where scalar code waits on each load in turn.
+fn mostly_gathers_unevenly(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
+    let Graph { cfg, loops, .. } = graph;
+    let loses = |id: Loop| {
+        let insts = loops.blocks(id).iter().flat_map(|&block| &func[block].insts);
+        let (mut gathers, mut work) = (0, 0);
+        for &inst in insts.filter(|&&inst| shapes.of(inst).stride.is_none()) {
+            match func[inst].op {
+                Op::Load if !matches!(shapes.of(func[inst].args[1]).stride, Some(0 | 1)) => {
+                    gathers += 1
+                }
+                Op::Sext | Op::Zext => {}
+                op => work += usize::from(op.is_pure()),
+            }
+        }
+        !shapes.left_for[id].is_empty() && gathers > 1 && work <= gathers * MAX_WORK_PER_GATHER
+    };
+    let outside = cfg.order().iter().filter(|&&block| loops.innermost(block).is_none());
+    loops.ids().next().is_some()
+        && loops.ids().all(loses)
+        && outside.map(|&block| func[block].insts.len()).sum::<usize>() <= MAX_WORK_OUTSIDE
 }
 
 /// The most vectors per column that stay live round any one loop, if there are loops.
