@@ -20,8 +20,10 @@ fn benchmark(kernel: &str, sizes: [[usize; 2]; 2], arguments: Vec<Argument>) {
     for options in ["--device interp", "--device cpu --stats"] {
         let (found, remarks) = run.on_tc("optimised.bc", options);
         assert_agree(&found, &expected, options);
-        let has_vectors = sandbox.succeeds("devices").contains("avx");
-        assert!(!has_vectors || !remarks.contains("stayed scalar"), "{remarks}");
+        if options.ends_with("--stats") && sandbox.succeeds("devices").contains("avx") {
+            // Its rows differ in length, so vectors would be slower.
+            assert_eq!(remarks.contains("stayed scalar"), kernel == "spmv", "{remarks}");
+        }
     }
     assert_emits(sandbox, "optimised.bc", &[Cuda]);
 }
