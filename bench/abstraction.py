@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cases import Array, uniform
+from case import Array, uniform
 from runners import CLASSES, HERE
 
 

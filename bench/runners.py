@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -9,20 +10,19 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-
-from cases import Array, Case, Out
+from buffers import Failure, verify
+from case import Case
+from cases import source_of
 
 HERE = Path(__file__).resolve().parent
 CLASSES = str(HERE.parent / "java" / "classes")
-GUARD = 64  # poisoned elements after each output, to catch stores past a ragged tail
+CLANG = [os.environ.get("CLANG", "clang-22"), "-cl-std=CL1.2", "--target=spir64", "-O2"]
 TIMEOUT_S = 600
 
-
-class Failure(Exception):
-    """A runner gave no result, or a wrong one."""
+# What a runner starts from. Bitcode is clang's, and IR and printed OpenCL C are tc's.
+Form = Literal["java", "source", "bitcode", "ir", "printed"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,10 @@ class Runner:
     label: str
     kind: Literal["tc", "opencl", "jvm"]
     path: str  # the program, or for OpenCL the value of OCL_ICD_VENDORS
+    form: Form
     options: tuple[str, ...] = ()
+    warm_up: int = 0  # untimed launches that come first
+    printer: str = ""  # the tc that makes the forms `ir` and `printed`
 
 
 @dataclass
@@ -42,47 +45,47 @@ class Round:
     device: str
 
 
-def poison(dtype: np.dtype[Any], count: int) -> Array:
-    return np.full(count * dtype.itemsize, 0xDB, np.uint8).view(dtype)
+def execute(words: list[str], env: dict[str, str] | None = None) -> str:
+    """The standard output of a program that must succeed."""
+    try:
+        env = {**os.environ, **(env or {})}
+        done = subprocess.run(
+            words, stdout=subprocess.PIPE, text=True, env=env, timeout=TIMEOUT_S, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Failure(str(error)) from error
+    if done.returncode:
+        raise Failure(f"status {done.returncode} from {shlex.join(words)}")
+    return done.stdout
 
 
-def stage(case: Case, folder: Path) -> list[str]:
-    """Writes the case's buffers to `folder`, and returns its arguments as command-line words."""
-    words = []
-    for index, arg in enumerate(case.args):
-        if isinstance(arg, Out):
-            data = poison(arg.want.dtype, arg.want.size + GUARD)
-            if arg.start is not None:
-                data[:-GUARD] = arg.start.ravel()
-            arg = data
-        if isinstance(arg, np.ndarray):
-            words.append(str(folder / f"in{index}.npy"))
-            np.save(words[-1], arg.ravel())
-        else:
-            words.append(str(arg))
-    return words
+def print_kernel(tc: str, target: str, kernel: str, case: Case, path: str) -> None:
+    strict = ["--strict-fp"] if case.strict_fp else []
+    execute([tc, "emit", f"--target={target}", *strict, str(source_of(kernel)), "-o", path])
 
 
-def verify(case: Case, folder: Path) -> None:
-    for index, arg in enumerate(case.args):
-        if isinstance(arg, Out):
-            want = np.append(arg.want, poison(arg.want.dtype, GUARD))
-        elif isinstance(arg, np.ndarray):
-            want = arg.ravel()
-        else:
-            continue
-        got = np.load(folder / f"arg{index}.npy")
-        if (got.dtype, got.shape) != (want.dtype, want.shape):
-            raise Failure(f"arg{index} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}")
-        good = got.view(f"u{got.itemsize}") == want.view(f"u{got.itemsize}")
-        if isinstance(arg, Out) and want.dtype.kind == "f":
-            good[:-GUARD] = np.isclose(got[:-GUARD], want[:-GUARD], case.rtol, case.atol)
-        if not good.all():
-            at = good.argmin()
-            raise Failure(
-                f"arg{index} has {good.size - good.sum()} of {good.size} elements wrong, "
-                f"first [{at}] = {got[at]!s}, want {want[at]!s}"
-            )
+def printed_name(source: str) -> str:
+    """That of the one kernel in what tc printed. A name that the language reserves is changed."""
+    return str(re.findall(r"(?:kernel|__global__) void (\w+)\(", source)[0])
+
+
+def entry(runner: Runner, kernel: str, case: Case, folder: str) -> list[str]:
+    """The words that name the kernel, after making the file that the runner's form needs."""
+    source, stem = str(source_of(kernel)), f"{folder}/{kernel}"
+    if runner.form == "java":
+        first, *rest = kernel.split("_")
+        method = first + "".join(word.title() for word in rest)
+        return [method] if runner.kind == "jvm" else ["--cp", CLASSES, "com.example.Suite", method]
+    if runner.form == "source":
+        return [source, kernel]
+    if runner.form == "printed":
+        print_kernel(runner.printer, "opencl", kernel, case, f"{stem}.cl")
+        return [f"{stem}.cl", printed_name(Path(f"{stem}.cl").read_text())]
+    execute([*CLANG, "-emit-llvm", "-c", source, "-o", f"{stem}.bc"])
+    if runner.form == "bitcode":
+        return [f"{stem}.bc", kernel]
+    execute([runner.printer, "emit", "--target=ir", f"{stem}.bc", "-o", f"{stem}.tcir"])
+    return [f"{stem}.tcir"]
 
 
 def launch_options(case: Case) -> list[str]:
@@ -92,41 +95,33 @@ def launch_options(case: Case) -> list[str]:
 
 def command(runner: Runner, kernel: str, case: Case, out: str, repeat: int) -> list[str]:
     """All that precedes the kernel's arguments."""
-    first, *rest = kernel.split("_")
-    method = first + "".join(word.title() for word in rest)
+    words = entry(runner, kernel, case, out)
     if runner.kind == "jvm":
-        return [runner.path, "-cp", CLASSES, "bench.Runner", method, out, str(repeat)]
+        return [runner.path, "-cp", CLASSES, "bench.Runner", *words, out, str(repeat)]
     if runner.kind == "opencl":
-        words = [sys.executable, str(HERE / "clrun.py"), str(HERE / "opencl" / f"{kernel}.cl")]
-        words += [kernel, *launch_options(case)]
+        words = [sys.executable, str(HERE / "clrun.py"), *words]
     else:
-        words = [runner.path, "run", "--cp", CLASSES, "com.example.Suite", method]
-        words += ["--device", "cpu", "--json", *runner.options]
-        words += launch_options(case) if case.uses_context else []
-        words += ["--strict-fp"] if case.strict_fp else []
-    return [*words, "--out", out, "--repeat", str(repeat), "--"]
+        words = [runner.path, "run", *words, "--device", "cpu", "--json"]
+    words += launch_options(case) if runner.form != "java" or case.uses_context else []
+    words += ["--strict-fp"] if runner.form == "java" and case.strict_fp else []
+    return [*words, *runner.options, "--out", out, "--repeat", str(repeat), "--"]
 
 
 def run_round(runner: Runner, kernel: str, case: Case, arguments: list[str], repeat: int) -> Round:
     with tempfile.TemporaryDirectory() as out:
-        env = dict(os.environ)
+        env: dict[str, str] = {}
         if runner.kind == "opencl":
             env |= {"OCL_ICD_VENDORS": runner.path, "OCL_ICD_FILENAMES": ""}
             env |= {"POCL_KERNEL_CACHE": "0", "POCL_CACHE_DIR": f"{out}/cache"}
-        words = command(runner, kernel, case, out, repeat) + arguments
+        words = command(runner, kernel, case, out, runner.warm_up + repeat) + arguments
         try:
-            done = subprocess.run(
-                words, stdout=subprocess.PIPE, env=env, timeout=TIMEOUT_S, check=False
-            )
-            if done.returncode:
-                raise Failure(f"status {done.returncode} from {shlex.join(words)}")
-            report = json.loads(done.stdout)
+            report = json.loads(execute(words, env))
             verify(case, Path(out))
-        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        except (OSError, ValueError) as error:
             raise Failure(str(error)) from error
-    launches, compile_ms = report["launch_ms"], report.get("compile_ms")
-    if len(launches) != repeat or min(launches) <= 0:
-        raise Failure(f"expected {repeat} positive launch times: {report}")
+    launches, compile_ms = report["launch_ms"][runner.warm_up :], report.get("compile_ms")
+    if len(launches) < 2 or min(launches) <= 0:
+        raise Failure(f"expected several positive launch times: {report}")
     if runner.kind == "opencl":
         # PoCL generates machine code only at the first launch, when it knows the group size.
         compile_ms += max(0.0, launches[0] - median(launches[1:]))

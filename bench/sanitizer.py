@@ -12,15 +12,15 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-import numpy as np
-
-from cases import KERNELS, Case
-from runners import HERE, launch_options, stage, verify
+from buffers import stage, verify
+from case import Case
+from cases import JAVA_KERNELS, make_case, source_of
+from runners import HERE, launch_options
 
 
 def launch_ms(command: list[str], kernel: str, case: Case) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        words = [*command, str(HERE / "opencl" / f"{kernel}.cl"), kernel, *launch_options(case)]
+        words = [*command, str(source_of(kernel)), kernel, *launch_options(case)]
         words += ["--out", folder, "--repeat", "3", "--", *stage(case, Path(folder))]
         done = subprocess.run(words, capture_output=True, text=True, check=False)
         if done.returncode or done.stderr:
@@ -38,8 +38,8 @@ def main() -> None:
     theirs = [options.oclgrind, "--data-races", sys.executable, str(HERE / "clrun.py")]
     print("| Kernel | tc, ms | Oclgrind, ms | Oclgrind / tc |\n| --- | ---: | ---: | ---: |")
     ratios = []
-    for kernel, make in KERNELS.items():
-        case = make(False, np.random.default_rng(list(kernel.encode())))
+    for kernel in JAVA_KERNELS:
+        case = make_case(kernel, "small")
         own, other = (launch_ms(command, kernel, case) for command in (ours, theirs))
         ratios.append(other / own)
         print(f"| `{kernel}` | {own:.2f} | {other:.2f} | {ratios[-1]:.1f} |", flush=True)
