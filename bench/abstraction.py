@@ -5,7 +5,6 @@ the machine's read bandwidth. docs/benchmarks.md describes the method.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from case import Array, uniform
+from ceilings import measure_ceilings
 from runners import CLASSES, HERE
 
 
@@ -49,17 +49,13 @@ class Bench:
         print(f"{typed}: {time:.3f} ms, {time / base:.2f} times that of {plain}")
 
     def reduce(self, values: Array) -> None:
-        program, threads = self.folder / "bandwidth", len(os.sched_getaffinity(0))
-        flags = ["-O2", "-march=native", "-pthread"]
-        subprocess.check_call([self.options.cc, *flags, HERE / "bandwidth.c", "-o", program])
         ours, most = 0.0, 0.0
         for _ in range(self.options.rounds):
             time, total = self.run("sum", [values, np.zeros(1, np.float32)])
             if not np.isclose(total[0], values.sum(dtype=np.float64), rtol=1e-5):
                 sys.exit(f"the sum is wrong: {total[0]}")
             ours = max(ours, values.nbytes / time / 1e6)
-            output = subprocess.check_output([program, str(threads), str(values.nbytes)])
-            most = max(most, float(output))
+            most = max(most, measure_ceilings(self.options.cc).read_gbs)
         print(f"sum: {ours:.1f} GB/s, {ours / most:.0%} of the read bandwidth of {most:.1f} GB/s")
 
 
