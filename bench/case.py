@@ -27,8 +27,8 @@ class Case:
     local: tuple[int, ...] | None = None  # None leaves the group size to the runner
     rtol: float = 0.0  # floats pass if |got - want| <= atol + rtol * |want|; integers are exact
     atol: float = 0.0
-    flops: int = 0  # single-precision operations of the algorithm; 0 where not well defined
-    traffic: int = 0  # bytes that must be read or written at least once; 0 likewise
+    flops: int = 0  # single-precision operations, for a kernel that they bound
+    traffic: int = 0  # bytes that must be read or written, for a kernel that they bound
     uses_context: bool = False  # whether the Java version needs the launch size too
     strict_fp: bool = False  # whether the OpenCL version forbids fusing
 

@@ -12,7 +12,7 @@ def saxpy(full: bool, rng: Generator) -> Case:
     n = 1 << 25 if full else 1003
     x, y = uniform(rng, 1, 2, n), uniform(rng, 1, 2, n)
     out = Out(f32(2.5 * f64(x) + y), start=y)
-    return Case([2.5, x, out, n], (n,), rtol=1e-6, flops=2 * n, traffic=12 * n)
+    return Case([2.5, x, out, n], (n,), rtol=1e-6, traffic=12 * n)
 
 
 def matmul(rng: Generator, m: int, n: int, k: int) -> Case:
@@ -149,7 +149,6 @@ def spmv(full: bool, rng: Generator) -> Case:
         (128,),
         rtol=1e-5,
         atol=2e-5,
-        flops=2 * values.size,
         traffic=8 * values.size + 12 * rows,
     )
 

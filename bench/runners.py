@@ -19,6 +19,7 @@ from cases import source_of
 HERE = Path(__file__).resolve().parent
 CLASSES = str(HERE.parent / "java" / "classes")
 CLANG = [os.environ.get("CLANG", "clang-22"), "-cl-std=CL1.2", "--target=spir64", "-O2"]
+TIERS = ("baseline", "optimized")
 TIMEOUT_S = 600
 
 # What a runner starts from. Bitcode is clang's, and IR and printed OpenCL C are tc's.

@@ -1,0 +1,174 @@
+"""The parts of figures.py: which runners each needs, and the tables that it prints."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import ceil, inf
+
+import chart
+from case import Case
+from cases import JAVA_KERNELS, SETS, make_case
+from ceilings import Ceilings, measure_ceilings
+from measure import Row, Table, fastest, measure, times
+from runners import TIERS, Form, Runner
+from tables import Column, Figures, divide, print_table
+
+# Besides those whose case counts its operations.
+COMPUTE_BOUND = ("convolve", "gauss_sum", "hash64", "matmul_int8", "monte_carlo")
+SLOW_PEER = ("--enough-ms", "500")
+
+
+def launches_to_warm(row: Row) -> int:
+    """Enough for `auto` to find the kernel hot, and for LLVM to finish while all cores are busy."""
+    compile_ms = fastest(row, ["optimized"], "compile_ms") or 0
+    return min(ceil((100 + 3 * compile_ms) / (fastest(row, TIERS) or inf)), 10_000)
+
+
+@dataclass
+class Bench:
+    options: Namespace
+    table: Table = field(default_factory=dict)
+    flops: Figures = field(default_factory=dict)
+    traffic: Figures = field(default_factory=dict)
+
+    @cached_property
+    def ceilings(self) -> Ceilings:
+        return measure_ceilings(self.options.cc)
+
+    @cached_property
+    def peers(self) -> list[str]:
+        return [peer.label for peer in self.options.opencl]
+
+    def wants(self, *parts: str) -> bool:
+        return any(part in self.options.parts for part in parts)
+
+    def tc(self, tier: str, form: Form = "bitcode", variant: str = "", *options: str) -> Runner:
+        label, program = f"{tier} {variant}".strip(), self.options.tc
+        return Runner(label, "tc", program, form, (f"--tier={tier}", *options), printer=program)
+
+    def runners(self, kernel: str, case: Case, row: Row) -> Iterator[Runner]:
+        if self.wants("run", "compile", "roofline", "inputs"):
+            yield from map(self.tc, TIERS)
+        if self.wants("run"):
+            yield replace(self.tc("auto"), warm_up=launches_to_warm(row))
+        if self.wants("compile"):
+            yield self.tc("baseline", "ir", "ir")
+        for tier in TIERS:
+            if self.wants("roofline") and case.flops and self.ceilings.vector_bits == 512:
+                yield self.tc(tier, "bitcode", "avx2", "--cpu=avx2")
+            if self.wants("inputs"):
+                yield self.tc(tier, "source", "source")
+            if self.wants("inputs") and kernel in JAVA_KERNELS:
+                yield self.tc(tier, "java", "java", "--checked")
+            if self.wants("threads") and (case.flops or kernel in COMPUTE_BOUND):
+                yield from (self.tc(tier, "bitcode", n, f"--threads={n}") for n in "12")
+        if self.wants("run", "compile", "printed"):
+            yield from (replace(peer, options=SLOW_PEER) for peer in self.options.opencl)
+        if self.wants("printed") and self.peers:
+            peer = min(self.peers, key=lambda label: fastest(row, [label]) or inf)
+            printed = replace(row[peer].runner, form="printed", printer=self.options.tc)
+            yield replace(printed, label=f"{peer} printed")
+
+    def add(self, kernel: str) -> None:
+        case, rounds, repeat = (
+            make_case(kernel, self.options.size),
+            self.options.rounds,
+            self.options.repeat,
+        )
+        self.table[kernel] = measure(
+            kernel, case, lambda row: self.runners(kernel, case, row), rounds, repeat
+        )
+        self.flops |= {kernel: case.flops} if case.flops else {}
+        self.traffic |= {kernel: case.traffic} if case.traffic else {}
+
+    def launches(self, *labels: str) -> Figures:
+        return times(self.table, labels)
+
+    def ratio(self, title: str, above: str, below: Iterable[str]) -> Column:
+        return Column(title, divide(self.launches(above), self.launches(*below)), worst="largest")
+
+
+def print_by_set(columns: list[Column]) -> None:
+    for name, kernels in SETS.items():
+        print_table(f"The {name} set", kernels, columns)
+
+
+def run(bench: Bench) -> None:
+    """The fastest launch from bitcode in ms, and its ratio to the faster peer's."""
+    tiers = (*TIERS, "auto")
+    columns = [Column(label, bench.launches(label)) for label in (*tiers, *bench.peers)]
+    ratios = [bench.ratio(f"{tier} / peer", tier, bench.peers) for tier in tiers]
+    print_by_set([*columns, *ratios, bench.ratio("auto / better tier", "auto", TIERS)])
+    if bench.options.chart and any(ratio.figures for ratio in ratios):
+        title = f"tc's run time over that of the faster peer ({', '.join(bench.peers)})"
+        marks = [replace(ratio, title=tier) for tier, ratio in zip(tiers, ratios)]
+        bench.options.chart.write_text(chart.draw(title, SETS, marks))
+
+
+def compile_time(bench: Bench) -> None:
+    """Compile time in ms in a new process: tc's without clang, and the peers' from source."""
+    labels = {"Bitcode": "baseline", "IR text": "baseline ir", "Bitcode, optimized": "optimized"}
+    ours = {title: times(bench.table, [label], "compile_ms") for title, label in labels.items()}
+    peer = times(bench.table, bench.peers, "compile_ms")
+    columns = [Column(title, figures) for title, figures in ours.items()]
+    columns.append(Column("Faster peer", peer, ".0f"))
+    for title in "Bitcode", "IR text":
+        columns.append(Column(f"Peer / {title}", divide(peer, ours[title]), ".1f", "smallest"))
+    print_by_set(columns)
+
+
+def roofline(bench: Bench) -> None:
+    """The share of the machine's bandwidth, and of its single-precision peak."""
+
+    def shares(work: Figures, ceiling: float, variant: str = "") -> list[Column]:
+        least_ms = {kernel: amount / ceiling / 1e6 for kernel, amount in work.items()}
+        labels = (f"{tier} {variant}".strip() for tier in TIERS)
+        return [Column(label, divide(least_ms, bench.launches(label)), ".0%") for label in labels]
+
+    gbs, gflops = bench.ceilings.gbs, bench.ceilings.gflops
+    print_table(f"Of {gbs:.1f} GB/s", bench.table, shares(bench.traffic, gbs))
+    print_table(f"Of {gflops:.0f} GFLOP/s", bench.table, shares(bench.flops, gflops))
+    if bench.launches("baseline avx2", "optimized avx2"):
+        gflops = measure_ceilings(bench.options.cc, "-mno-avx512f").gflops
+        columns = shares(bench.flops, gflops, "avx2")
+        print_table(f"Of {gflops:.0f} GFLOP/s with AVX2", bench.table, columns)
+
+
+def inputs(bench: Bench) -> None:
+    """The run time from OpenCL C source, and from Java with checks, over that from bitcode."""
+    print_by_set(
+        [
+            bench.ratio(f"{title}, {tier}", f"{tier} {variant}", [tier])
+            for title, variant in (("OpenCL C", "source"), ("Java", "java"))
+            for tier in TIERS
+        ]
+    )
+
+
+def threads(bench: Bench) -> None:
+    """How many times as fast two threads are as one."""
+    gains = {t: divide(bench.launches(f"{t} 1"), bench.launches(f"{t} 2")) for t in TIERS}
+    print_table("Kernel", bench.table, [Column(t, gains[t], worst="smallest") for t in TIERS])
+
+
+def printed(bench: Bench) -> None:
+    """The OpenCL C that tc prints and the original source, in ms on the faster peer."""
+    original: Figures = {}
+    ours: Figures = {}
+    for peer in bench.peers:
+        on_peer = bench.launches(f"{peer} printed")
+        ours |= on_peer
+        original |= {k: ms for k, ms in bench.launches(peer).items() if k in on_peer}
+    ratio = Column("Printed / original", divide(ours, original), worst="largest")
+    print_by_set([Column("Printed", ours), Column("Original", original), ratio])
+
+
+PARTS = {
+    "run": run,
+    "compile": compile_time,
+    "roofline": roofline,
+    "inputs": inputs,
+    "threads": threads,
+    "printed": printed,
+}
