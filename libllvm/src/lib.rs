@@ -19,7 +19,7 @@ mod value;
 
 pub use debug::Location;
 pub use instruction::{BasicBlock, Opcode};
-pub use load::{Llvm, VERSIONS, load, load_preferring};
+pub use load::{Llvm, VERSIONS, load, load_preferring, loading_time};
 pub use module::{Module, shorten};
 pub use types::{Layout, Type, TypeKind};
 pub use value::{Attribute, AttributeKind, Linkage, Place, Value, ValueKind};

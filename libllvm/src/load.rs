@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 use tc_ir::{Code, Diagnostic, Result};
@@ -26,16 +27,29 @@ pub struct Llvm {
     pub major: u32,
 }
 
-static LOADED: OnceLock<Result<Llvm>> = OnceLock::new();
+static LOADED: OnceLock<(Result<Llvm>, Duration)> = OnceLock::new();
 
 /// Loads libLLVM the first time that it is called.
 pub fn load() -> Result<&'static Llvm> {
-    LOADED.get_or_init(|| find(None)).as_ref().map_err(Clone::clone)
+    load_once(|| find(None))
 }
 
 /// Like [`load`], but tries the library in the toolchain of `rustc` before the system's.
 pub fn load_preferring(rustc: &OsStr) -> Result<&'static Llvm> {
-    LOADED.get_or_init(|| find(in_toolchain_of(rustc))).as_ref().map_err(Clone::clone)
+    load_once(|| find(in_toolchain_of(rustc)))
+}
+
+/// How long this process has taken to find and load the library.
+pub fn loading_time() -> Duration {
+    LOADED.get().map_or(Duration::ZERO, |&(_, time)| time)
+}
+
+fn load_once(find: impl FnOnce() -> Result<Llvm>) -> Result<&'static Llvm> {
+    let (loaded, _) = LOADED.get_or_init(|| {
+        let start = Instant::now();
+        (find(), start.elapsed())
+    });
+    loaded.as_ref().map_err(Clone::clone)
 }
 
 fn find(preferred: Option<PathBuf>) -> Result<Llvm> {

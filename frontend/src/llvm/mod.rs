@@ -11,7 +11,7 @@ pub use headers::{CUDA_PRELUDE, headers};
 pub use kernel::Kernels;
 pub use rust::{RustKernels, in_rust_terms};
 use tc_ir::{Module, Platform, Result};
-pub use tc_libllvm::{VERSIONS, load, load_preferring};
+pub use tc_libllvm::{VERSIONS, load, load_preferring, loading_time};
 pub use translate::RUST_ENTRY_PREFIX;
 
 /// A verified `.ll` or `.bc` file.

@@ -13,6 +13,7 @@ use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result};
 pub use devices::{CpuSettings, DRIVERS, DeviceName, devices, devices_beside};
 pub use input::{Constant, Input, Kernel};
 pub use source::SourceFlags;
+pub use tc_frontend::llvm::loading_time as llvm_loading_time;
 
 /// Prints linked kernels as one source, for any GPU of `language`.
 pub fn emit(

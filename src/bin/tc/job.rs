@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use tc::{Arg, Buffer, Device, Grid, Kernel};
 use tc_ir::{Compilation, Module, Result, Signature};
+use tc_runtime::pipeline::llvm_loading_time;
 
 use crate::arguments::HostValue;
 use crate::array::Array;
@@ -25,6 +26,22 @@ pub struct Outcome {
     pub arrays: Vec<(usize, Array)>,
 }
 
+/// Measures compiling, which loading a library is not.
+pub struct CompileClock {
+    start: Instant,
+    loading_before: Duration,
+}
+
+impl CompileClock {
+    pub fn start() -> Self {
+        CompileClock { start: Instant::now(), loading_before: llvm_loading_time() }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed().saturating_sub(llvm_loading_time() - self.loading_before)
+    }
+}
+
 impl Job {
     pub fn run(
         &self,
@@ -34,11 +51,11 @@ impl Job {
     ) -> Result<Outcome> {
         let buffers = self.arrays().map(|(_, array)| device.upload(&array.bytes));
         let buffers = buffers.collect::<tc::Result<Vec<_>>>()?;
-        let (module, start) = (self.module.clone(), Instant::now());
+        let (module, clock) = (self.module.clone(), CompileClock::start());
         tc::internal::with_kernel(device, module, compilation, |kernel| {
             let mut args = self.args(kernel, &buffers);
             kernel.prepare(self.grid, &mut args)?;
-            let compile_time = self.frontend_time + start.elapsed();
+            let compile_time = self.frontend_time + clock.elapsed();
             let mut launch = || {
                 let start = Instant::now();
                 // SAFETY: no other thread has the buffers. Whoever runs an unchecked kernel vouches

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use clap::Args;
 use tc_ir::{Code, Compilation, Diagnostic, Param, ParamKind, Result, Signature};
@@ -13,7 +12,7 @@ use crate::arguments::{self, HostValue};
 use crate::array::Array;
 use crate::console::{self, milliseconds};
 use crate::devices::DeviceArgs;
-use crate::job::{Job, Outcome};
+use crate::job::{CompileClock, Job, Outcome};
 use crate::launch::LaunchArgs;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
@@ -64,12 +63,12 @@ enum Compiled {
 impl Run {
     pub fn execute(self) -> Result<()> {
         let compiled = self.compile.with_compilation(true, |compilation| {
-            let start = Instant::now();
+            let clock = CompileClock::start();
             let input = self.input.read(compilation)?;
             if self.method.is_none() && input.is_program() {
                 return self.program(input, compilation).map(Compiled::Program);
             }
-            let job = self.prepare(&input, start, compilation)?;
+            let job = self.prepare(&input, &clock, compilation)?;
             let (device, outcome) =
                 self.device.first_able(compilation, |device, compilation| {
                     job.run(device, self.repeat, compilation)
@@ -118,7 +117,12 @@ impl Run {
         }
     }
 
-    fn prepare(&self, input: &Input, start: Instant, compilation: &mut Compilation) -> Result<Job> {
+    fn prepare(
+        &self,
+        input: &Input,
+        clock: &CompileClock,
+        compilation: &mut Compilation,
+    ) -> Result<Job> {
         if self.entrypoint.is_some() {
             let message = "--entrypoint is for programs, and this input has kernels";
             return Err(Diagnostic::new(Code::KernelOption, message));
@@ -127,7 +131,7 @@ impl Run {
         let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
         let module = input.compile(&kernel, &constants, compilation)?;
         let grid = self.launch.resolve(&module.functions[0], compilation)?;
-        let frontend_time = start.elapsed();
+        let frontend_time = clock.elapsed();
 
         let mut signature = kernel.signature;
         let is_shared = |param: &mut Param| matches!(param.kind, ParamKind::Shared(_));
