@@ -114,7 +114,7 @@ def print_all(options: argparse.Namespace) -> int:
     for kernel in options.kernels:
         path = str(options.folder / f"{kernel}.cu")
         try:
-            print_kernel(options.tc, "cuda", kernel, make_case(kernel, "small"), path)
+            print_kernel(options.tc, "cuda", kernel, path)
         except Failure as error:
             print(f"FAILED {kernel}: {error}")
             status = 1

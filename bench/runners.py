@@ -60,9 +60,8 @@ def execute(words: list[str], env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
-def print_kernel(tc: str, target: str, kernel: str, case: Case, path: str) -> None:
-    strict = ["--strict-fp"] if case.strict_fp else []
-    execute([tc, "emit", f"--target={target}", *strict, str(source_of(kernel)), "-o", path])
+def print_kernel(tc: str, target: str, kernel: str, path: str) -> None:
+    execute([tc, "emit", f"--target={target}", str(source_of(kernel)), "-o", path])
 
 
 def printed_name(source: str) -> str:
@@ -80,7 +79,7 @@ def entry(runner: Runner, kernel: str, case: Case, folder: str) -> list[str]:
     if runner.form == "source":
         return [source, kernel]
     if runner.form == "printed":
-        print_kernel(runner.printer, "opencl", kernel, case, f"{stem}.cl")
+        print_kernel(runner.printer, "opencl", kernel, f"{stem}.cl")
         return [f"{stem}.cl", printed_name(Path(f"{stem}.cl").read_text())]
     execute([*CLANG, "-emit-llvm", "-c", source, "-o", f"{stem}.bc"])
     if runner.form == "bitcode":

@@ -129,6 +129,12 @@ pub(crate) mod meaning {
         b.named(Op::Call, ty, args, if ty.scalar == Scalar::F32 { "fmaf" } else { "fma" })
     }
 
+    pub fn inverse_root(b: &mut Builder, args: &[Value]) -> Value {
+        let root = b.op(Op::Sqrt, args);
+        let one = b.func.float(b.func.ty(root), 1.0);
+        b.op(Op::Fdiv, &[one, root])
+    }
+
     pub fn dot_product(b: &mut Builder, args: &[Value]) -> Value {
         [24, 16, 8, 0].into_iter().fold(args[2], |sum, above| {
             let bytes = [args[0], args[1]].map(|word| {

@@ -444,6 +444,8 @@ operations! {
     Rotl "rotl" (Same, Same) -> Int, PURE, for [I32 I64] means meaning::rotate_left;
     /// `a * b + c`, rounded once.
     Fma "fma" (Same, Same, Same) -> Float, PURE, for [F32 F64] as "fma" means meaning::fma;
+    /// `1 / sqrt(x)`. Without `strict_fp`, a GPU may use its own approximation.
+    Rsqrt "rsqrt" (Same) -> Float, PURE, for [F32 F64] means meaning::inverse_root;
     /// Multiplies the four signed bytes of two words in pairs, and adds the products to a third.
     Dot4 "dot4" (Same, Same, Same) -> Int, PURE,
         for [I32] as "nvvm.idp4a.s.s" means meaning::dot_product;

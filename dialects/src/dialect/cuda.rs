@@ -70,12 +70,12 @@ fn warp(op: Op) -> &'static str {
     }
 }
 
-fn spell(Operation { op, result, operand, strict_fp }: Operation) -> Option<Spelling> {
+fn spell(Operation { op, result, operand, strict_fp, unfused }: Operation) -> Option<Spelling> {
     use {Scalar::*, Spelling::*};
     Some(match (op, operand, result) {
         // No option makes the compiler fuse or approximate these.
-        (Op::Fmul, F32, _) if strict_fp => Call("__fmul_rn"),
-        (Op::Fmul, F64, _) if strict_fp => Call("__dmul_rn"),
+        (Op::Fmul, F32, _) if unfused => Call("__fmul_rn"),
+        (Op::Fmul, F64, _) if unfused => Call("__dmul_rn"),
         (Op::Fdiv, F32, _) if strict_fp => Call("__fdiv_rn"),
         (Op::Fdiv, F64, _) if strict_fp => Call("__ddiv_rn"),
         (Op::Sqrt, F32, _) if strict_fp => Call("__fsqrt_rn"),

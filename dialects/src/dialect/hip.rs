@@ -22,7 +22,7 @@ pub static HIP: Dialect = Dialect {
 };
 
 fn preamble(needs: Needs) -> String {
-    let strict = if needs.strict_fp { "#pragma clang fp contract(off)\n" } else { "" };
+    let strict = if needs.unfused { "#pragma clang fp contract(off)\n" } else { "" };
     ["#ifndef __HIPCC_RTC__\n#include <hip/hip_runtime.h>\n#endif\n", strict].concat()
 }
 

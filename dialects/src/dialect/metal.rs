@@ -38,7 +38,7 @@ pub static METAL: Dialect = Dialect {
 };
 
 fn preamble(needs: Needs) -> String {
-    let strict = if needs.strict_fp { "#pragma METAL fp contract(off)\n" } else { "" };
+    let strict = if needs.unfused { "#pragma METAL fp contract(off)\n" } else { "" };
     ["#include <metal_stdlib>\nusing namespace metal;\n", strict].concat()
 }
 

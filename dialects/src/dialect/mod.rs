@@ -64,7 +64,8 @@ pub struct Dialect {
 /// What a translation unit's preamble may depend on.
 #[derive(Clone, Copy)]
 pub struct Needs {
-    pub strict_fp: bool,
+    /// The compiler must not fuse a product into a sum.
+    pub unfused: bool,
     pub doubles: bool,
 }
 
@@ -88,6 +89,8 @@ pub struct Operation {
     /// The first operand's type.
     pub operand: Scalar,
     pub strict_fp: bool,
+    /// See [`Needs::unfused`].
+    pub unfused: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -41,7 +41,7 @@ pub static OPENCL: Dialect = Dialect {
 fn preamble(needs: Needs) -> String {
     let doubles =
         if needs.doubles { "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" } else { "" };
-    let strict = if needs.strict_fp { "#pragma OPENCL FP_CONTRACT OFF\n" } else { "" };
+    let strict = if needs.unfused { "#pragma OPENCL FP_CONTRACT OFF\n" } else { "" };
     [doubles, strict].concat()
 }
 

@@ -46,7 +46,13 @@ fn common_spelling(Operation { op, result, .. }: Operation) -> Option<Spelling> 
 
 impl Writer<'_, '_> {
     fn operation(&self, op: Op, result: Scalar, operand: Scalar) -> Operation {
-        Operation { op, result, operand, strict_fp: self.unit.strict_fp }
+        Operation {
+            op,
+            result,
+            operand,
+            strict_fp: self.unit.strict_fp,
+            unfused: self.unit.unfused,
+        }
     }
 
     pub(super) fn has_own_spelling(&self, op: Op, scalar: Scalar) -> bool {

@@ -12,6 +12,7 @@ mod conditions;
 mod control;
 mod entry;
 mod expression;
+mod fusing;
 mod helpers;
 mod launch;
 mod literal;

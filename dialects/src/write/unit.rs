@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use tc_ir::{Element, Global, LaunchPlan, Op, Space};
 
+use super::fusing::adds_rounded_product;
 use super::helpers::Helpers;
 use super::literal::push_number;
 use super::{Want, Writer, launch};
@@ -17,6 +18,7 @@ pub struct Unit<'p> {
     plans: &'p [LaunchPlan],
     dialect: &'static Dialect,
     pub(super) strict_fp: bool,
+    pub(super) unfused: bool,
     pub(super) namer: Namer,
     pub(super) helpers: Helpers,
     entries: Vec<String>,
@@ -32,11 +34,13 @@ impl<'p> Unit<'p> {
     pub fn new(plans: &'p [LaunchPlan], dialect: &'static Dialect, strict_fp: bool) -> Self {
         let mut namer = Namer::new(dialect);
         let functions = plans.iter().flat_map(|plan| &plan.module.functions);
+        let unfused = strict_fp || functions.clone().any(adds_rounded_product);
         let entries = functions.map(|func| namer.at_file_scope(&func.name)).collect();
         Unit {
             plans,
             dialect,
             strict_fp,
+            unfused,
             namer,
             helpers: Helpers::default(),
             entries,
@@ -123,7 +127,7 @@ impl<'p> Unit<'p> {
         let parts = [&self.tables, &self.helpers.text, &self.functions].map(String::as_str);
         let mut text = String::with_capacity(512 + parts.map(str::len).iter().sum::<usize>());
         launch::describe(&mut text, self.plans, &self.entries, self.dialect, self.strict_fp);
-        let needs = Needs { strict_fp: self.strict_fp, doubles: self.has_doubles };
+        let needs = Needs { unfused: self.unfused, doubles: self.has_doubles };
         let preamble = (self.dialect.preamble)(needs);
         if !preamble.is_empty() {
             text.extend(["\n", &preamble]);

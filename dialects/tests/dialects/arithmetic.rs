@@ -233,6 +233,31 @@ fn strict_cuda_is_neither_fused_nor_approximated() {
 }
 
 #[test]
+fn exact_floats_fuse_only_where_they_say_so() {
+    let source = |flag: &str, language| {
+        let text = format!(
+            "exact kernel k(x: f32[]) {{
+             b0(%x: ptr, %n: i64):
+               %a = load.f32 %x, 0
+               %0 = fmul.f32 %a, %a {flag}
+               %1 = fneg.f32 %0
+               %2 = fadd.f32 %1, %a {flag}
+               store %x, 0, %2
+               return
+             }}"
+        );
+        print(&text, language, &plain()).unwrap().text
+    };
+    for (flag, fuses) in [("", false), ("may_fuse", true)] {
+        assert_eq!(source(flag, GpuLanguage::OpenCl).contains("FP_CONTRACT OFF"), !fuses);
+        if require_compiler(GpuLanguage::Cuda) {
+            let code = ptx(&source(flag, GpuLanguage::Cuda), &["--fmad=true"]).unwrap();
+            assert_eq!(code.contains("mul.rn.f32"), !fuses, "{code}");
+        }
+    }
+}
+
+#[test]
 fn strict_hip_is_not_fused() {
     if require_compiler(GpuLanguage::Hip) {
         let fuses = |options| {

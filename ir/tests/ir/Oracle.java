@@ -116,6 +116,7 @@ public final class Oracle {
             case "fmin" -> Math.min(a, b);
             case "fmax" -> Math.max(a, b);
             case "copysign" -> Math.copySign(a, b);
+            case "rsqrt" -> 1 / (float) Math.sqrt(a);
             case "fconvert" -> (double) a;
             case "bitcast" -> Float.floatToRawIntBits(a);
             default -> {
@@ -139,6 +140,7 @@ public final class Oracle {
             case "fmax" -> Math.max(a, b);
             case "copysign" -> Math.copySign(a, b);
             case "sqrt" -> Math.sqrt(a);
+            case "rsqrt" -> 1 / Math.sqrt(a);
             case "floor" -> Math.floor(a);
             case "ceil" -> Math.ceil(a);
             case "rint" -> Math.rint(a);

@@ -52,7 +52,10 @@ pub fn lower(
     compilation: &mut Compilation,
 ) -> Result<LaunchPlan> {
     // Every dialect spells these.
-    let module = &*module.with_meanings(|op| matches!(op, Op::Popcount | Op::Fma));
+    let module = &*module.with_meanings(match compilation.options.strict_fp {
+        true => |op| matches!(op, Op::Popcount | Op::Fma),
+        false => |op| matches!(op, Op::Popcount | Op::Fma | Op::Rsqrt),
+    });
     let (first, mut local_sizes) = (module.functions.first(), Vec::new());
     let extended = first.and_then(|func| with_local_params(func, &mut local_sizes));
     let kernel = extended.as_ref().or(first).and_then(|func| Some((func, func.signature.clone()?)));

@@ -28,6 +28,7 @@ namespace precise {
 #define UNARY(name) inline float name(float a) { return __builtin_##name##f(a); }
 #define BINARY(name) inline float name(float a, float b) { return __builtin_##name##f(a, b); }
 MOCK_UNARY(UNARY) MOCK_BINARY(BINARY)
+inline float rsqrt(float a) { return 1 / sqrt(a); }
 }  // namespace precise
 
 UNARY(ceil) UNARY(fabs) UNARY(floor) UNARY(rint) BINARY(copysign) BINARY(fmax) BINARY(fmin)

@@ -65,7 +65,7 @@ fn unary<'a, 'f>(name: &str, x: Number<'a, 'f>) -> Option<Number<'a, 'f>> {
     let size = || x.abs();
     Some(match name {
         "abs" => size(),
-        "rsqrt" => x.sqrt().recip(),
+        "rsqrt" => x.apply(Op::Rsqrt),
         "recip" => x.recip(),
         "nearbyint" => x.apply(Op::Rint),
         "trunc" => x.trunc(),

@@ -100,7 +100,7 @@ extern "C" __device__ inline void __sincosf(float x, float *s, float *c) { sinco
 __TC_DEVICE float __fdividef(float x, float y) { return x / y; }
 __TC_DEVICE float fdividef(float x, float y) { return x / y; }
 __TC_DEVICE float __saturatef(float x) { return fmin(fmax(x, 0.0f), 1.0f); }
-__TC_DEVICE float __frsqrt_rn(float x) { return rsqrt(x); }
+__TC_DEVICE float __frsqrt_rn(float x) { return (float)(1 / sqrt((double)x)); }
 __TC_DEVICE float __fmaf_rn(float x, float y, float z) { return fma(x, y, z); }
 __TC_DEVICE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 

@@ -194,7 +194,7 @@ impl Lineariser<'_, '_> {
         let is_costly = |op: Op| {
             !op.is_pure()
                 || op.has(Traits::APPROXIMATE)
-                || matches!(op, Op::Sqrt | Op::Fdiv | Op::Frem | Op::Sdiv | Op::Srem)
+                || matches!(op, Op::Sqrt | Op::Rsqrt | Op::Fdiv | Op::Frem | Op::Sdiv | Op::Srem)
         };
         let repeats = |edge: &Edge| loops.position(edge.target) <= loops.position(block);
         source[block].cold

@@ -107,7 +107,7 @@ impl Flattener<'_> {
         use Op::*;
         let block = &self.func[edge.target];
         let is_quick = |&inst: &Value| match self.func[inst].op {
-            Sdiv | Srem | Udiv | Urem | Fdiv | Frem | Sqrt | AnyLane | MaskBits => false,
+            Sdiv | Srem | Udiv | Urem | Fdiv | Frem | Sqrt | Rsqrt | AnyLane | MaskBits => false,
             op => op.is_pure() && !op.has(Traits::APPROXIMATE) && !self.func.ty(inst).is_vector(),
         };
         self.entries[edge.target] == 1
