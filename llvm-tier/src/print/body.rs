@@ -10,9 +10,11 @@ use super::Unit;
 use super::masks::is_bitwise;
 use super::operand::{Operand, Ty, list};
 
-/// For a branch whose first edge is cold, and for one whose second is.
-pub const BRANCH_WEIGHTS: &str = "!20 = !{!\"branch_weights\", i32 1, i32 2000}\n\
-                                  !21 = !{!\"branch_weights\", i32 2000, i32 1}\n";
+/// For a branch whose first edge is cold, for one whose second is, and for a loop. Unrolling by a
+/// count that only the running code knows costs short loops a mispredicted branch.
+pub const METADATA: &str = "!20 = !{!\"branch_weights\", i32 1, i32 2000}\n\
+                            !21 = !{!\"branch_weights\", i32 2000, i32 1}\n\
+                            !22 = distinct !{!22, !{!\"llvm.loop.unroll.runtime.disable\"}}\n";
 
 pub struct Body<'u, 'm> {
     pub unit: &'u mut Unit<'m>,
@@ -178,7 +180,10 @@ impl Body<'_, '_> {
             }
         }
         for (number, edge) in exit.edges().iter().enumerate() {
-            _ = writeln!(self.text, "{}:\n  br label %{}", edge_label(block, number), edge.target);
+            let (label, target) = (edge_label(block, number), edge.target);
+            let repeats = self.cfg.rank(target) <= self.cfg.rank(block);
+            let hints = if repeats { ", !llvm.loop !22" } else { "" };
+            _ = writeln!(self.text, "{label}:\n  br label %{target}{hints}");
         }
     }
 

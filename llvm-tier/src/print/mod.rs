@@ -78,7 +78,7 @@ pub fn module(module: &Module, roots: &[&str], level: CpuLevel, locate: Locate) 
     text.extend(unit.declarations.iter().flat_map(|line| [line, "\n"]));
     text += &attributes(level);
     text += &memory::alias_classes();
-    text += body::BRANCH_WEIGHTS;
+    text += body::METADATA;
     let roots = roots.iter().map(|symbol| symbol[1..].to_owned()).collect();
     Ok(Printed { text, roots, imports: unit.imports })
 }
