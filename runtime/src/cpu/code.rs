@@ -12,6 +12,7 @@ use tc_native::Executable;
 use tc_passes::cpu::ENTRY;
 use tc_passes::cpu::abi::{Chunk, Entry};
 
+use super::trial::Trial;
 use crate::tier::{self, Tier, background};
 
 /// A kernel is hot once it has run this long in all, which is about what LLVM then takes.
@@ -23,6 +24,7 @@ pub struct KernelCode {
     baseline: Option<(Arc<Executable>, Vec<usize>)>,
     optimized: Arc<OnceLock<Loaded>>,
     warming: Mutex<Option<Warming>>,
+    trials: Vec<Trial>,
 }
 
 /// A kernel that is not hot yet.
@@ -43,9 +45,16 @@ impl KernelCode {
     ) -> Result<Self> {
         let entry = module.functions.iter().position(|func| func.name == ENTRY);
         let entry = entry.expect("every plan has an entry");
+        let trials = module.functions.iter().map(|_| Trial::default()).collect();
         if tier == Tier::Optimized {
             let optimized = Arc::new(optimize(&module, level, &tier::outside, compilation)?.into());
-            return Ok(KernelCode { entry, baseline: None, optimized, warming: Mutex::default() });
+            return Ok(KernelCode {
+                entry,
+                baseline: None,
+                optimized,
+                warming: Mutex::default(),
+                trials,
+            });
         }
         let warming = tier.adapts().then(|| {
             background::guard_exit();
@@ -61,7 +70,13 @@ impl KernelCode {
         let address = |name| code.address(name).expect("it is defined").expose_provenance();
         let addresses = module.functions.iter().map(|func| address(&func.name)).collect();
         let baseline = Some((Arc::new(code), addresses));
-        Ok(KernelCode { entry, baseline, optimized: Arc::default(), warming: warming.into() })
+        Ok(KernelCode {
+            entry,
+            baseline,
+            optimized: Arc::default(),
+            warming: warming.into(),
+            trials,
+        })
     }
 
     /// The tier in which a launch would start now.
@@ -83,14 +98,26 @@ impl KernelCode {
         result
     }
 
-    /// `chunk`, or the optimised code for it.
-    pub fn best(&self, chunk: Chunk) -> Chunk {
-        let better = || {
-            let (code, (_, old)) = (self.optimized.get()?, self.baseline.as_ref()?);
-            Some(code.addresses()[old.iter().position(|&it| it == chunk as usize)?])
+    /// Has `piece` run its `tiles` with the better tier's code for `chunk`.
+    pub fn with_best<T>(
+        &self,
+        chunk: Chunk,
+        thread: usize,
+        tiles: u64,
+        piece: impl FnOnce(Chunk) -> T,
+    ) -> T {
+        let Some((optimized, (_, baseline))) = self.optimized.get().zip(self.baseline.as_ref())
+        else {
+            return piece(chunk);
         };
-        // SAFETY: it is the same function.
-        better().map_or(chunk, |it| unsafe { std::mem::transmute::<usize, Chunk>(it) })
+        let mut functions = baseline.iter().zip(optimized.addresses()).zip(&self.trials);
+        let found = functions.find(|((old, new), _)| [**old, **new].contains(&(chunk as usize)));
+        let Some(((&old, &new), trial)) = found else { return piece(chunk) };
+        trial.run(thread, tiles, |tier| {
+            let address = if tier == Tier::Baseline { old } else { new };
+            // SAFETY: both are the same function as `chunk`.
+            piece(unsafe { std::mem::transmute::<usize, Chunk>(address) })
+        })
     }
 
     /// During a launch, starts the optimiser if the kernel has become hot.

@@ -6,6 +6,7 @@ mod placement;
 mod pool;
 mod program;
 mod schedule;
+mod trial;
 
 use std::sync::Arc;
 

@@ -124,12 +124,12 @@ unsafe extern "C" fn run_job(host: *const c_void, chunk: Chunk, job: *const Job)
         }
         // SAFETY: the range is part of the job's, and only this thread uses its workspace, which
         // starts with the record.
-        unsafe {
-            match threads.code.best(chunk)(job, begin as i64, end as i64, own, own, own) {
+        threads.code.with_best(chunk, thread, end - begin, |chunk| unsafe {
+            match chunk(job, begin as i64, end as i64, own, own, own) {
                 0 => Ok(()),
                 _ => Err(Box::new(own.cast::<FaultRecord>().read())),
             }
-        }
+        })
     });
     let Err(record) = result else { return 0 };
     // SAFETY: as above; all other threads are done.
