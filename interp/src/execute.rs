@@ -20,7 +20,15 @@ impl<'a> Machine<'a> {
     ) -> Result<()> {
         let registers = &mut item.registers[base..];
         match inst.op {
-            Op::Splat | Op::Iota | Op::Extract | Op::Insert | Op::AnyLane | Op::MaskBits => {
+            Op::Splat
+            | Op::Iota
+            | Op::Extract
+            | Op::Insert
+            | Op::Permute
+            | Op::Join
+            | Op::Slice
+            | Op::AnyLane
+            | Op::MaskBits => {
                 shuffle(registers, inst, self.data(step));
             }
             Op::PtrAdd => {
@@ -200,8 +208,16 @@ fn shuffle(registers: &mut [u64], inst: &Inst, data: &ValueData) {
         registers[inst.result + lane] = match inst.op {
             Op::Splat => registers[first],
             Op::Iota => lane as u64,
-            Op::Extract => registers[first + data.index()],
+            Op::Extract | Op::Slice => registers[first + data.index() + lane],
+            Op::Join => {
+                let half = lanes(inst.arg_types[0]).len();
+                registers[if lane < half { first + lane } else { second + lane - half }]
+            }
             Op::Insert => registers[if lane == data.index() { second } else { first + lane }],
+            Op::Permute => {
+                let (pick, count) = (data.picks().nth(lane).unwrap_or(0), lanes(inst.ty).len());
+                registers[if pick < count { first + pick } else { second + pick - count }]
+            }
             Op::AnyLane => operand().fold(0, |any, on| any | on),
             _ => operand().rev().fold(0, |bits, on| bits << 1 | on),
         };

@@ -46,7 +46,7 @@ pub enum Argument {
 pub struct Settings {
     /// Stop with an error after this many instructions, counted over all work-items.
     pub step_limit: Option<u64>,
-    /// Report data races and reads of uninitialised memory.
+    /// Report data races, unaligned accesses and reads of uninitialised memory.
     pub sanitize: bool,
     /// Go on after an error where that is possible, and report the [others](Diagnostic::others) too.
     pub finds_all: bool,

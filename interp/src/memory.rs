@@ -107,7 +107,7 @@ pub struct Memory<'b> {
     lender: &'b mut [Vec<u8>],
     free: Vec<usize>,
     allocated: usize,
-    finds_uninitialised: bool,
+    sanitizes: bool,
     finds_races: bool,
     pub clock: Clock,
     /// Of the accesses since this was last emptied.
@@ -119,7 +119,7 @@ impl<'b> Memory<'b> {
         module: &Module,
         addresses: &FxHashMap<&str, Pointer>,
         buffers: &'b mut [Vec<u8>],
-        finds_uninitialised: bool,
+        sanitizes: bool,
         finds_races: bool,
     ) -> Self {
         let shared = |bytes, is_constant: bool| {
@@ -136,7 +136,7 @@ impl<'b> Memory<'b> {
             lender: buffers,
             free: Vec::new(),
             allocated: 0,
-            finds_uninitialised,
+            sanitizes,
             finds_races,
             clock: Clock::default(),
             violations: Vec::new(),
@@ -160,7 +160,7 @@ impl<'b> Memory<'b> {
         allocations[number] = Region {
             // Not zero, so that code which relies on zeros gets a wrong answer.
             bytes: vec![0xa5; size],
-            written: vec![false; if self.finds_uninitialised { size } else { 0 }],
+            written: vec![false; if self.sanitizes { size } else { 0 }],
             shadow: (self.finds_races && is_shared).then(Shadow::default),
             ..Region::default()
         };
@@ -176,7 +176,7 @@ impl<'b> Memory<'b> {
     /// Checks and records an access of `size` bytes. Returns the bytes, if it may go ahead.
     #[inline]
     fn touch(&mut self, at: Pointer, size: usize, access: Access) -> Option<&mut [u8]> {
-        let Memory { regions, clock, violations, .. } = self;
+        let Memory { regions, clock, violations, sanitizes, .. } = self;
         let mut note = |violation| violations.push((at, violation));
         let Some(region) = regions[at.kind() as usize].get_mut(at.number()) else {
             note(Violation::NoRegion);
@@ -189,7 +189,7 @@ impl<'b> Memory<'b> {
             || !(region.views.is_empty() || region.views.iter().any(is_in))
         {
             note(Violation::OutOfBounds { size: length });
-        } else if start & (size - 1) != 0 {
+        } else if *sanitizes && start & (size - 1) != 0 {
             note(Violation::Misaligned);
         } else if access.writes && region.is_constant {
             note(Violation::ReadOnly);

@@ -93,6 +93,39 @@ impl<'f> Builder<'f> {
         }
     }
 
+    pub fn lane(&mut self, vector: Value, lane: usize) -> Value {
+        let ty = self.ty(vector).lane();
+        match self.as_bits(vector) {
+            Some(bits) => self.constant(ty, bits),
+            None => self.indexed(Op::Extract, ty, &[vector], lane),
+        }
+    }
+
+    /// The `count` lanes of `vector` from `first`, which is a multiple of that.
+    pub fn slice(&mut self, vector: Value, first: usize, count: u8) -> Value {
+        let ty = self.ty(vector).with_lanes(count);
+        if ty == self.ty(vector) { vector } else { self.indexed(Op::Slice, ty, &[vector], first) }
+    }
+
+    /// Lays a power of two of scalars, or of vectors, end to end.
+    pub fn vector_of(&mut self, parts: &[Value]) -> Value {
+        // No machine inserts a lane cheaply beyond these.
+        const MAX_INSERTED: usize = 4;
+        let part = self.ty(parts[0]);
+        let ty = part.with_lanes(part.lanes * parts.len() as u8);
+        if ty == part {
+            parts[0]
+        } else if part.is_vector() || parts.len() > MAX_INSERTED {
+            let (low, high) = parts.split_at(parts.len() / 2);
+            let halves = [low, high].map(|half| self.vector_of(half));
+            self.typed(Op::Join, ty, &halves)
+        } else {
+            (1..parts.len()).fold(self.splat(parts[0], ty.lanes), |vector, lane| {
+                self.indexed(Op::Insert, ty, &[vector, parts[lane]], lane)
+            })
+        }
+    }
+
     /// A loop that runs `body` for each integer from 0 up to `count`. Building goes on after it.
     pub fn repeat(&mut self, count: Value, body: impl FnOnce(&mut Self, Value)) {
         let ty = self.ty(count);

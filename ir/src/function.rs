@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::origin::Tables;
-use crate::{Linkage, Loc, Op, Scalar, Signature, Symbol, Type};
+use crate::{Linkage, Loc, Op, Picks, Scalar, Signature, Symbol, Type};
 
 /// A constant, a block parameter or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,6 +36,7 @@ pub enum Imm {
     Index(u32),
     Symbol(Symbol),
     Element(Scalar),
+    Picks(Picks),
 }
 
 bitflags::bitflags! {
@@ -80,6 +81,12 @@ impl ValueData {
     pub fn index(&self) -> usize {
         let Imm::Index(index) = self.imm else { unreachable!("{:?} has no index", self.op) };
         index as usize
+    }
+
+    /// Where each lane of a `permute` comes from.
+    pub fn picks(&self) -> impl Iterator<Item = usize> + use<> {
+        let Imm::Picks(picks) = self.imm else { unreachable!("{:?} has no picks", self.op) };
+        picks.iter(self.ty.lanes)
     }
 
     /// The symbol of an operation that carries one.

@@ -21,6 +21,7 @@ mod library;
 mod module;
 mod op;
 mod origin;
+mod picks;
 mod plan;
 mod ssa;
 mod target;
@@ -44,6 +45,7 @@ pub use module::{
 };
 pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};
+pub use picks::Picks;
 pub use plan::{Access, FaultRecord, Hidden, LaunchPlan, Phase, Range};
 pub use ssa::{SsaBuilder, Variable};
 pub use target::{CpuLevel, GpuLanguage, GpuTarget, Platform, Processor};

@@ -72,6 +72,7 @@ pub enum ImmKind {
     Index,
     Symbol,
     Element,
+    Picks,
 }
 
 /// One row of the table.
@@ -288,6 +289,12 @@ operations! {
     Iota "iota" () -> Int, PURE;
     Extract "extract" (Any) -> Any with Index, PURE;
     Insert "insert" (Same, Lane) -> Any with Index, PURE;
+    /// Each lane is the one that the immediate picks from both operands' lanes, the first's first.
+    Permute "permute" (Same, Same) -> Any with Picks, PURE;
+    /// The lanes of the first operand, then those of the second.
+    Join "join" (Any, LikeFirst) -> Any, PURE;
+    /// As many lanes as the result has, from the one that the immediate names.
+    Slice "slice" (Any) -> Any with Index, PURE;
     AnyLane "any_lane" (Mask) -> Bool, PURE;
     /// An `i32` with bit `n` set if lane `n` is on.
     MaskBits "mask_bits" (Mask) -> Int, PURE;

@@ -114,13 +114,15 @@ impl Buffer {
         *self.pooled.entry((recipe, bytes)).or_insert_with(|| {
             let offset = self.pool.len().next_multiple_of(bytes.into());
             self.pool.resize(offset, 0);
-            let (first, step, lane_bytes) = match recipe {
-                Recipe::Splat { bits, lane_bytes } => (bits, 0, lane_bytes),
-                Recipe::Iota { lane_bytes } => (0, 1, lane_bytes),
-                Recipe::Local(_) | Recipe::Address(_) => unreachable!("an address is not pooled"),
-            };
-            for lane in 0..u64::from(bytes / lane_bytes) {
-                self.pool.extend(&(first + lane * step).to_le_bytes()[..lane_bytes.into()]);
+            while self.pool.len() < offset + usize::from(bytes) {
+                let filled = (self.pool.len() - offset) as u64;
+                let (bits, lane_bytes) = match recipe {
+                    Recipe::Splat { bits, lane_bytes } => (bits, lane_bytes),
+                    Recipe::Iota { lane_bytes } => (filled / u64::from(lane_bytes), lane_bytes),
+                    Recipe::Words { nibbles } => (nibbles >> filled & 15, 4),
+                    Recipe::Local(_) | Recipe::Address(_) => unreachable!("it is not pooled"),
+                };
+                self.pool.extend(&bits.to_le_bytes()[..lane_bytes.into()]);
             }
             offset as u32
         })

@@ -28,6 +28,10 @@ pub enum Recipe {
     Iota {
         lane_bytes: u8,
     },
+    /// Lanes of 32 bits, each with one of these small numbers.
+    Words {
+        nibbles: u64,
+    },
     /// An address in the frame's locals.
     Local(u32),
     Address(Symbol),

@@ -156,6 +156,9 @@ impl<'t> Body<'t> {
                 Imm::Bits(cursor.word("a constant", |word| parse_bits(word, ty.scalar))?)
             }
             ImmKind::Index => Imm::Index(cursor.number("a lane, dimension or result number")?),
+            ImmKind::Picks => Imm::Picks(
+                cursor.word("a digit for each lane", |word| crate::Picks::parse(word, ty.lanes))?,
+            ),
             ImmKind::Symbol => Imm::Symbol(self.func.intern(&cursor.name()?)),
             ImmKind::Element => Imm::Element(cursor.word("an element type", |word| {
                 parse_type(word).filter(|ty| !ty.is_vector()).map(|ty| ty.scalar)

@@ -231,6 +231,7 @@ impl<'f> Printer<'f> {
             Imm::Bits(bits) => write!(f, " {}", Literal(data.ty.scalar, bits)),
             Imm::Index(index) => write!(f, " {index}"),
             Imm::Element(element) => write!(f, " {}", Type::of(element)),
+            Imm::Picks(picks) => picks.print(f, data.ty.lanes),
             Imm::Symbol(symbol) => {
                 let name = Name(func.text(symbol));
                 write!(f, " {}{name}", if name.is_bare() { "@" } else { "" })

@@ -29,6 +29,14 @@ pub fn check_inst(func: &Function, data: &ValueData) -> Checked {
         Op::Splat | Op::Extract | Op::Insert | Op::AnyLane | Op::MaskBits => {
             check_vector(data, &args)
         }
+        Op::Permute => {
+            let lanes = usize::from(data.ty.lanes);
+            let fits = (2..=crate::Picks::MAX_LANES).contains(&lanes) && !data.ty.is_bool();
+            ensure!(fits, "`permute` takes 2 to 16 numbers, not {}", data.ty);
+            ensure!(data.picks().all(|pick| pick < 2 * lanes), "a pick is beyond both operands");
+            Ok(())
+        }
+        Op::Join | Op::Slice => check_parts(data, args[0]),
         Op::Load | Op::MaskedLoad | Op::Gather => check_access(data.op, data.ty, &args),
         Op::Store | Op::MaskedStore | Op::Scatter => check_access(data.op, args[2], &args),
         op if op.is_atomic() => {
@@ -77,6 +85,7 @@ fn check_imm(data: &ValueData) -> Checked {
         Imm::Index(_) => ImmKind::Index,
         Imm::Symbol(_) => ImmKind::Symbol,
         Imm::Element(_) => ImmKind::Element,
+        Imm::Picks(_) => ImmKind::Picks,
     };
     let expected = data.op.info().imm;
     ensure!(found == expected, "the immediate is of kind {found:?}, but must be {expected:?}");
@@ -195,6 +204,18 @@ fn check_vector(data: &ValueData, args: &[Type]) -> Checked {
         _ => data.ty,
     };
     ensure!(data.ty == expected, "the result must be {expected}, not {}", data.ty);
+    Ok(())
+}
+
+fn check_parts(data: &ValueData, operand: Type) -> Checked {
+    let [part, whole] = if data.op == Op::Join { [operand, data.ty] } else { [data.ty, operand] };
+    let [count, all] = [part, whole].map(|ty| usize::from(ty.lanes));
+    let fits = match data.op {
+        Op::Join => 2 * count == all,
+        _ => data.index() % count == 0 && data.index() + count <= all && count < all,
+    };
+    let is_alike = part.is_vector() && part.scalar == whole.scalar && !part.is_bool();
+    ensure!(fits && is_alike, "{part} is no such part of {whole}");
     Ok(())
 }
 

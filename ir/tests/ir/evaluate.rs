@@ -125,9 +125,18 @@ fn what_java_leaves_out_is_as_the_table_says() {
 
 #[test]
 fn what_is_no_function_of_one_lane_has_no_value() {
-    for op in
-        [Op::Extract, Op::Insert, Op::AnyLane, Op::MaskBits, Op::PtrAdd, Op::Load, Op::GlobalId]
-    {
+    for op in [
+        Op::Extract,
+        Op::Insert,
+        Op::Permute,
+        Op::Join,
+        Op::Slice,
+        Op::AnyLane,
+        Op::MaskBits,
+        Op::PtrAdd,
+        Op::Load,
+        Op::GlobalId,
+    ] {
         assert_eq!(evaluate(op, I32, I32, &[0; 2][..op.info().operands.len()]), None, "{op:?}");
     }
 }

@@ -73,6 +73,9 @@ impl Body<'_, '_> {
             }
             Op::Extract => self.extract(&args[0], data.index()),
             Op::Insert => self.insert(&args[0], &args[1], data.index()),
+            Op::Permute => self.shuffle(ty, args, data.picks()),
+            Op::Join => self.shuffle(ty, args, 0..),
+            Op::Slice => self.shuffle(ty, args, data.index()..),
             Op::AnyLane | Op::MaskBits => self.gather_lanes(op, &args[0]),
             _ if op.has(Traits::APPROXIMATE) => self.math_function(op, ty, args)?,
             _ => return Err(self.refuse(format_args!("`{}`", op.name()), data.loc)),
@@ -176,6 +179,17 @@ impl Body<'_, '_> {
         }
         let numbers = Operand::constant(Type::I32.with_lanes(ty.lanes), 0);
         self.emit(ty, format_args!("shufflevector {first}, {} poison, {numbers}", Ty(ty)))
+    }
+
+    fn shuffle(
+        &mut self,
+        ty: Type,
+        args: &[Operand],
+        picks: impl Iterator<Item = usize>,
+    ) -> Operand {
+        let picks = picks.take(ty.lanes.into()).map(|it| Operand::constant(Type::I32, it as u64));
+        let picks = Operand::new(Type::I32.with_lanes(ty.lanes), format_args!("<{}>", list(picks)));
+        self.emit(ty, format_args!("shufflevector {}, {}, {picks}", args[0], args[args.len() - 1]))
     }
 
     fn extract(&mut self, vector: &Operand, lane: usize) -> Operand {

@@ -201,6 +201,7 @@ impl crate::emit::Assembler for Assembler<'_> {
             Inst::CompareExchange { is_wide } => {
                 self.buffer.bytes.extend([0xF0, 0x40 | u8::from(is_wide) << 3, 0x0F, 0xB1, 0x11]);
             }
+            Inst::ExchangeAdd => self.buffer.bytes.extend([0xF0, 0x0F, 0xC1, 0x01]),
             Inst::Fence => self.buffer.bytes.extend([0x0F, 0xAE, 0xF0]),
             Inst::LeaveAvx => self.leave_avx(),
             Inst::Call(callee) => self.put_with_symbol(&[0xE8], callee, Reference::Call),

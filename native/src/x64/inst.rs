@@ -57,6 +57,8 @@ pub enum Inst {
     CompareExchange {
         is_wide: bool,
     },
+    /// `lock xadd [rcx], eax`, likewise.
+    ExchangeAdd,
     /// `mfence`.
     Fence,
     /// Clears the vectors' upper halves for code that may use legacy SSE, if any are in use.

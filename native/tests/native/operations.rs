@@ -263,10 +263,63 @@ fn operations_across_lanes() {
                         "{ty} at {level:?}"
                     );
                 }
+                for count in [4, 8].into_iter().filter(|&it| it < ty.lanes && !ty.is_bool()) {
+                    let swapped = across(level, ty, &input, |b, v, _| {
+                        let firsts = (0..whole.len()).step_by(count.into()).rev();
+                        let parts: Vec<_> = firsts.map(|first| b.slice(v, first, count)).collect();
+                        b.vector_of(&parts)
+                    });
+                    let expected = Vec::from_iter(whole.rchunks(count.into())).concat();
+                    assert_eq!(swapped, expected, "{count} lanes of {ty} at {level:?}");
+                }
                 if ty.is_int() {
                     let iota = across(level, ty, &input, |b, _, _| b.typed(Op::Iota, ty, &[]));
                     assert_eq!(iota, Vec::from_iter(0..whole.len() as u64), "{ty} at {level:?}");
                 }
+            }
+        }
+    }
+}
+
+#[test]
+fn permutations() {
+    let mut rng = Rng::new(3);
+    for (level, scalar) in levels().flat_map(|level| NUMBERS.map(|scalar| (level, scalar))) {
+        for lanes in lane_counts(level, &[scalar]).into_iter().filter(|&lanes| lanes > 1) {
+            let (ty, count) = (vector(scalar, lanes), usize::from(lanes));
+            for turn in 0..12 {
+                let both: Vec<u64> = (0..2 * count as u64).map(|lane| lane * 3 + 1).collect();
+                let choices = [0, 1].map(|_| rng.below(3));
+                let picks: Vec<usize> = (0..count)
+                    .map(|lane| {
+                        if turn == 4 && count >= 4 {
+                            return lane % 4 / 2 * count
+                                + lane / 4 * 4
+                                + (choices[lane % 2] + lane / 2 % 2);
+                        }
+                        let operand = if turn < 4 { turn % 2 } else { rng.below(2) };
+                        operand * count
+                            + if choices[operand] == 0 { lane } else { rng.below(count) }
+                    })
+                    .collect();
+                let mut func = Function::new("f");
+                let pointers: [Value; 3] =
+                    std::array::from_fn(|_| func.add_param(Block::ENTRY, Type::PTR));
+                let b = &mut Builder::new(&mut func, Block::ENTRY);
+                let args = [1, 2].map(|n| operand(b, pointers[n], ty, Via::Load));
+                let imm = Imm::Picks(tc_ir::Picks::new(picks.iter().copied()));
+                let result = b.push(ValueData::new(Op::Permute, ty, &args).with_imm(imm));
+                let zero = b.int(Type::I64, 0);
+                b.op(Op::Store, &[pointers[0], zero, result]);
+                b.ret(&[]);
+                let tier = if is_llvms_turn(10, &mut rng) { optimized } else { baseline };
+                let code = tier(&parse(&module_of(func).to_string()), level);
+                let mut buffers = [&both[..count], &both[..count], &both[count..]]
+                    .map(|lanes| to_bytes(scalar, lanes.iter().copied()));
+                // SAFETY: each buffer holds one vector.
+                unsafe { code.call(&buffers.each_mut().map(|buffer| buffer.as_mut_ptr())) };
+                let expected = to_bytes(scalar, picks.iter().map(|&pick| both[pick]));
+                assert_eq!(buffers[0], expected, "{picks:?} of {ty} at {level:?}");
             }
         }
     }

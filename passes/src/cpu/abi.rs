@@ -11,6 +11,8 @@ use std::ffi::c_void;
 
 use tc_ir::{CheckSite, Diagnostic, Scalar};
 
+use super::axis::Axis;
+
 /// `arguments` has one slot for each entry parameter of the kernel.
 pub type Entry = unsafe extern "C" fn(
     arguments: *const u64,
@@ -77,12 +79,13 @@ pub struct FaultSite {
     pub(super) operands: Operands,
     /// Where lane 0 lies in the tile.
     pub(super) offset: [i64; 2],
+    pub(super) axis: Axis,
 }
 
 impl FaultRecord {
     /// The error of the first work-item that failed.
     pub fn diagnose(&self, sites: &[FaultSite]) -> Diagnostic {
-        let FaultSite { ref check, scalar, operands, offset } = sites[self.site as usize];
+        let FaultSite { ref check, scalar, operands, offset, axis } = sites[self.site as usize];
         let read = |vector: &[u8], lane: usize| {
             let (size, mut bytes) = (scalar.bytes() as usize, [0; 8]);
             bytes[..size].copy_from_slice(&vector[lane * size..][..size]);
@@ -98,7 +101,7 @@ impl FaultRecord {
         let mut suspects = (0..64).filter(|lane| self.lanes >> lane & 1 == 1);
         let lane = suspects.find(|&lane| operands_of(lane).0 >= operands_of(lane).1).unwrap_or(0);
         let ((index, length), [x, y, z]) = (operands_of(lane), self.item);
-        let item = [x + offset[0] + lane as i64, y + offset[1], z];
+        let item = axis.swapped([x + offset[0] + lane as i64, y + offset[1], z]);
         check.failure(scalar.signed(index), scalar.signed(length), item)
     }
 }

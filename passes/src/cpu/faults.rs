@@ -80,7 +80,7 @@ impl<'a> Faults<'a> {
     fn site(&mut self, b: &mut Builder, check: Check, index: Value, operands: Operands) -> Value {
         let (scalar, offset) = (b.ty(index).scalar, check.offset);
         let check = CheckSite::of(check.source, check.inst);
-        self.sites.push(FaultSite { check, scalar, operands, offset });
+        self.sites.push(FaultSite { check, scalar, operands, offset, axis: Default::default() });
         b.int(Type::I32, self.sites.len() as i64 - 1)
     }
 

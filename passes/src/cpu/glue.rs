@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use tc_ir::{Block, Builder, Function, Op, Space, Type, Value};
 
 use super::abi::{Job, MAX_TILES};
+use super::axis::Axis;
 use super::chunk::slot_offset;
 use super::faults::Faults;
 use super::reduction::{MAX_BATCHES, batch_results, job_bytes};
@@ -19,6 +20,7 @@ const INSTRUCTIONS_PER_GRAIN: u64 = 16_000;
 /// A parallel part whose chunk function has been built.
 pub struct Part {
     pub name: String,
+    pub axis: Axis,
     /// How many of the part's items one tile covers along each dimension.
     pub tile: [i64; 3],
     /// Roughly how many instructions one tile runs.
@@ -78,7 +80,8 @@ pub fn build(lowering: &mut Lowering, control: &Function, parts: &[Part]) -> Fun
 
 /// Returns the number of batches, if the part has reductions.
 fn fill_job(b: &mut Builder, job: Value, part: &Part, args: &[Value]) -> Value {
-    let mut extent = Vec::new();
+    let (mut args, mut extent) = (args.to_vec(), Vec::new());
+    args.swap(0, part.axis.0);
     for (dimension, (&count, size)) in args.iter().zip(part.tile).enumerate() {
         let rounded = super::snippets::offset(b, count, size - 1);
         let tiles = b.op_int(Op::Ushr, rounded, size.ilog2().into());

@@ -7,6 +7,7 @@
 
 pub mod abi;
 mod atomics;
+mod axis;
 mod chunk;
 mod faults;
 mod glue;
@@ -26,6 +27,7 @@ use tc_ir::{
 };
 
 use self::abi::FaultSite;
+use self::axis::Axis;
 use self::chunk::Counts;
 use self::glue::Part;
 use self::group::Group;
@@ -176,14 +178,19 @@ impl Lowering<'_> {
         origin: [u32; 3],
         is_flat: bool,
     ) -> Result<Part> {
+        let mut extent = counts.map(|count| count.unwrap_or(u64::MAX));
+        if is_flat {
+            extent[1] = counts[1].unwrap_or(1);
+        }
+        let (axis, first_site) = (self.turn(&mut body, extent), self.sites.len());
+        let (counts, origin, [width, height, _]) =
+            (axis.swapped(counts), axis.swapped(origin), axis.swapped(extent));
         self.prepare(&mut body);
         let captured = param_types(&body);
         self.workspace.place(&mut body, Owners::Lanes)?;
         let mut func = body.derive(&body.name);
         let part = self.timed(VECTORIZE, |this| {
-            let extent = [counts[0], counts[1].or(is_flat.then_some(1))]
-                .map(|count| count.unwrap_or(u64::MAX));
-            let items = Items::new(body, extent, this.level, this.compilation);
+            let items = Items::new(body, [width, height], this.level, this.compilation);
             let tile = [items.tile.width(), items.tile.rows as i64, 1];
             let partials = Partials::new(&reductions, items.tile);
             chunk::build(&mut func, counts, &captured, partials, |b, inputs, numbers| {
@@ -199,8 +206,9 @@ impl Lowering<'_> {
                 };
                 items.build(b, sweep);
             });
-            Part { name: func.name.clone(), tile, cost: items.cost(), reductions }
+            Part { name: func.name.clone(), axis, tile, cost: items.cost(), reductions }
         });
+        self.sites[first_site..].iter_mut().for_each(|site| site.axis = axis);
         self.finish(VECTORIZE, func);
         Ok(part)
     }
@@ -209,15 +217,19 @@ impl Lowering<'_> {
     fn groups(
         &mut self,
         mut kernel: Function,
-        size: GroupSize,
+        mut size: GroupSize,
         offset: [u32; 3],
         counts: Counts,
     ) -> Result<Part> {
         opt::clean_up(&mut kernel, self.compilation);
-        if let GroupSize::Fixed(size) = size {
-            opt::remove_checks_in_group(&mut kernel, size, self.compilation);
+        let (mut axis, first_site) = (Axis::default(), self.sites.len());
+        if let GroupSize::Fixed(size) = &mut size {
+            opt::remove_checks_in_group(&mut kernel, *size, self.compilation);
             opt::clean_up(&mut kernel, self.compilation);
+            axis = self.turn(&mut kernel, size.map(u64::from));
+            *size = axis.swapped(*size);
         }
+        let (counts, offset) = (axis.swapped(counts), axis.swapped(offset));
         self.prepare(&mut kernel);
         let captured = param_types(&kernel);
         work_items::sweep_group(&mut kernel, size, offset);
@@ -249,9 +261,25 @@ impl Lowering<'_> {
                 },
             );
         });
-        let part = Part { name: func.name.clone(), tile: [1; 3], cost, reductions: Vec::new() };
+        self.sites[first_site..].iter_mut().for_each(|site| site.axis = axis);
+        let part =
+            Part { name: func.name.clone(), axis, tile: [1; 3], cost, reductions: Vec::new() };
         self.finish(VECTORIZE, func);
         Ok(part)
+    }
+
+    /// Makes x the dimension that is best to vectorise along.
+    fn turn(&mut self, func: &mut Function, extent: [u64; 3]) -> Axis {
+        if !self.compilation.options.enables(VECTORIZE) || self.level.vector_bytes().is_none() {
+            return Axis::default();
+        }
+        let axis = Axis::choose(func, extent);
+        if axis != Axis::default() {
+            axis.apply(func);
+            self.compilation
+                .remark(|| format!("{} runs along {}", func.name, ["x", "y", "z"][axis.0]));
+        }
+        axis
     }
 
     /// Settles the arithmetic while it is still scalar, so that every width gives the same bits.
@@ -263,7 +291,7 @@ impl Lowering<'_> {
     }
 
     fn finish(&mut self, stage: &'static str, mut func: Function) {
-        atomics::expand(&mut func);
+        atomics::expand(&mut func, self.level);
         finish_stage(stage, &func, self.compilation);
         for pass in [opt::SIMPLIFY_CFG, opt::FOLD, opt::LICM, opt::GVN, opt::DCE] {
             pass.run(&mut func, self.compilation);

@@ -25,6 +25,7 @@ impl Legalizer<'_> {
                 let (is_nonzero, zero) = (self.compare_int(Op::Ine, y, 0), self.int(ty, 0));
                 self.op(Op::Select, &[is_nonzero, quotient, zero])
             }
+            None if ty.scalar == Scalar::I32 => self.by_signed_division(x, y),
             None => return self.lane_by_lane(data),
         };
         if matches!(data.op, Op::Sdiv | Op::Udiv) {
@@ -32,6 +33,22 @@ impl Legalizer<'_> {
         }
         let product = self.op(Op::Imul, &[quotient, y]);
         self.op(Op::Isub, &[x, product])
+    }
+
+    /// An unsigned quotient, from that of half the dividend. It is then short by at most one.
+    fn by_signed_division(&mut self, x: Value, y: Value) -> Value {
+        let ty = self.ty(x);
+        let (half, zero) = (self.op_int(Op::Ushr, x, 1), self.int(ty, 0));
+        let (estimate, is_usual) =
+            (self.builder.op(Op::Sdiv, &[half, y]), self.compare(Op::Slt, zero, y));
+        let estimate = self.op(Op::Select, &[is_usual, estimate, zero]);
+        let estimate = self.op_int(Op::Shl, estimate, 1);
+        let product = self.op(Op::Imul, &[estimate, y]);
+        // One less than a divisor of 0 is above every remainder.
+        let (rest, most) = (self.op(Op::Isub, &[x, product]), self.op_int(Op::Iadd, y, -1));
+        let (is_short, more) =
+            (self.compare(Op::Ult, most, rest), self.op_int(Op::Iadd, estimate, 1));
+        self.op(Op::Select, &[is_short, more, estimate])
     }
 
     /// For a divisor of 0, or of -1 with sign, the quotient is `x * y`. So that is divided by 1.

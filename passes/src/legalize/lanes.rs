@@ -38,28 +38,52 @@ impl Legalizer<'_> {
         }
     }
 
+    /// The lanes of a wide vector come from slices, which they share.
     fn extract(&mut self, vector: Value, lane: u8) -> Value {
-        let ty = self.ty(vector).lane();
-        match self.as_bits(vector) {
-            Some(bits) => self.constant(ty, bits),
-            None => self
-                .push(ValueData::new(Op::Extract, ty, &[vector]).with_imm(Imm::Index(lane.into()))),
+        let ty = self.ty(vector);
+        if let Some(bits) = self.as_bits(vector) {
+            return self.constant(ty.lane(), bits);
         }
+        let first =
+            if ty.is_bool() || ty.bytes() / u32::from(ty.lanes) > 4 { 0 } else { lane & !3 };
+        let part = match first {
+            0 => vector,
+            _ => *(self.slices.entry((vector, first)))
+                .or_insert_with(|| self.builder.slice(vector, first.into(), 4)),
+        };
+        let imm = Imm::Index((lane - first).into());
+        self.push(ValueData::new(Op::Extract, ty.lane(), &[part]).with_imm(imm))
     }
 
+    /// Builds four lanes at a time, so that few scalars are live at once.
     fn build_vector(&mut self, ty: Type, mut lane_of: impl FnMut(&mut Self, u8) -> Value) -> Value {
-        let first = lane_of(self, 0);
-        let first = self.typed(Op::Splat, ty, &[first]);
-        (1..ty.lanes).fold(first, |vector, lane| {
-            let args = [vector, lane_of(self, lane)];
-            self.push(ValueData::new(Op::Insert, ty, &args).with_imm(Imm::Index(lane.into())))
-        })
+        let part = ty.with_lanes(ty.lanes.min(4));
+        let parts = (0..ty.lanes).step_by(4).map(|start| {
+            let first = lane_of(self, start);
+            let first = self.typed(Op::Splat, part, &[first]);
+            (1..part.lanes).fold(first, |vector, lane| {
+                let args = [vector, lane_of(self, start + lane)];
+                self.push(ValueData::new(Op::Insert, part, &args).with_imm(Imm::Index(lane.into())))
+            })
+        });
+        let parts: Args = parts.collect();
+        self.builder.vector_of(&parts)
     }
 
     pub(super) fn lane_by_lane(&mut self, data: &ValueData) -> Value {
         self.build_vector(data.ty, |this, lane| {
             let args: Args = data.args.iter().map(|&arg| this.extract(arg, lane)).collect();
             this.push(ValueData { ty: data.ty.lane(), args, ..data.clone() })
+        })
+    }
+
+    /// Starts from the first operand, and moves only the lanes that differ from it.
+    pub(super) fn pick_by_lanes(&mut self, data: &ValueData) -> Value {
+        let lanes = usize::from(data.ty.lanes);
+        let moves = data.picks().enumerate().filter(|(lane, pick)| lane != pick);
+        moves.fold(data.args[0], |vector, (lane, pick)| {
+            let args = [vector, self.extract(data.args[pick / lanes], (pick % lanes) as u8)];
+            self.push(ValueData::new(Op::Insert, data.ty, &args).with_imm(Imm::Index(lane as u32)))
         })
     }
 
@@ -108,6 +132,7 @@ impl Legalizer<'_> {
         let shift = element.bytes().ilog2();
         let bytes = match self.as_int(index) {
             Some(index) => self.int(Type::I64, index << shift),
+            None if shift == 0 => index,
             None => self.op_int(Op::Shl, index, shift.into()),
         };
         self.typed(Op::PtrAdd, self.ty(pointer), &[pointer, bytes])

@@ -16,6 +16,7 @@ mod switch;
 
 use std::ops::{Deref, DerefMut};
 
+use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
 use tc_ir::{
     Block, Builder, Compilation, CpuLevel, Exit, Function, Op, Scalar, Space, Type, Value,
@@ -35,8 +36,8 @@ pub fn legalize(
 ) {
     crate::run_stage("legalize", func, compilation, |func, _| {
         let cfg = Cfg::new(func);
-        let (builder, dummies) = (Builder::new(func, Block::ENTRY), Vec::new());
-        let mut legalizer = Legalizer { builder, level, selects, dummies, changed: false };
+        let (builder, (dummies, slices)) = (Builder::new(func, Block::ENTRY), Default::default());
+        let mut legalizer = Legalizer { builder, level, selects, dummies, slices, changed: false };
         cfg.order().iter().for_each(|&block| legalizer.block(block));
         if legalizer.changed {
             func.resolve_aliases();
@@ -54,6 +55,8 @@ struct Legalizer<'f> {
     selects: Selects,
     /// For the current block: what lanes that are off may read and write, by address space.
     dummies: Vec<(Space, Value)>,
+    /// Likewise four lanes of a vector, by the first.
+    slices: FxHashMap<(Value, u8), Value>,
     changed: bool,
 }
 
@@ -64,6 +67,7 @@ impl Legalizer<'_> {
         if let Some(first) = self[block].insts.iter().position(needs_rule) {
             self.changed = true;
             self.dummies.clear();
+            self.slices.clear();
             self.rebuild_from(first);
         }
         if let Exit::Switch { .. } = self[block].exit {
@@ -105,6 +109,7 @@ impl Legalizer<'_> {
             Rule::Library => self.library_call(data),
             Rule::ByMasks => self.by_masks(data),
             Rule::LaneByLane => self.lane_by_lane(data),
+            Rule::PickByLanes => self.pick_by_lanes(data),
             Rule::AccessByLanes => self.access_by_lanes(data),
         }
     }

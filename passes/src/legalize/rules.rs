@@ -20,6 +20,7 @@ pub enum Rule {
     /// Use masks and selections.
     ByMasks,
     LaneByLane,
+    PickByLanes,
     AccessByLanes,
 }
 
@@ -76,7 +77,7 @@ fn on_x86(func: &Function, data: &ValueData, level: CpuLevel) -> Option<Rule> {
             Rule::Library
         }
         Floor | Ceil | Rint if is_generic => Rule::Library,
-        Insert => Rule::ByMasks,
+        Insert if ty.lanes > 4 || ty.scalar.bits() == 64 || ty.space().is_some() => Rule::ByMasks,
 
         MaskedLoad | MaskedStore | Gather | Scatter => {
             let moved = if op.has(Traits::READS) { ty } else { operand(2) };
@@ -111,6 +112,7 @@ fn on_neon(func: &Function, data: &ValueData) -> Option<Rule> {
         IntToFloat if ty.is_vector() && func.ty(data.args[0]).bytes() > ty.bytes() => {
             Rule::LaneByLane
         }
+        Permute => Rule::PickByLanes,
         MaskedLoad | MaskedStore | Gather | Scatter => Rule::AccessByLanes,
         _ => return None,
     })

@@ -1,50 +1,9 @@
 //! Hand-written kernels: which tile they get, and whom a failed check names.
 
-use tc_interp::Argument;
-use tc_ir::{CpuLevel, Element, Launch};
-use tc_testing::Case;
+use tc_ir::CpuLevel;
 
 use crate::harness::{Lowered, lower_and_run};
-
-/// `body` starts in the entry block, with the arrays `%a` and `%out`, the length `%n` of `%a`, and
-/// the ids `%x` and `%y`. Element `i` of `%a` is `i`.
-fn case(body: &str, length: usize, global: [u32; 2], local: [u32; 2]) -> Case {
-    let text = format!(
-        "kernel k(a: i32[], out: i32[], context: context) {{
-         b0(%a: ptr, %a_length: i64, %out: ptr, %out_length: i64):
-           %n = trunc.i32 %a_length non_negative
-           %x = global_id.i32 0
-           %y = global_id.i32 1
-           {body}
-         }}"
-    );
-    let a = (0..length as i32).flat_map(i32::to_le_bytes).collect();
-    Case {
-        module: tc_ir::parse(&text, "k.tcir").unwrap(),
-        launch: Launch {
-            global: [global[0], global[1], 1],
-            local: [local[0], local[1], 1],
-            offset: [0; 3],
-        },
-        arguments: vec![Argument::Buffer(0), Argument::Buffer(1)],
-        buffers: vec![a, vec![0; 4 * (global[0] * global[1]) as usize]],
-        elements: vec![Element::I32; 2],
-        is_ordered: true,
-    }
-}
-
-/// Checks the case at every level, and returns the remarks at the widest.
-fn remarks(case: &Case) -> Vec<String> {
-    let mut remarks = Vec::new();
-    for level in [CpuLevel::Generic, CpuLevel::Neon, CpuLevel::Avx2, CpuLevel::Avx512] {
-        case.assert_agrees(|case| {
-            let lowered = lower_and_run(case, level, true);
-            remarks = lowered.remarks;
-            lowered.outcome
-        });
-    }
-    remarks
-}
+use crate::text::{case, remarks};
 
 const PRODUCT: &str = "
     %inside = slt %y, 9
@@ -180,10 +139,22 @@ fn atomics_whose_results_are_unused_leave_the_rest_vectorised() {
     };
     let said = |first: &str| remarks(&case(&body(first), 300, [37, 3], [1, 1])).concat();
     assert!(said("%0 = atomic_add.i32 %out, 5, 1").contains("vectorised"));
-    assert!(
-        said("%0 = atomic_or.i32 %out, 99, 0\n check_bounds %0, 1")
-            .contains("`atomic_or` has no vector form")
-    );
+    let waits = "jump wait\nwait:\n%0 = atomic_or.i32 %out, 99, 0\n%is_set = ine %0, 0
+                 branch %is_set, wait, free\nfree:";
+    assert!(said(waits).contains("`atomic_or` has no vector form"));
+}
+
+#[test]
+fn each_lane_gets_its_own_result_from_an_atomic() {
+    for counter in ["%at = iadd.i32 %y, 0", "%at = and.i32 %x, 3"] {
+        let body = format!(
+            "%low = urem.i32 %x, 5\n%skip = ieq %low, 0\nbranch %skip, done, take
+             take:\n{counter}\n%ticket = atomic_add.i32 %out, %at, 1
+             %slot = iadd.i32 %ticket, 4\n%0 = atomic_add.i32 %out, %slot, 1\njump done
+             done:\nreturn"
+        );
+        assert!(remarks(&case(&body, 1, [70, 3], [1, 1]))[0].starts_with("vectorised"));
+    }
 }
 
 #[test]
@@ -208,5 +179,35 @@ fn a_loop_that_only_gathers_stays_scalar_if_its_length_differs() {
     for (length, decision) in [("%own", "stayed scalar k: its loops"), ("50", "vectorised")] {
         let remarks = remarks(&case(&body.replace("LENGTH", length), 300, [70, 1], [1, 1]));
         assert!(remarks[0].starts_with(decision), "{remarks:?}");
+    }
+}
+
+#[test]
+fn vectors_run_along_the_dimension_in_which_memory_is_consecutive() {
+    let body = "%row = imul.i32 %x, 40\n%at = iadd.i32 %row, %y\ncheck_bounds %at, %n
+                %v = load.i32 %a, %at\n%w = iadd.i32 %v, %x\nstore %out, %at, %w\nreturn";
+    let remarks_for = |length, local| remarks(&case(body, length, [18, 40], local));
+    assert_eq!(remarks_for(720, [1, 1])[0], "k runs along y");
+    assert!(case(body, 719, [18, 40], [1, 1]).expected().unwrap_err().message.ends_with("39, 0)"));
+    remarks_for(719, [1, 1]);
+}
+
+#[test]
+fn a_test_of_the_local_id_that_becomes_a_loop_bound_keeps_its_items() {
+    let tests = ["slt", "sle", "ult", "ule", "ieq", "ine"].into_iter();
+    for (op, limit) in tests.flat_map(|op| [-3, 0, 1, 16, 21, 40, 99].map(|limit| (op, limit))) {
+        let known = [format!("%own, {limit}"), format!("{limit}, %own")];
+        for operands in known.iter().map(String::as_str).chain(["%own, %limit", "%limit, %own"]) {
+            for targets in ["work, done", "done, work"] {
+                let body = format!(
+                    "%limit = iadd.i32 %n, {}\n%own = local_id.i32 0\nbarrier
+                     %on = {op} {operands}\nbranch %on, {targets}
+                     work:\nstore %out, %x, %n\njump done\ndone:\nbarrier\nreturn",
+                    limit - 5
+                );
+                case(&body, 5, [80, 1], [40, 1])
+                    .assert_agrees(|case| lower_and_run(case, CpuLevel::Avx2, true).outcome);
+            }
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The CPU lowering against the interpreter.
 
 mod harness;
+mod indices;
 mod kernels;
 mod random;
+mod text;

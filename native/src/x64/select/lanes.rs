@@ -2,7 +2,7 @@
 
 use tc_ir::{CpuLevel, Op, Scalar, Type, Value, ValueData};
 
-use super::{Input, Select, lane_bits};
+use super::{Input, Select, Under, lane_bits};
 use crate::listing::{Recipe, Vreg};
 use crate::registers::Bank;
 use crate::select::Lower;
@@ -78,6 +78,32 @@ impl Select<'_, '_> {
         }
         let lane = self.apply(Neg.sized(4), [bit]);
         self.splat_general(Type::I32.with_lanes(8), lane)
+    }
+
+    pub(super) fn insert(&mut self, data: &ValueData) -> Option<Vreg> {
+        let lane = data.index() as u8;
+        let form = match self.held(data.ty.lane()).bank {
+            Bank::Vector => Insertps.sized(16).with(lane << 4),
+            _ => Pinsrd.sized(16).with(lane),
+        };
+        let fits = self.size(data.ty) == 16 && data.ty.is_vector() && !data.ty.is_bool();
+        fits.then(|| self.binary(form, data.args[0], data.args[1], Under::Nothing))
+    }
+
+    pub(super) fn join(&mut self, data: &ValueData) -> Vreg {
+        let size = self.size(data.ty);
+        let opcode = if size == 32 { Insert128 } else { Insert256 };
+        self.binary(opcode.sized(size).with(1), data.args[0], data.args[1], Under::Nothing)
+    }
+
+    pub(super) fn slice(&mut self, data: &ValueData) -> Vreg {
+        let (whole, size) = (self.value(data.args[0]), self.size(data.ty));
+        let form = match (data.index() as u8 / data.ty.lanes, size) {
+            (0, _) => Movups.sized(size),
+            (part, 16) => Extract128.sized(self.size(self.func.ty(data.args[0]))).with(part),
+            (part, _) => Extract256.sized(64).with(part),
+        };
+        self.apply(form, [whole])
     }
 
     fn extract(&mut self, vector: Value, lane: u8) -> Vreg {

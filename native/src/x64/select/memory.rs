@@ -175,6 +175,15 @@ impl Select<'_, '_> {
         self.arrival(data.ty, RAX)
     }
 
+    pub(super) fn exchange_add(&mut self, data: &ValueData) -> Option<Vreg> {
+        let address = (data.ty == Type::I32).then(|| self.address(data, data.ty))?;
+        let address = self.compute(Lea.sized(8), &[Input::Memory(address)]);
+        let addend = self.value(data.args[2]);
+        self.selector.pin(&[(addend, RAX), (address, RCX)], RegSet::EMPTY);
+        self.add(Inst::ExchangeAdd, None, &[]);
+        Some(self.arrival(data.ty, RAX))
+    }
+
     pub(super) fn store(&mut self, data: &ValueData) -> Option<()> {
         let (value, ty) = (data.args[2], self.func.ty(data.args[2]));
         if data.op == Op::Scatter {

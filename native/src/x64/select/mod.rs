@@ -10,6 +10,7 @@ mod convert;
 mod float;
 mod lanes;
 mod memory;
+mod permute;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -107,6 +108,7 @@ impl<'f> Lower<'f> for Select<'f, '_> {
                 return Ok(None);
             }
             AtomicLoad => Some(self.atomic_load(data)),
+            AtomicAdd => self.exchange_add(data),
             AtomicCas => Some(self.compare_exchange(data)),
             Fence | Trap => {
                 self.add(if data.op == Fence { Inst::Fence } else { Inst::Trap }, None, &[]);
@@ -120,6 +122,10 @@ impl<'f> Lower<'f> for Select<'f, '_> {
             Sext | Zext | Trunc | Fconvert | IntToFloat | FloatToInt | Bitcast => {
                 self.convert(data)
             }
+            Permute => Some(self.permute(data)),
+            Join => Some(self.join(data)),
+            Slice => Some(self.slice(data)),
+            Insert => self.insert(data),
             Splat | Iota | Extract | MaskBits => self.across_lanes(data),
             _ if data.ty.is_float() => self.float(data),
             _ => self.integer(data),

@@ -4,6 +4,7 @@
 //! for every item. Each barrier-free region inside it becomes a vectorised loop over the items.
 //! Only values that cross from one region to another, and cannot be recomputed, get storage.
 
+mod bound;
 mod cuts;
 mod region;
 mod resume;
@@ -263,6 +264,7 @@ impl GroupBuilder<'_, '_> {
         {
             return;
         }
+        let bound = bound::take(&mut func, b, args, self.group.extent[0]);
         let mut args = args.to_vec();
         if let GroupSize::Any { .. } = self.size {
             let sizes = [(); 3].map(|()| func.add_param(Block::ENTRY, Type::I64));
@@ -270,6 +272,10 @@ impl GroupBuilder<'_, '_> {
             args.extend(self.group.extent);
         }
         let (args, [width, height, depth]) = (&args, self.size.expected().map(u64::from));
+        let width = bound.and_then(|bound| b.as_bits(bound)).unwrap_or(width);
+        if width == 0 {
+            return;
+        }
         let items = Items::new(func, [width, height], *level, compilation);
         let (across, down) = (items.tile.width(), items.tile.rows as i64);
         self.swept += 1;
@@ -277,25 +283,32 @@ impl GroupBuilder<'_, '_> {
             items.cost() * width.div_ceil(across as u64) * height.div_ceil(down as u64) * depth;
         let [width, height, depth] = self.group.extent;
         let (zero, Group { origin, fault_record, .. }) = (b.int(Type::I64, 0), &self.group);
+        let width = bound.unwrap_or(width);
         let (extent, origin, fault_record) = ([width, height], *origin, *fault_record);
-        repeat(b, [zero, depth], 1, |b, z| {
-            repeat(b, [zero, height], down, |b, y| {
-                repeat(b, [zero, width], across, |b, x| {
-                    let position = [x, y, z];
-                    items.build(
-                        b,
-                        &mut Sweep {
-                            args,
-                            position,
-                            extent,
-                            origin,
-                            fault_record,
-                            sites,
-                            partials: &mut Default::default(),
-                        },
-                    );
+        let has_items = match bound.filter(|&bound| b.as_int(bound).is_none()) {
+            Some(bound) => b.op(Op::Slt, &[zero, bound]),
+            None => b.bool(true),
+        };
+        b.only_if(has_items, |b| {
+            repeat(b, [zero, depth], 1, |b, z| {
+                repeat(b, [zero, height], down, |b, y| {
+                    repeat(b, [zero, width], across, |b, x| {
+                        let position = [x, y, z];
+                        items.build(
+                            b,
+                            &mut Sweep {
+                                args,
+                                position,
+                                extent,
+                                origin,
+                                fault_record,
+                                sites,
+                                partials: &mut Default::default(),
+                            },
+                        );
+                    });
                 });
-            });
+            })
         });
     }
 }

@@ -87,7 +87,7 @@ impl Standalone {
         let mut module =
             tc_ir::parse(&text, "the scheduler").unwrap_or_else(|error| panic!("{error}"));
         for func in &mut module.functions {
-            atomics::expand(func);
+            atomics::expand(func, choices[0]);
             crate::finish_stage("glue", func, compilation);
         }
         Standalone {

@@ -43,7 +43,6 @@ struct Census {
 struct Lineariser<'a, 'f> {
     w: Widener<'a, 'f>,
     graph: &'a Graph,
-    give_up: Block,
     /// The paths that lead to each block, by position.
     paths: Vec<Vec<Path>>,
     census: Vec<Option<Census>>,
@@ -52,19 +51,17 @@ struct Lineariser<'a, 'f> {
 }
 
 /// Runs the source function on `args`, under a `mask` with some lane on, and leaves the builder
-/// where all lanes have returned. A unanimous branch that is not goes to `give_up`.
+/// where all lanes have returned. Returns the empty block where it goes if it gives up.
 pub fn linearise<'a>(
     w: Widener<'a, '_>,
     graph: &'a Graph,
     mask: &[Value],
     args: &[Value],
-    give_up: Block,
-) {
+) -> Option<Block> {
     let order = graph.loops.order();
     let mut this = Lineariser {
         w,
         graph,
-        give_up,
         paths: order.iter().map(|_| Vec::new()).collect(),
         census: vec![None; order.len()],
         entered: vec![None; order.len()],
@@ -74,10 +71,11 @@ pub fn linearise<'a>(
     this.send(vec![Waiter { at: 0, occupied: true, values }]);
     for (position, &block) in order.iter().enumerate() {
         let waiters = this.enter(position, block);
-        this.w.source[block].insts.iter().for_each(|&inst| this.w.widen(inst));
+        this.w.widen_block(block);
         this.leave(block, waiters, after);
     }
     this.w.move_to(after);
+    this.w.restart
 }
 
 impl Lineariser<'_, '_> {
@@ -292,7 +290,7 @@ impl Lineariser<'_, '_> {
                 let edges = starts.iter().map(|&start| start.into()).collect();
                 self.w.b.exit(Exit::Switch { value: parts[0], cases: cases.clone(), edges });
             }
-            _ if parts.len() == 1 && !self.w.b.ty(parts[0]).is_vector() => {
+            _ if parts.len() == 1 => {
                 self.w.b.branch(parts[0], starts[0], starts[1]);
             }
             _ => {
@@ -300,8 +298,8 @@ impl Lineariser<'_, '_> {
                 self.w.b.branch(any_yes, some, starts[1]);
                 self.w.move_to(some);
                 let inverses: Parts = parts.iter().map(|&part| self.w.b.not(part)).collect();
-                let any_no = self.w.any(&inverses);
-                self.w.b.branch(any_no, self.give_up, starts[0]);
+                let (any_no, give_up) = (self.w.any(&inverses), self.w.give_up());
+                self.w.b.branch(any_no, give_up, starts[0]);
             }
         }
         starts

@@ -5,14 +5,20 @@
 //! copy of the code. The ragged edges of the range, and tiles that the fast copy gives up on, go
 //! through a second copy, one masked vector at a time.
 
+mod assume;
+mod fields;
 mod flow;
 pub mod normal_form;
+mod prospects;
+mod records;
 pub mod shapes;
+mod strided;
 mod tile;
 mod updates;
+mod walks;
 mod widen;
 
-use tc_ir::{Block, Builder, Compilation, CpuLevel, Function, Op, Type, Value};
+use tc_ir::{Block, Builder, Compilation, CpuLevel, Exit, Function, Op, Type, Value};
 
 use self::normal_form::Graph;
 use self::shapes::{Scope, Shapes};
@@ -31,8 +37,13 @@ const ASSUMED_TRIPS: u64 = 32;
 pub struct Items {
     func: Function,
     graph: Graph,
+    /// What the fast copy is made from, where that differs.
+    unrolled: Option<(Function, Graph)>,
     shapes: Shapes,
     pub tile: Tile,
+    /// The shapes and the tile of the masked copy.
+    masked: (Shapes, Tile),
+    level: CpuLevel,
 }
 
 /// Where one tile lies, and what it runs with. Positions are `i64`.
@@ -57,24 +68,32 @@ impl Items {
         compilation: &mut Compilation,
     ) -> Self {
         let graph = normal_form::normalize(&mut func);
-        let shapes = Shapes::new(&func, &graph, Scope::FullTile);
-        // What is only uniform in a full tile must also be possible in the masked copy.
-        let chosen = if !compilation.options.enables(super::VECTORIZE) {
-            Err("vectorising is switched off".to_owned())
-        } else if shapes.unanimous.values().any(|&unanimous| unanimous) {
-            let masked = Shapes::new(&func, &graph, Scope::Row);
-            Tile::one_vector(&func, &graph, &masked, level, extent[0])
-        } else {
-            Tile::one_vector(&func, &graph, &shapes, level, extent[0])
+        let mut shapes = Shapes::new(&func, &graph, Scope::FullTile);
+        let masked_shapes = Shapes::new(&func, &graph, Scope::Row);
+        let chosen = match compilation.options.enables(super::VECTORIZE) {
+            true => Tile::one_vector(&func, &graph, [&shapes, &masked_shapes], level, extent[0]),
+            false => Err("vectorising is switched off".to_owned()),
         };
-        let chosen = chosen.map(|tile| tile.interleaved(&func, &graph, &shapes, level, extent));
+        let masked = (masked_shapes, chosen.as_ref().map_or(Tile::SINGLE, |tiles| tiles[1]));
+        let mut unrolled = None;
+        let chosen = chosen.map(|[tile, _]| {
+            let walks = walks::find(&func, &graph, &shapes);
+            unrolled = walks::unroll(&func, &graph, &walks, level);
+            let (func, graph) = unrolled.as_ref().map_or((&func, &graph), |it| (&it.0, &it.1));
+            if unrolled.is_some() {
+                shapes = Shapes::new(func, graph, Scope::FullTile);
+            }
+            // The rows of more items would evict each other from the cache.
+            let width = if walks.is_empty() { extent[0] } else { tile.lanes.into() };
+            tile.interleaved(func, graph, &shapes, level, [width, extent[1]])
+        });
         compilation.remark(|| match &chosen {
             Ok(Tile { lanes, columns, rows }) => {
                 format!("vectorised {}: {lanes} lanes, {columns} x {rows} vectors", func.name)
             }
             Err(reason) => format!("stayed scalar {}: {reason}", func.name),
         });
-        Items { func, graph, shapes, tile: chosen.unwrap_or(Tile::SINGLE) }
+        Items { func, graph, unrolled, shapes, tile: chosen.unwrap_or(Tile::SINGLE), masked, level }
     }
 
     /// Roughly how many instructions one tile runs.
@@ -93,7 +112,7 @@ impl Items {
             return self.build_single(b, sweep);
         }
         let (masked, after) = (b.add_block(), b.add_block());
-        let mut needs_masked = self.may_give_up();
+        let mut needs_masked = false;
         for (dimension, size) in [self.tile.width(), self.tile.rows as i64].into_iter().enumerate()
         {
             let extent = sweep.extent[dimension];
@@ -107,21 +126,18 @@ impl Items {
             }
         }
         let full = vec![b.constant(Type::BOOL.with_lanes(self.tile.lanes), 1); self.tile.columns];
-        self.build_vectors(b, sweep, (&self.shapes, self.tile), sweep.position, &full, masked);
+        let (func, graph) =
+            self.unrolled.as_ref().map_or((&self.func, &self.graph), |it| (&it.0, &it.1));
+        let fast = (func, graph, &self.shapes, self.tile);
+        let restart = self.build_vectors(b, sweep, fast, sweep.position, &full);
         b.jump(after, &[]);
-        if needs_masked {
+        restart.into_iter().for_each(|restart| b[restart].exit = Exit::Jump(masked.into()));
+        if needs_masked || restart.is_some() {
             b.block = masked;
             self.build_masked(b, sweep);
             b.jump(after, &[]);
         }
         b.block = after;
-    }
-
-    fn may_give_up(&self) -> bool {
-        self.shapes.unanimous.iter().any(|(block, &unanimous)| {
-            let mut tests = self.func[block].exit.operands().iter();
-            unanimous && (self.tile.rows > 1 || tests.any(|&test| !self.shapes.of(test).is_flat()))
-        })
     }
 
     fn build_single(&self, b: &mut Builder, sweep: &mut Sweep) {
@@ -140,8 +156,7 @@ impl Items {
     }
 
     fn build_masked(&self, b: &mut Builder, sweep: &mut Sweep) {
-        let shapes = Shapes::new(&self.func, &self.graph, Scope::Row);
-        let tile = Tile { lanes: self.tile.lanes, ..Tile::SINGLE };
+        let (ref shapes, tile) = self.masked;
         let ([x, y, z], [width, height]) = (sweep.position, sweep.extent);
         let across = |b: &mut Builder,
                       [start, extent]: [Value; 2],
@@ -158,7 +173,13 @@ impl Items {
         across(b, [y, height], self.tile.rows as i64, 1, &mut |b, y| {
             across(b, [x, width], self.tile.width(), tile.width(), &mut |b, x| {
                 let mask = first_lanes(b, tile, x, width);
-                self.build_vectors(b, sweep, (&shapes, tile), [x, y, z], &[mask], Block::ENTRY);
+                self.build_vectors(
+                    b,
+                    sweep,
+                    (&self.func, &self.graph, shapes, tile),
+                    [x, y, z],
+                    &[mask],
+                );
             });
         });
     }
@@ -167,15 +188,14 @@ impl Items {
         &self,
         b: &mut Builder,
         sweep: &mut Sweep,
-        (shapes, tile): (&Shapes, Tile),
+        (func, graph, shapes, tile): (&Function, &Graph, &Shapes, Tile),
         position: [Value; 3],
         mask: &[Value],
-        give_up: Block,
-    ) {
+    ) -> Option<Block> {
         let args = sweep.args;
         let state = sweep.state(position);
-        let widener = Widener::new(b, (&self.func, shapes), tile, position, state);
-        flow::linearise(widener, &self.graph, mask, args, give_up);
+        let widener = Widener::new(b, (func, shapes), (tile, self.level), position, state);
+        flow::linearise(widener, graph, mask, args)
     }
 }
 

@@ -86,10 +86,12 @@ fn dedicate_exits(func: &mut Function, Graph { cfg, loops, .. }: &Graph) {
         let preds = cfg.preds(block);
         let home = |pred: &Pred| loops.innermost(pred.block);
         if preds.iter().any(|pred| home(pred) != home(&preds[0])) {
-            for pred in preds {
-                if home(pred).is_some_and(|id| !loops.contains(id, block)) {
-                    func.split_edge(pred.block, pred.edge as usize);
-                }
+            let leaves = |pred: &&Pred| home(pred).is_some_and(|id| !loops.contains(id, block));
+            let mut leaving: Vec<_> = preds.iter().filter(leaves).collect();
+            leaving.sort_by_key(|pred| home(pred));
+            // The lanes that leave a loop for one block need not be told apart.
+            for exits in leaving.chunk_by(|a, b| home(a) == home(b)) {
+                funnel(func, block, exits.iter().copied());
             }
         }
     }

@@ -6,11 +6,14 @@
 //! parameters vary if lanes can arrive while others already wait there.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tc_ir::analysis::Loop;
-use tc_ir::{Block, Exit, Function, Op, Traits, Value};
+use tc_ir::{Block, Exit, Function, Op, Space, Traits, Value};
 
+use super::assume::Assumption;
 use super::normal_form::Graph;
+use super::prospects::Prospects;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -38,8 +41,7 @@ impl Shape {
 /// Which work-items are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
-    /// A full tile, which may give up if its items disagree on a test of their position before
-    /// they have written anything. Most tiles lie wholly on one side of such a test.
+    /// A full tile, which may give up on an [`Assumption`] for as long as it could start again.
     FullTile,
     /// Some items of one row.
     Row,
@@ -52,10 +54,9 @@ pub type Waiting = SmallVec<[u32; 4]>;
 
 pub struct Shapes {
     values: SecondaryMap<Value, Option<Shape>>,
-    /// Booleans that only compare strided values.
-    positional: SecondaryMap<Value, bool>,
+    pub assumed: FxHashMap<Value, Assumption>,
     divergent_joins: SecondaryMap<Block, bool>,
-    /// Blocks whose branch gives up unless all items agree.
+    /// Blocks whose branch gives up unless all rows agree.
     pub unanimous: SecondaryMap<Block, bool>,
     /// For each loop, the blocks outside it where lanes wait while others go round again.
     pub left_for: SecondaryMap<Loop, Waiting>,
@@ -65,9 +66,24 @@ pub struct Shapes {
 impl Shapes {
     /// `func` is in normal form.
     pub fn new(func: &Function, graph: &Graph, scope: Scope) -> Self {
+        if scope != Scope::FullTile {
+            return Shapes::solve(func, graph, scope, None);
+        }
+        let mut prospects = Prospects::new(func, graph);
+        let hopeful = Shapes::solve(func, graph, scope, Some(&prospects));
+        if !hopeful.assumed.is_empty() {
+            prospects.aim_for(|goal| hopeful.of(goal).stride.is_some());
+        }
+        match hopeful.assumed.keys().all(|&inst| prospects.is_useful(inst)) {
+            true => hopeful,
+            false => Shapes::solve(func, graph, scope, Some(&prospects)),
+        }
+    }
+
+    fn solve(func: &Function, graph: &Graph, scope: Scope, prospects: Option<&Prospects>) -> Self {
         let mut shapes = Shapes {
             values: SecondaryMap::with_capacity(func.values.len()),
-            positional: SecondaryMap::new(),
+            assumed: FxHashMap::default(),
             divergent_joins: SecondaryMap::with_default(!graph.loops.is_reducible()),
             unanimous: SecondaryMap::new(),
             left_for: SecondaryMap::new(),
@@ -76,7 +92,7 @@ impl Shapes {
         func.params().iter().for_each(|&param| shapes.values[param] = Some(Shape::UNIFORM));
         let has_loops = graph.loops.ids().next().is_some();
         while std::mem::take(&mut shapes.changed) {
-            shapes.round(func, graph, scope);
+            shapes.round(func, graph, scope, prospects);
             shapes.changed &= has_loops;
         }
         shapes
@@ -88,40 +104,51 @@ impl Shapes {
 
     /// Whether the items of one row all leave `block` the same way.
     pub fn leaves_together(&self, func: &Function, block: Block) -> bool {
-        self.unanimous[block] || func[block].exit.operands().iter().all(|&v| self.of(v).is_flat())
+        func[block].exit.operands().iter().all(|&v| self.of(v).is_flat())
     }
 
-    fn round(&mut self, func: &Function, graph: &Graph, scope: Scope) {
-        let mut waiting = vec![Waiting::new(); graph.loops.order().len()];
-        let mut has_written: SecondaryMap<Block, bool> = SecondaryMap::new();
-        for (position, &block) in graph.loops.order().iter().enumerate() {
+    fn round(
+        &mut self,
+        func: &Function,
+        graph: &Graph,
+        scope: Scope,
+        prospects: Option<&Prospects>,
+    ) {
+        let Graph { cfg, loops, .. } = graph;
+        let mut waiting = vec![Waiting::new(); loops.order().len()];
+        // Whether a tile that has run a block, or any block so far, can no longer start again.
+        let (mut committed, mut any_committed) = (SecondaryMap::<Block, bool>::new(), false);
+        let commits = commits(func, graph);
+        self.assumed.clear();
+        for (position, &block) in loops.order().iter().enumerate() {
             if block != Block::ENTRY {
                 self.visit_params(func, graph, block);
             }
-            has_written[block] = graph.cfg.preds(block).iter().any(|pred| has_written[pred.block]);
-            for &inst in &func[block].insts {
-                self.visit(func, inst, scope);
-                has_written[block] |= func[inst].op.has(Traits::WRITES);
-            }
-            if !graph.loops.is_reducible() {
-                continue;
-            }
             let mut others = std::mem::take(&mut waiting[position]);
-            if let Some(id) = graph.loops.headed_by(block) {
+            let mut is_committed = prospects.is_none()
+                || !loops.is_reducible()
+                || cfg.preds(block).iter().any(|pred| committed[pred.block])
+                || any_committed && !others.is_empty();
+            if let Some(id) = loops.headed_by(block) {
                 self.left_for[id].iter().for_each(|&exit| _ = insert(&mut others, exit));
                 // Later iterations come after the loop's own writes.
-                let mut insts = graph.loops.blocks(id).iter().flat_map(|&b| &func[b].insts);
-                has_written[block] |= scope == Scope::FullTile
-                    && graph.loops[id].depth == 1
-                    && insts.any(|&inst| func[inst].op.has(Traits::WRITES));
+                let mut insts = loops.blocks(id).iter().flat_map(|&block| &func[block].insts);
+                is_committed = is_committed || loops[id].depth == 1 && insts.any(|&it| commits(it));
             }
-            self.unanimous[block] = scope == Scope::FullTile
+            for &inst in &func[block].insts {
+                self.visit(func, inst, scope, prospects.filter(|_| !is_committed));
+                is_committed = is_committed || commits(inst);
+            }
+            committed[block] = is_committed;
+            any_committed |= is_committed;
+            let by_rows = Shape { by_row: true, ..Shape::UNIFORM };
+            self.unanimous[block] = !is_committed
                 && others.is_empty()
-                && !has_written[block]
-                && graph.loops.innermost(block).is_none()
-                && matches!(func[block].exit, Exit::Branch { test, .. }
-                    if self.positional[test] && self.of(test) != Shape::UNIFORM);
-            self.schedule(func, graph, block, others, &mut waiting);
+                && loops.innermost(block).is_none()
+                && matches!(func[block].exit, Exit::Branch { test, .. } if self.of(test) == by_rows);
+            if loops.is_reducible() {
+                self.schedule(func, graph, block, others, &mut waiting);
+            }
         }
     }
 
@@ -175,24 +202,31 @@ impl Shapes {
         self.changed |= old != self.values[value];
     }
 
-    fn visit(&mut self, func: &Function, inst: Value, scope: Scope) {
-        let data = &func[inst];
+    fn visit(&mut self, func: &Function, inst: Value, scope: Scope, prospects: Option<&Prospects>) {
+        let (data, mut assumption) = (&func[inst], None);
         let shape = match data.op {
             Op::GlobalId | Op::LocalId if scope == Scope::Group => Shape::VARYING,
-            Op::Partial | Op::SetPartial => Shape { stride: None, by_row: true },
+            op if matches!(op, Op::Partial | Op::SetPartial) || op.combines().is_some() => {
+                Shape { stride: None, by_row: true }
+            }
             Op::GlobalId | Op::LocalId => {
                 Shape { stride: Some(i64::from(data.index() == 0)), by_row: data.index() == 1 }
             }
-            _ => Shape {
-                stride: self.stride(func, inst).map(|stride| data.ty.scalar.signed(stride as u64)),
-                by_row: data.args.iter().any(|&arg| self.of(arg).by_row),
-            },
+            _ => {
+                let stride = self.stride(func, inst).or_else(|| {
+                    let prospects = prospects.filter(|it| it.is_useful(inst))?;
+                    assumption = Assumption::of(prospects, self, inst);
+                    assumption.map(|it| it.stride)
+                });
+                Shape {
+                    stride: stride.map(|stride| data.ty.scalar.signed(stride as u64)),
+                    by_row: data.args.iter().any(|&arg| self.of(arg).by_row),
+                }
+            }
         };
         self.lower(inst, shape);
-        if data.ty.is_bool() {
-            self.positional[inst] =
-                data.args.iter().all(|&arg| self.of(arg).stride.is_some() || self.positional[arg]);
-        }
+        self.assumed
+            .extend(assumption.filter(|_| self.of(inst).stride.is_some()).map(|it| (inst, it)));
     }
 
     fn stride(&self, func: &Function, inst: Value) -> Option<i64> {
@@ -211,6 +245,27 @@ impl Shapes {
             Op::Select if stride(0) == Some(0) && stride(1) == stride(2) => stride(1),
             _ => None,
         }
+    }
+}
+
+/// Tells the instructions after which an item cannot run again from its start. A plain store can
+/// be repeated if the item never reads its address space, or if it fills a lane's private array.
+fn commits<'a>(func: &'a Function, graph: &Graph) -> impl Fn(Value) -> bool + use<'a> {
+    let space_of = |access: Value| func[access].args.first().and_then(|&it| func.ty(it).space());
+    let mut is_read = [false; Space::ALL.len()];
+    let insts = graph.cfg.order().iter().flat_map(|&block| &func[block].insts);
+    for space in insts.filter(|&&it| func[it].op.has(Traits::READS)).filter_map(|&it| space_of(it))
+    {
+        // One buffer may be passed as both.
+        is_read[if space == Space::Constant { Space::Global } else { space } as usize] = true;
+    }
+    move |inst| match (func[inst].op, space_of(inst)) {
+        (Op::Store, Some(space)) => {
+            let index = &func[func[inst].args[1]];
+            let is_own = index.op == Op::Iadd && func[index.args[1]].op == Op::LocalId;
+            is_read[space as usize] && !is_own
+        }
+        (op, _) => op.has(Traits::WRITES),
     }
 }
 

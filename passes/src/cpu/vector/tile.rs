@@ -6,8 +6,9 @@
 use std::cell::LazyCell;
 
 use tc_ir::analysis::{Loop, defining_blocks};
-use tc_ir::{CpuLevel, Function, Op, Type, Value};
+use tc_ir::{CpuLevel, Function, Op, Space, Type, Value};
 
+use super::assume::UNKNOWN_PERIOD;
 use super::normal_form::Graph;
 use super::shapes::{Shape, Shapes};
 use crate::opt::use_counts;
@@ -20,7 +21,7 @@ const MAX_ROWS: usize = 8;
 const SPARE_REGISTERS: usize = 4;
 /// Interleaving stops where it would give more instructions than this.
 const MAX_INSTRUCTIONS: usize = 1200;
-/// What an atomic counts as, since each lane has a branch and a loop for it.
+/// What an atomic counts as, since each lane takes its turn.
 const ATOMIC_INSTRUCTIONS: usize = 300;
 /// Outside a loop, this many loads shared between rows pay for a taller tile.
 const MIN_SHARED_LOADS: usize = 4;
@@ -49,27 +50,32 @@ impl Tile {
         self.start_of(self.columns)
     }
 
-    /// One vector for a range at most `width` items wide, or why there can be none.
+    /// One vector for the fast copy and one for the masked copy, in a range at most `width` items
+    /// wide, or why there can be none.
     pub fn one_vector(
         func: &Function,
         graph: &Graph,
-        shapes: &Shapes,
+        [shapes, masked]: [&Shapes; 2],
         level: CpuLevel,
         width: u64,
-    ) -> Result<Tile, String> {
+    ) -> Result<[Tile; 2], String> {
         let vector_bytes = level.vector_bytes().ok_or("the generic level has no vectors")?;
         if width == 1 {
             return Err("there is only one item along x".into());
         }
-        if let Some(reason) = obstacle(func, graph, shapes) {
+        if let Some(reason) = obstacle(func, graph, masked) {
             return Err(reason);
         }
         if mostly_gathers_unevenly(func, graph, shapes) {
             return Err("its loops differ in length between items, and mostly gather".into());
         }
-        let widest = widest_lane(func, graph, shapes);
         let fitting = width.checked_next_power_of_two().unwrap_or(u64::MAX).max(MIN_LANES);
-        Ok(Tile { lanes: u64::from(vector_bytes / widest).min(fitting) as u8, ..Tile::SINGLE })
+        // Both copies update the same vectors of partial results.
+        let shares_vectors = values(func, graph).any(|value| func[value].op == Op::SetPartial);
+        Ok([if shares_vectors { masked } else { shapes }, masked].map(|shapes| {
+            let lanes = u64::from(vector_bytes / widest_lane(func, graph, shapes)).min(fitting);
+            Tile { lanes: lanes as u8, ..Tile::SINGLE }
+        }))
     }
 
     /// Grows the tile while that pays, and while it fits `[width, height]`.
@@ -93,6 +99,10 @@ impl Tile {
         let partials = partials.map(|value| func[value].index() + 1).max();
         let demand =
             register_demand(func, graph, shapes).into_iter().chain(partials).reduce(|a, b| a + b);
+        let widths = shapes.assumed.values().map(|assumption| assumption.max_width);
+        // Only a loop gains enough from a wide tile to risk a short period.
+        let width =
+            widths.filter(|&it| it != UNKNOWN_PERIOD || demand.is_none()).fold(width, u64::min);
         let fits = |tile: Tile| {
             let vectors = tile.columns * tile.rows;
             vectors <= most.min(registers / 2)
@@ -103,8 +113,9 @@ impl Tile {
         // A short vector alone does too little for each trip round the loop over the tiles.
         let is_short = level.vector_bytes() <= Some(SHORT_VECTOR_BYTES);
         let pays_to_widen = demand.is_some() || is_short;
-        let can_grow_down =
-            rows_agree(func, graph, shapes) && rows_share_loads(func, graph, shapes);
+        let can_grow_down = height > 1
+            && rows_agree(func, graph, shapes)
+            && (rows_share_loads(func, graph, shapes) || rows_share_lines(func, graph, shapes));
         loop {
             let wider = Tile { columns: self.columns * 2, ..self };
             let taller = Tile { rows: self.rows * 2, ..self };
@@ -151,6 +162,8 @@ fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
         return Some("a loop has several entries".into());
     }
     let uses = LazyCell::new(|| use_counts(func, &graph.cfg));
+    let homes = LazyCell::new(|| defining_blocks(func, &graph.cfg));
+    let is_in_loop = |inst| homes[inst].is_some_and(|home| graph.loops.innermost(home).is_some());
     values(func, graph).find_map(|value| {
         let data = &func[value];
         let is_pointer = |value: Value| func.ty(value).space().is_some();
@@ -158,7 +171,7 @@ fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
             || crate::cpu::faults::is_check(data.op)
             || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel)
             || matches!(data.op, Op::Partial | Op::SetPartial)
-            || data.op.combines().is_some() && uses[value] == 0;
+            || data.op.combines().is_some() && (uses[value] == 0 || !is_in_loop(value));
         let spreads_pointer = match data.op {
             Op::Store => is_pointer(data.args[2]) && !shapes.of(data.args[1]).is_flat(),
             _ => is_pointer(value) && !shapes.of(value).is_flat(),
@@ -238,4 +251,16 @@ fn rows_share_loads(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
         if graph.loops.innermost(block).is_some() { count * MIN_SHARED_LOADS } else { count }
     });
     shared_loads.sum::<usize>() >= MIN_SHARED_LOADS
+}
+
+/// Whether the next row would touch the same cache lines that this one's lanes each have, as in a
+/// transposition.
+fn rows_share_lines(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
+    let steps = LazyCell::new(|| crate::cpu::axis::steps(func, graph, 1));
+    values(func, graph).map(|value| &func[value]).any(|data| {
+        matches!(data.op, Op::Load | Op::Store)
+            && func.ty(data.args[0]).space() == Some(Space::Global)
+            && !matches!(shapes.of(data.args[1]).stride, Some(-1..=1))
+            && steps[data.args[1]] == Some(1)
+    })
 }

@@ -4,11 +4,14 @@
 //! vector per column of the tile. A value that is the same in all rows is built only once, which
 //! is how a tile comes to reuse its loads.
 
-use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use tc_ir::{Args, Builder, Edge, Flags, Function, Op, Type, Value, ValueData};
+use std::cell::OnceCell;
 
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use tc_ir::{Args, Block, Builder, CpuLevel, Edge, Flags, Function, Op, Type, Value, ValueData};
+
+use super::records;
 use super::shapes::{Shape, Shapes};
 use super::tile::Tile;
 use crate::cpu::faults::{self, Check, Faults};
@@ -34,6 +37,7 @@ pub struct Widener<'a, 'f> {
     pub source: &'a Function,
     pub shapes: &'a Shapes,
     pub tile: Tile,
+    pub level: CpuLevel,
     /// The active lanes, for each column. Tiles of several rows have all lanes on.
     pub mask: Parts,
     position: [Value; 3],
@@ -42,6 +46,11 @@ pub struct Widener<'a, 'f> {
     parts: SecondaryMap<Value, Parts>,
     /// Vectors made from scalars since the last change of block.
     spread: FxHashMap<(Value, i64, usize), Value>,
+    /// Likewise the values whose row is known not to wrap, with or without a sign.
+    pub unwrapped: FxHashSet<(Value, usize, bool)>,
+    pub uses: OnceCell<SecondaryMap<Value, u32>>,
+    /// Where the tile goes to start again under masks, if it ever does.
+    pub restart: Option<Block>,
 }
 
 impl<'a, 'f> Widener<'a, 'f> {
@@ -49,21 +58,41 @@ impl<'a, 'f> Widener<'a, 'f> {
     pub fn new(
         b: &'a mut Builder<'f>,
         (source, shapes): (&'a Function, &'a Shapes),
-        tile: Tile,
+        (tile, level): (Tile, CpuLevel),
         position: [Value; 3],
         (faults, partials): (Faults<'a>, &'a mut Partials),
     ) -> Self {
-        let (mask, parts, spread) = Default::default();
-        Widener { b, source, shapes, tile, mask, position, faults, partials, parts, spread }
+        let (mask, parts, spread, unwrapped, uses, restart) = Default::default();
+        Widener {
+            b,
+            source,
+            shapes,
+            tile,
+            level,
+            mask,
+            position,
+            faults,
+            partials,
+            parts,
+            spread,
+            unwrapped,
+            uses,
+            restart,
+        }
+    }
+
+    pub fn give_up(&mut self) -> Block {
+        *self.restart.get_or_insert_with(|| self.b.add_block())
     }
 
     /// Continues in a block that what was built last may not dominate.
-    pub fn move_to(&mut self, block: tc_ir::Block) {
+    pub fn move_to(&mut self, block: Block) {
         self.b.block = block;
+        self.unwrapped.clear();
         self.spread.clear();
     }
 
-    fn rows(&self, shape: Shape) -> usize {
+    pub fn rows(&self, shape: Shape) -> usize {
         if shape.by_row { self.tile.rows } else { 1 }
     }
 
@@ -141,13 +170,28 @@ impl<'a, 'f> Widener<'a, 'f> {
     }
 
     /// Where an instruction acts for a whole row at once, some lane must be on.
+    pub fn widen_block(&mut self, block: Block) {
+        let source = self.source;
+        let records =
+            if self.is_full() { records::find(source, self.shapes, block) } else { Vec::new() };
+        let members = records.iter().flat_map(|it| it.fields.iter().map(move |&(_, at)| (at, it)));
+        let records: FxHashMap<_, _> = members.collect();
+        for &inst in &source[block].insts {
+            self.b.loc = source[inst].loc;
+            match records.get(&inst) {
+                Some(record) if record.at == inst => self.move_record(record),
+                Some(_) if source[inst].op == Op::Store || !self.parts[inst].is_empty() => {}
+                _ => self.widen(inst),
+            }
+        }
+    }
+
     pub fn widen(&mut self, inst: Value) {
-        let data = &self.source[inst];
-        let shape = self.shapes.of(inst);
-        self.b.loc = data.loc;
+        let (data, shape) = (&self.source[inst], self.shapes.of(inst));
         self.parts[inst] = match data.op {
+            _ if self.shapes.assumed.contains_key(&inst) => self.assume(inst),
             Op::Parallel => return,
-            op if op.is_atomic() => return self.update(data),
+            op if op.is_atomic() => self.update(inst),
             op if faults::is_check(op) => return self.check(inst),
             Op::GlobalId => (0..self.rows(shape)).map(|row| self.id(data, row)).collect(),
             Op::LocalId => Parts::from_slice(&[self.b.int(data.ty, 0)]),

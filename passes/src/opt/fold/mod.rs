@@ -121,6 +121,8 @@ fn simplify(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
     let (op, ty) = (r[inst].op, r[inst].ty);
     match op {
         Splat | Extract | Insert | AnyLane | MaskBits => return vector::lanes(r, inst),
+        Permute => return vector::permute(r, inst),
+        Join | Slice => return None,
         MaskedLoad | MaskedStore | Gather | Scatter => return vector::masked(r, inst),
         CheckBounds | CheckDivisor | Check => return passes(r, inst)?.then_some(Rewrite::Remove),
         Select => return logic::select(r, ty, operands(r, inst, op)?),

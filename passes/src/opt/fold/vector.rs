@@ -23,6 +23,11 @@ pub fn lanes(func: &mut Function, inst: Value) -> Option<Rewrite> {
     Some(func.constant(ty, bits).into())
 }
 
+pub fn permute(func: &Function, inst: Value) -> Option<Rewrite> {
+    let mut picks = func[inst].picks().enumerate();
+    picks.all(|(lane, pick)| lane == pick).then(|| func[inst].args[0].into())
+}
+
 pub fn masked(func: &mut Function, inst: Value) -> Option<Rewrite> {
     use Op::*;
     let (&mask, rest) = func[inst].args.split_last()?;

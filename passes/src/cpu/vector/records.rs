@@ -1,0 +1,129 @@
+//! Finds the accesses of a block with which each item moves the fields of one *record*: elements
+//! that lie side by side, though far from the next item's.
+//!
+//! Loads happen together where the first stands, and stores where the last does.
+
+use smallvec::SmallVec;
+use tc_ir::{Block, Function, Op, Traits, Type, Value, ValueData};
+
+use super::shapes::Shapes;
+use crate::cpu::faults::is_check;
+
+/// How many operations deep an index is taken apart.
+const MAX_DEPTH: u32 = 4;
+/// These two bound the search for an access's record.
+const MAX_FIELDS: usize = 64;
+const MAX_OPEN: usize = 16;
+
+/// A sum of multiples of values, sorted, and a constant.
+#[derive(Default)]
+pub struct Affine {
+    pub terms: SmallVec<[(Value, i64); 4]>,
+    constant: i64,
+}
+
+impl Affine {
+    pub fn of(func: &Function, value: Value) -> Affine {
+        let mut sum = Affine::default();
+        sum.add(func, value, 1, MAX_DEPTH);
+        sum.terms.sort_unstable();
+        sum.constant = func.ty(value).scalar.signed(sum.constant as u64);
+        sum
+    }
+
+    fn add(&mut self, func: &Function, value: Value, factor: i64, depth: u32) {
+        let ValueData { op, ref args, ty, .. } = func[value];
+        let constant = args.get(1).and_then(|&second| func.as_int(second));
+        match (op, constant) {
+            (Op::Const, _) => {
+                let product = factor.wrapping_mul(func.as_int(value).unwrap_or(0));
+                self.constant = self.constant.wrapping_add(product);
+            }
+            _ if depth == 0 => self.terms.push((value, factor)),
+            (Op::Iadd, _) => args.iter().for_each(|&arg| self.add(func, arg, factor, depth - 1)),
+            (Op::Imul, Some(by)) => self.add(func, args[0], factor.wrapping_mul(by), depth - 1),
+            (Op::Shl, Some(count)) => {
+                self.add(func, args[0], factor << (count as u32 % ty.scalar.bits()), depth - 1);
+            }
+            _ => self.terms.push((value, factor)),
+        }
+    }
+}
+
+/// An access, after its distance in elements from the record's first access.
+pub type Field = (i64, Value);
+
+/// Loads or stores of one type. No two have the same element.
+pub struct Record {
+    /// The access at which all happen.
+    pub at: Value,
+    /// Sorted.
+    pub fields: Vec<Field>,
+    index: Affine,
+}
+
+/// The type that a load or store moves.
+pub fn element(func: &Function, access: Value) -> Type {
+    func.ty(func[access].args.get(2).copied().unwrap_or(access))
+}
+
+/// Every access of `block` that is neither uniform nor consecutive is in one record.
+pub fn find(func: &Function, shapes: &Shapes, block: Block) -> Vec<Record> {
+    let (mut records, mut open) = (Vec::<Record>::new(), Vec::<usize>::new());
+    for &inst in func[block].insts.iter().filter(|&&inst| !func[inst].op.is_pure()) {
+        let ValueData { op, ref args, .. } = func[inst];
+        let is_spread =
+            matches!(op, Op::Load | Op::Store) && !matches!(shapes.of(args[1]).stride, Some(0 | 1));
+        let index = is_spread.then(|| Affine::of(func, args[1]));
+        let place = index.as_ref().and_then(|index| {
+            open.iter().find_map(|&at| Some((at, records[at].field_for(func, inst, index)?)))
+        });
+        open.retain(|&at| {
+            place.is_some_and(|(own, _)| own == at) || may_pass(func, records[at].at, inst)
+        });
+        if let Some((at, field)) = place {
+            records[at].fields.push((field, inst));
+            records[at].at = if op == Op::Store { inst } else { records[at].at };
+        } else if let Some(index) = index {
+            open.drain(..open.len().saturating_sub(MAX_OPEN));
+            open.push(records.len());
+            records.push(Record { at: inst, fields: vec![(0, inst)], index });
+        }
+    }
+    records.iter_mut().for_each(|record| record.fields.sort_unstable());
+    records
+}
+
+impl Record {
+    /// The field of the access at which all happen.
+    pub fn own_field(&self) -> i64 {
+        self.fields.iter().find(|&&(_, access)| access == self.at).map_or(0, |&(field, _)| field)
+    }
+
+    fn field_for(&self, func: &Function, access: Value, index: &Affine) -> Option<i64> {
+        let kind = |it: Value| {
+            (func[it].op, func[it].args[0], func.ty(func[it].args[1]), element(func, it))
+        };
+        let field =
+            i64::from(i16::try_from(index.constant.checked_sub(self.index.constant)?).ok()?);
+        let belongs = kind(access) == kind(self.at)
+            && index.terms == self.index.terms
+            && self.fields.len() < MAX_FIELDS
+            && self.fields.iter().all(|&(other, _)| other != field);
+        belongs.then_some(field)
+    }
+}
+
+/// Whether the others of the record that has `access` may change places with `inst`. A launch that
+/// fails a check promises nothing of its stores, but a load must wait for its check.
+fn may_pass(func: &Function, access: Value, inst: Value) -> bool {
+    let (own, other) = (&func[access], &func[inst]);
+    if !matches!(other.op, Op::Load | Op::Store) {
+        return own.op == Op::Store && is_check(other.op);
+    }
+    let memory = |data: &ValueData| {
+        use tc_ir::Space::*;
+        func.ty(data.args[0]).space().map(|space| if space == Constant { Global } else { space })
+    };
+    memory(own) != memory(other) || !own.op.has(Traits::WRITES) && other.op == Op::Load
+}
