@@ -28,7 +28,12 @@ impl MachineCode {
         let mut writer = Writer { file, platform };
         let sections = Segment::ALL.map(|segment| self.add_section(&mut writer.file, segment));
         let symbols = self.symbols.iter().map(|symbol| {
-            Ok(writer.file.add_symbol(object_symbol(symbol, |it| sections[it as usize])?))
+            let mut entry = object_symbol(symbol, |it| sections[it as usize])?;
+            // Such as `.str.7`. Sorting these names would be half the work of writing the file.
+            if entry.is_local() && entry.name.starts_with(b".") && !platform.is_apple {
+                entry.name.clear();
+            }
+            Ok(writer.file.add_symbol(entry))
         });
         let symbols = symbols.collect::<Result<Vec<_>>>()?;
         for it in &self.relocations {

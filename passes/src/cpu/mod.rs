@@ -187,6 +187,8 @@ impl Lowering<'_> {
             (axis.swapped(counts), axis.swapped(origin), axis.swapped(extent));
         self.prepare(&mut body);
         let captured = param_types(&body);
+        let owns_workspace =
+            captured.iter().all(|ty| !matches!(ty.space(), Some(Space::Local | Space::Private)));
         self.workspace.place(&mut body, Owners::Lanes)?;
         let mut func = body.derive(&body.name);
         let part = self.timed(VECTORIZE, |this| {
@@ -201,6 +203,7 @@ impl Lowering<'_> {
                     extent: [inputs.counts[0], inputs.counts[1]],
                     origin: origin.map(|first| b.int(Type::I64, first.into())),
                     fault_record: inputs.fault_record,
+                    owns_workspace,
                     sites: &mut this.sites,
                     partials: &mut inputs.partials,
                 };

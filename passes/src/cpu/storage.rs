@@ -12,6 +12,8 @@ use super::work_items::GroupSize;
 
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_LANES: u32 = 16;
+/// Lanes that are off may read and rewrite this much on either side: four vectors of AVX2.
+const MARGIN: usize = 128;
 
 /// Which work-items need their private arrays at the same time.
 #[derive(Clone, Copy)]
@@ -54,7 +56,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new() -> Self {
-        Workspace { bytes: size_of::<FaultRecord>() as u64 }
+        Workspace { bytes: size_of::<FaultRecord>().max(MARGIN) as u64 }
     }
 
     /// Sets aside `bytes`, and returns their offset.
@@ -69,7 +71,7 @@ impl Workspace {
             let message = format!("the kernel needs more than {} MiB per thread", MAX_BYTES >> 20);
             return Err(Diagnostic::new(Code::WorkspaceTooLarge, message));
         }
-        Ok(self.bytes as usize)
+        Ok(self.bytes as usize + MARGIN)
     }
 
     /// Gives `func` two more parameters, and turns each `alloc` into an offset from one of them.

@@ -6,7 +6,7 @@
 //! and no constant stays as it is: an early extension would only hold a second register.
 
 use rustc_hash::FxHashMap;
-use tc_ir::{Block, Flags, Function, Op, Type, Value, ValueData};
+use tc_ir::{Block, Flags, Function, Op, Space, Type, Value, ValueData};
 
 /// `order` holds the blocks that define or access anything.
 pub fn widen(func: &mut Function, order: &[Block]) {
@@ -17,7 +17,7 @@ pub fn widen(func: &mut Function, order: &[Block]) {
             && func.ty(data.args[1]) == Type::I32
             && func.as_bits(data.args[1]).is_none()
         {
-            let (base, offset) = split_offset(func, data.args[1]).unwrap_or((data.args[1], 0));
+            let (base, offset) = split_offset(func, data).unwrap_or((data.args[1], 0));
             *counts.entry(base).or_default() += 1;
             accesses.push((inst, base, offset));
         }
@@ -58,14 +58,20 @@ fn widened(func: &mut Function, base: Value, offset: i64, after: &mut Vec<Value>
     sum
 }
 
-fn split_offset(func: &Function, index: Value) -> Option<(Value, i64)> {
-    let data = &func[index];
-    let sign = match data.op {
+fn split_offset(func: &Function, access: &ValueData) -> Option<(Value, i64)> {
+    let sum = &func[access.args[1]];
+    let sign = match sum.op {
         Op::Iadd => 1,
         Op::Isub => -1,
         _ => return None,
     };
-    let is_exact =
-        data.flags.contains(Flags::NO_SIGNED_WRAP) && func.as_bits(data.args[0]).is_none();
-    Some((data.args[0], sign * func.as_int(data.args[1]).filter(|_| is_exact)?))
+    let (base, offset) = (&func[sum.args[0]], sign * func.as_int(sum.args[1])?);
+    // A valid index into a kernel's own array is far from where a small sum would wrap.
+    let is_own = matches!(func.ty(access.args[0]).space(), Some(Space::Local | Space::Private));
+    let fills_zeros = base.op == Op::Shl
+        && func.as_bits(base.args[1]).is_some_and(|count| (0..1 << (count % 32)).contains(&offset));
+    let is_exact = sum.flags.contains(Flags::NO_SIGNED_WRAP)
+        || fills_zeros
+        || is_own && i16::try_from(offset).is_ok();
+    (is_exact && base.op != Op::Const).then_some((sum.args[0], offset))
 }

@@ -24,7 +24,8 @@ impl Select<'_, '_> {
                 let value = self.value(right);
                 Some(self.apply(Neg.sized(self.size(ty)), [value]))
             }
-            Op::Imul => self.times_power_of_two(ty, left, right),
+            Op::Imul => (self.times_power_of_two(ty, left, right))
+                .or_else(|| self.product_of_halves(ty, left, right)),
             Op::And => self.and(ty, left, right).or_else(|| self.and(ty, right, left)),
             Op::Xor if ty.is_vector() && self.func.as_bool(right) == Some(true) => {
                 Some(self.inverted_mask(left))
@@ -77,6 +78,19 @@ impl Select<'_, '_> {
         let count = self.func.as_bits(factor).filter(|bits| bits.is_power_of_two())?.ilog2();
         let form = choice(Op::Shl, ty, self.level).with_immediate?.sized(self.size(ty));
         Some(self.unary(form.with(count), value))
+    }
+
+    /// The product of 64-bit lanes whose upper halves are plainly zero.
+    fn product_of_halves(&mut self, ty: Type, left: Value, right: Value) -> Option<Vreg> {
+        let func = self.func;
+        let is_small = |value| func.as_bits(value).is_some_and(|bits| bits >> 32 == 0);
+        let is_half = |value: Value| match (func[value].op, &func[value].args[..]) {
+            (Op::And, &[_, mask]) => is_small(mask),
+            (Op::Ushr, &[_, count]) => func.as_bits(count).is_some_and(|count| count % 64 >= 32),
+            (op, _) => op == Op::Zext || is_small(value),
+        };
+        (Shape::of(ty, self.level) == Shape::I64x && is_half(left) && is_half(right))
+            .then(|| self.binary(Pmuludq.sized(self.size(ty)), left, right, Under::Nothing))
     }
 
     /// Addition as `lea`, which overwrites no operand, unless `add` can absorb a load.

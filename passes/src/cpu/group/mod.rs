@@ -289,23 +289,23 @@ impl GroupBuilder<'_, '_> {
             Some(bound) => b.op(Op::Slt, &[zero, bound]),
             None => b.bool(true),
         };
+        let (position, partials) = ([zero; 3], &mut Default::default());
+        let sweep = &mut Sweep {
+            args,
+            position,
+            extent,
+            origin,
+            fault_record,
+            owns_workspace: true,
+            sites,
+            partials,
+        };
         b.only_if(has_items, |b| {
             repeat(b, [zero, depth], 1, |b, z| {
                 repeat(b, [zero, height], down, |b, y| {
                     repeat(b, [zero, width], across, |b, x| {
-                        let position = [x, y, z];
-                        items.build(
-                            b,
-                            &mut Sweep {
-                                args,
-                                position,
-                                extent,
-                                origin,
-                                fault_record,
-                                sites,
-                                partials: &mut Default::default(),
-                            },
-                        );
+                        sweep.position = [x, y, z];
+                        items.build(b, sweep);
                     });
                 });
             })

@@ -5,7 +5,9 @@
 //! copy of the code. The ragged edges of the range, and tiles that the fast copy gives up on, go
 //! through a second copy, one masked vector at a time.
 
+mod access;
 mod assume;
+mod checks;
 mod fields;
 mod flow;
 pub mod normal_form;
@@ -55,6 +57,8 @@ pub struct Sweep<'a> {
     /// Added to a position to give the work-item that an error names.
     pub origin: [Value; 3],
     pub fault_record: Value,
+    /// Whether all the local and private memory that the items reach is this thread's alone.
+    pub owns_workspace: bool,
     pub sites: &'a mut Vec<FaultSite>,
     pub partials: &'a mut Partials,
 }
@@ -141,8 +145,9 @@ impl Items {
     }
 
     fn build_single(&self, b: &mut Builder, sweep: &mut Sweep) {
-        let Sweep { args, position, .. } = *sweep;
-        let (mut faults, partials) = sweep.state(position);
+        let Sweep { args, position, origin, fault_record, .. } = *sweep;
+        let mut faults = Faults::new(sweep.sites, fault_record, [origin, position]);
+        let partials = &mut *sweep.partials;
         scalar::inline(b, &self.func, args, &mut faults, |b, data| match data.op {
             Op::GlobalId => b.resize(position[data.index()], data.ty),
             Op::LocalId => b.int(data.ty, 0),
@@ -193,15 +198,8 @@ impl Items {
         mask: &[Value],
     ) -> Option<Block> {
         let args = sweep.args;
-        let state = sweep.state(position);
-        let widener = Widener::new(b, (func, shapes), (tile, self.level), position, state);
+        let widener = Widener::new(b, (func, shapes), (tile, self.level), position, sweep);
         flow::linearise(widener, graph, mask, args)
-    }
-}
-
-impl Sweep<'_> {
-    fn state(&mut self, position: [Value; 3]) -> (Faults<'_>, &mut Partials) {
-        (Faults::new(self.sites, self.fault_record, [self.origin, position]), self.partials)
     }
 }
 

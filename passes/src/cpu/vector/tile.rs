@@ -112,10 +112,10 @@ impl Tile {
         };
         // A short vector alone does too little for each trip round the loop over the tiles.
         let is_short = level.vector_bytes() <= Some(SHORT_VECTOR_BYTES);
-        let pays_to_widen = demand.is_some() || is_short;
-        let can_grow_down = height > 1
-            && rows_agree(func, graph, shapes)
-            && (rows_share_loads(func, graph, shapes) || rows_share_lines(func, graph, shapes));
+        let can_grow_down = height > 1 && rows_agree(func, graph, shapes);
+        let shares_loads = can_grow_down && rows_share_loads(func, graph, shapes);
+        let can_grow_down = shares_loads || can_grow_down && rows_share_lines(func, graph, shapes);
+        let pays_to_widen = demand.is_some() || is_short || shares_loads;
         loop {
             let wider = Tile { columns: self.columns * 2, ..self };
             let taller = Tile { rows: self.rows * 2, ..self };
@@ -142,7 +142,7 @@ fn widest_lane(func: &Function, graph: &Graph, shapes: &Shapes) -> u32 {
         let data = &func[value];
         shapes.of(value).stride.is_none()
             && (data.ty != Type::VOID || data.args.iter().any(is_spread))
-            && !super::widen::is_checked_as_scalars(func, shapes, value)
+            && !super::checks::is_checked_as_scalars(func, shapes, value)
     });
     let operands = widened.flat_map(|value| {
         let data = &func[value];

@@ -9,28 +9,17 @@ use std::cell::OnceCell;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use tc_ir::{Args, Block, Builder, CpuLevel, Edge, Flags, Function, Op, Type, Value, ValueData};
+use tc_ir::{Block, Builder, CpuLevel, Flags, Function, Op, Type, Value, ValueData};
 
-use super::records;
 use super::shapes::{Shape, Shapes};
 use super::tile::Tile;
-use crate::cpu::faults::{self, Check, Faults};
+use super::{Sweep, records};
+use crate::cpu::faults::{self, Faults};
 use crate::cpu::reduction::Partials;
 use crate::cpu::snippets::offset;
 
 /// The copies of one value, row by row.
 pub type Parts = SmallVec<[Value; 4]>;
-
-/// Further apart than this, the indices of a row could wrap right round.
-const MAX_CHECKED_STRIDE: u64 = 1 << 16;
-
-/// Whether `inst` checks a strided 64-bit index, which is done without vectors of that width.
-pub fn is_checked_as_scalars(func: &Function, shapes: &Shapes, inst: Value) -> bool {
-    let ValueData { op: Op::CheckBounds, args, .. } = &func[inst] else { return false };
-    func.ty(args[0]) == Type::I64
-        && shapes.of(args[1]).is_flat()
-        && shapes.of(args[0]).stride.is_some_and(|it| it.unsigned_abs() <= MAX_CHECKED_STRIDE)
-}
 
 pub struct Widener<'a, 'f> {
     pub b: &'a mut Builder<'f>,
@@ -38,10 +27,12 @@ pub struct Widener<'a, 'f> {
     pub shapes: &'a Shapes,
     pub tile: Tile,
     pub level: CpuLevel,
+    /// See [`Sweep::owns_workspace`].
+    pub owns_workspace: bool,
     /// The active lanes, for each column. Tiles of several rows have all lanes on.
     pub mask: Parts,
     position: [Value; 3],
-    faults: Faults<'a>,
+    pub faults: Faults<'a>,
     partials: &'a mut Partials,
     parts: SecondaryMap<Value, Parts>,
     /// Vectors made from scalars since the last change of block.
@@ -60,10 +51,13 @@ impl<'a, 'f> Widener<'a, 'f> {
         (source, shapes): (&'a Function, &'a Shapes),
         (tile, level): (Tile, CpuLevel),
         position: [Value; 3],
-        (faults, partials): (Faults<'a>, &'a mut Partials),
+        sweep: &'a mut Sweep,
     ) -> Self {
         let (mask, parts, spread, unwrapped, uses, restart) = Default::default();
+        let Sweep { origin, fault_record, owns_workspace, .. } = *sweep;
+        let faults = Faults::new(sweep.sites, fault_record, [origin, position]);
         Widener {
+            owns_workspace,
             b,
             source,
             shapes,
@@ -72,7 +66,7 @@ impl<'a, 'f> Widener<'a, 'f> {
             mask,
             position,
             faults,
-            partials,
+            partials: sweep.partials,
             parts,
             spread,
             unwrapped,
@@ -242,106 +236,6 @@ impl<'a, 'f> Widener<'a, 'f> {
             self.b.push(ValueData { args, flags, ..*data })
         };
         (0..rows).map(copy).collect()
-    }
-
-    fn access(&mut self, data: &ValueData, row: usize, column: usize) -> Value {
-        let (pointer, index) = (self.scalar(data.args[0], row), data.args[1]);
-        let consecutive = self.shapes.of(index).stride == Some(1);
-        let index = if consecutive {
-            // An active lane's index is in bounds, so counting back to the first cannot wrap.
-            let first = self.scalar(index, row);
-            let first = self.b.resize(first, Type::I64);
-            offset(self.b, first, self.tile.start_of(column))
-        } else {
-            self.vector(index, row, column)
-        };
-        let mut args = Args::from_slice(&[pointer, index]);
-        let (ty, [plain, masked, scattered]) = if data.op == Op::Load {
-            (data.ty.with_lanes(self.tile.lanes), [Op::Load, Op::MaskedLoad, Op::Gather])
-        } else {
-            args.push(self.vector(data.args[2], row, column));
-            (Type::VOID, [Op::Store, Op::MaskedStore, Op::Scatter])
-        };
-        if consecutive && self.is_full() {
-            return self.b.typed(plain, ty, &args);
-        }
-        args.push(self.mask[column]);
-        self.b.typed(if consecutive { masked } else { scattered }, ty, &args)
-    }
-
-    fn check(&mut self, inst: Value) {
-        let ValueData { op, ref args, .. } = self.source[inst];
-        let others_flat = args[1..].iter().all(|&arg| self.shapes.of(arg).is_flat());
-        let by_ends =
-            op == Op::CheckBounds && self.is_full() && self.source.ty(args[0]).bytes() >= 4
-                || is_checked_as_scalars(self.source, self.shapes, inst);
-        let stride = self.shapes.of(args[0]).stride.filter(|stride| {
-            others_flat && (*stride == 0 || by_ends && stride.unsigned_abs() <= MAX_CHECKED_STRIDE)
-        });
-        for row in 0..self.rows(self.shapes.of(inst)) {
-            let check = Check { source: self.source, inst, offset: [0, row as i64] };
-            let Some(stride) = stride else {
-                (0..self.tile.columns).for_each(|column| self.check_lanes(check, row, column));
-                continue;
-            };
-            let args: Args = args.iter().map(|&arg| self.scalar(arg, row)).collect();
-            let test = match stride {
-                0 => faults::passes(self.b, op, &args),
-                _ if self.is_full() => {
-                    (self.row_in_bounds(args[0], stride, args[1]), [args[0], args[1]])
-                }
-                _ => (self.active_lanes_in_bounds(args[0], stride, args[1]), [args[0], args[1]]),
-            };
-            self.faults.require(self.b, check, test, stride, &self.mask);
-        }
-    }
-
-    /// Tests the lowest index against a length shortened by the row's span. Lengths seldom change
-    /// in a loop, which leaves one comparison there.
-    fn row_in_bounds(&mut self, first: Value, stride: i64, length: Value) -> Value {
-        let span = stride * (self.tile.width() - 1);
-        let lowest = offset(self.b, first, span.min(0));
-        let room = self.b.op_int(Op::Smax, length, span.abs());
-        let room = self.b.op_int(Op::Iadd, room, -span.abs());
-        self.b.op(Op::Ult, &[lowest, room])
-    }
-
-    /// Looks at each lane only where the row as a whole is not in bounds.
-    fn active_lanes_in_bounds(&mut self, first: Value, stride: i64, length: Value) -> Value {
-        let all = self.row_in_bounds(first, stride, length);
-        let b = &mut *self.b;
-        let [by_lane, after] = [(); 2].map(|()| b.add_block());
-        (b[by_lane].cold, b[after].cold) = (true, b[b.block].cold);
-        b.branch(all, Edge::new(after, &[all]), by_lane);
-        b.block = by_lane;
-        let mut failed = b.int(Type::I32, 0);
-        for (column, &mask) in self.mask.iter().enumerate() {
-            let mut outside = b.int(Type::I32, 0);
-            for lane in 0..i64::from(self.tile.lanes) {
-                let index = offset(b, first, (self.tile.start_of(column) + lane) * stride);
-                let is_outside = b.op(Op::Ule, &[length, index]);
-                let bit = b.typed(Op::Zext, Type::I32, &[is_outside]);
-                let bit = b.op_int(Op::Shl, bit, lane);
-                outside = b.op(Op::Or, &[outside, bit]);
-            }
-            let active = b.op(Op::MaskBits, &[mask]);
-            let both = b.op(Op::And, &[outside, active]);
-            failed = b.op(Op::Or, &[failed, both]);
-        }
-        let none = b.op_int(Op::Ieq, failed, 0);
-        b.jump(after, &[none]);
-        b.block = after;
-        b.add_param(after, Type::BOOL)
-    }
-
-    fn check_lanes(&mut self, check: Check, row: usize, column: usize) {
-        let ValueData { op, ref args, .. } = self.source[check.inst];
-        let args: Args = args.iter().map(|&arg| self.vector(arg, row, column)).collect();
-        let (ok, operands) = faults::passes(self.b, op, &args);
-        let failed = self.b.not(ok);
-        let failed = self.and(self.mask[column], failed);
-        let check = Check { offset: [self.tile.start_of(column), row as i64], ..check };
-        self.faults.forbid(self.b, check, failed, operands);
     }
 
     /// `mask & other`, with no instruction if `mask` is full.
