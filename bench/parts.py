@@ -11,7 +11,7 @@ from case import Case
 from cases import JAVA_KERNELS, SETS, make_case
 from ceilings import Ceilings, measure_ceilings
 from measure import Row, Table, fastest, measure, times
-from runners import TIERS, Form, Runner
+from runners import TIERS, Form, Runner, warm_compile_ms
 from tables import Column, Figures, divide, print_table
 
 # Besides those whose case counts its operations.
@@ -31,6 +31,7 @@ class Bench:
     table: Table = field(default_factory=dict)
     flops: Figures = field(default_factory=dict)
     traffic: Figures = field(default_factory=dict)
+    warm: Figures = field(default_factory=dict)
 
     @cached_property
     def ceilings(self) -> Ceilings:
@@ -52,8 +53,6 @@ class Bench:
             yield from map(self.tc, TIERS)
         if self.wants("run"):
             yield replace(self.tc("auto"), warm_up=launches_to_warm(row))
-        if self.wants("compile"):
-            yield self.tc("baseline", "ir", "ir")
         for tier in TIERS:
             if self.wants("roofline") and case.flops and self.ceilings.vector_bits == 512:
                 yield self.tc(tier, "bitcode", "avx2", "--cpu=avx2")
@@ -79,6 +78,8 @@ class Bench:
         self.table[kernel] = measure(
             kernel, case, lambda row: self.runners(kernel, case, row), rounds, repeat
         )
+        if self.wants("compile"):
+            self.warm[kernel] = warm_compile_ms(self.options.tc, kernel, case)
         self.flops |= {kernel: case.flops} if case.flops else {}
         self.traffic |= {kernel: case.traffic} if case.traffic else {}
 
@@ -107,13 +108,14 @@ def run(bench: Bench) -> None:
 
 
 def compile_time(bench: Bench) -> None:
-    """Compile time in ms in a new process: tc's without clang, and the peers' from source."""
-    labels = {"Bitcode": "baseline", "IR text": "baseline ir", "Bitcode, optimized": "optimized"}
+    """Compile time in ms: tc's without clang, and the peers' from source."""
+    labels = {"Bitcode": "baseline", "Bitcode, optimized": "optimized"}
     ours = {title: times(bench.table, [label], "compile_ms") for title, label in labels.items()}
+    ours["Warm IR"] = bench.warm
     peer = times(bench.table, bench.peers, "compile_ms")
     columns = [Column(title, figures) for title, figures in ours.items()]
     columns.append(Column("Faster peer", peer, ".0f"))
-    for title in "Bitcode", "IR text":
+    for title in "Bitcode", "Warm IR":
         columns.append(Column(f"Peer / {title}", divide(peer, ours[title]), ".1f", "smallest"))
     print_by_set(columns)
 

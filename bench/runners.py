@@ -107,6 +107,15 @@ def command(runner: Runner, kernel: str, case: Case, out: str, repeat: int) -> l
     return [*words, *runner.options, "--out", out, "--repeat", str(repeat), "--"]
 
 
+def warm_compile_ms(tc: str, kernel: str, case: Case) -> float:
+    """From IR text to runnable code, in a process that has done so before."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = entry(Runner("", "tc", tc, "ir", printer=tc), kernel, case, folder)
+        bench = ["cargo", "bench", "-q", f"--manifest-path={HERE.parent / 'Cargo.toml'}"]
+        sizes = launch_options(case)[1::2]
+        return float(execute([*bench, "--bench=compiler", "--", "file", *file, *sizes]))
+
+
 def run_round(runner: Runner, kernel: str, case: Case, arguments: list[str], repeat: int) -> Round:
     with tempfile.TemporaryDirectory() as out:
         env: dict[str, str] = {}

@@ -1,4 +1,5 @@
 //! How quickly tc compiles: `cargo bench --bench compiler [-- kernels processors scaling process]`.
+//! `-- file KERNEL.tcir GLOBAL [LOCAL]` prints one time, for figures.py.
 //! docs/benchmarks.md describes the method.
 
 mod process;
@@ -9,8 +10,8 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use tc_ir::{Compilation, CpuLevel, GpuLanguage, Launch, Module, Options};
-use tc_runtime::object;
 use tc_runtime::pipeline::{self, CpuSettings, DeviceName, Input};
+use tc_runtime::{Tier, object};
 
 const CLASSES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/java/classes");
 
@@ -35,6 +36,11 @@ const SUITE: [(&str, Launch); 8] = [
 
 fn main() {
     let chosen: Vec<String> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if let [part, file, sizes @ ..] = &chosen[..]
+        && part == "file"
+    {
+        return println!("{}", file_ms(file, sizes));
+    }
     let parts: [(&str, fn()); 4] = [
         ("kernels", kernels),
         ("processors", processors),
@@ -67,6 +73,23 @@ fn processors() {
         let [x86, arm] = [CpuLevel::Avx2, CpuLevel::Neon].map(|level| kernel.object_ms(level));
         println!("| {method:12} | {x86:10.3} | {arm:11.3} | {:5.2} |", arm / x86);
     }
+}
+
+/// From a file of IR text to runnable code. Each of `sizes` is a list such as `16,16`.
+fn file_ms(file: &str, sizes: &[String]) -> f64 {
+    let [global, local] = [0, 1].map(|position| {
+        let mut numbers = sizes.get(position).into_iter().flat_map(|size| size.split(','));
+        [(); 3].map(|()| numbers.next().map_or(1, |number| number.parse().unwrap()))
+    });
+    let text = std::fs::read_to_string(file).unwrap();
+    let settings = CpuSettings { tier: Tier::Baseline, ..CpuSettings::default() };
+    let cpu = DeviceName::Cpu.open(settings).unwrap();
+    median_ms(|| {
+        let (mut module, mut compilation) =
+            (tc_ir::parse(&text, file).unwrap(), Compilation::default());
+        tc_passes::optimize(&mut module.functions[0], &mut compilation);
+        cpu.compile(&module, grid(global, local), &mut compilation).unwrap()
+    })
 }
 
 /// Every run starts from the class file, with the defaults of `tc emit` or `tc run`.

@@ -1,6 +1,7 @@
 //! The back end beside LLVM's at `-O0`, on csmith programs: `cargo bench --bench programs`.
-//! docs/programs.md describes the method.
+//! With `-- counts` it only counts instructions. docs/programs.md describes the method.
 
+mod counts;
 mod llvm;
 
 use std::fs;
@@ -21,10 +22,17 @@ const LINKED: usize = 12;
 const ROUNDS: usize = 3;
 
 fn main() {
+    if std::env::args().any(|word| word == counts::UNDER_CALLGRIND) {
+        return counts::work();
+    }
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("csmith");
     fs::create_dir_all(&folder).unwrap();
     std::env::set_current_dir(folder).unwrap();
     let files: Vec<PathBuf> = (1..=MODULES).map(generate).collect();
+    counts::report();
+    if std::env::args().any(|word| word == "counts") {
+        return;
+    }
     let bitcode: Vec<Vec<u8>> = files.iter().map(|file| fs::read(file).unwrap()).collect();
     let translate =
         |bytes: &Vec<u8>| LlvmModule::parse(bytes.clone(), "csmith")?.program(Platform::HOST);

@@ -212,7 +212,7 @@ fn check_parts(data: &ValueData, operand: Type) -> Checked {
     let [count, all] = [part, whole].map(|ty| usize::from(ty.lanes));
     let fits = match data.op {
         Op::Join => 2 * count == all,
-        _ => data.index() % count == 0 && data.index() + count <= all && count < all,
+        _ => data.index().is_multiple_of(count) && data.index() + count <= all && count < all,
     };
     let is_alike = part.is_vector() && part.scalar == whole.scalar && !part.is_bool();
     ensure!(fits && is_alike, "{part} is no such part of {whole}");

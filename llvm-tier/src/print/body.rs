@@ -7,7 +7,7 @@ use tc_ir::analysis::Cfg;
 use tc_ir::{Block, Code, Diagnostic, Exit, Function, Op, Result, Type, Value};
 
 use super::Unit;
-use super::masks::is_bitwise;
+use super::masks::{is_bitwise, narrow_comparison};
 use super::operand::{Operand, Ty, list};
 
 /// For a branch whose first edge is cold, for one whose second is, and for a loop. Unrolling by a
@@ -123,7 +123,10 @@ impl Body<'_, '_> {
         let data = &self.func[inst];
         let operand =
             |&arg: &Value| if is_bitwise(data.op) { self.get(arg) } else { self.operand(arg) };
-        let args = Vec::from_iter(data.args.iter().map(operand));
+        let mut args = Vec::from_iter(data.args.iter().map(operand));
+        if let Some(test) = narrow_comparison(self.func, data) {
+            args[0] = self.instruction(test)?.expect("a comparison has a result");
+        }
         Ok(Some(match data.op {
             Load | VolatileLoad | MaskedLoad | Gather => self.load(data, &args),
             Store | VolatileStore | MaskedStore | Scatter => {

@@ -4,7 +4,7 @@
 //! So a mask is held as the baseline tier holds it, as a vector of integers with 256 bits, and an
 //! empty assembly statement keeps LLVM from seeing that they are only booleans.
 
-use tc_ir::{CpuLevel, Op, Scalar, Type, Value};
+use tc_ir::{CpuLevel, Function, Op, Scalar, Type, Value, ValueData};
 
 use super::body::Body;
 use super::operand::{Operand, Ty};
@@ -44,4 +44,12 @@ impl Body<'_, '_> {
 /// Whether the operation does the same to masks as to the integers that hold them.
 pub fn is_bitwise(op: Op) -> bool {
     matches!(op, Op::And | Op::Or | Op::Xor)
+}
+
+/// The test of a selection of narrow lanes, if it is better repeated than held in wide ones.
+pub fn narrow_comparison(func: &Function, select: &ValueData) -> Option<Value> {
+    use Op::*;
+    let test = *select.args.first().filter(|_| select.op == Select && select.ty.is_vector())?;
+    let compares = matches!(func[test].op, Ieq | Ine | Slt | Sle | Ult | Ule);
+    (compares && func.ty(func[test].args[0]).scalar.bits() < 32).then_some(test)
 }

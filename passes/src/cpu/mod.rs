@@ -56,6 +56,8 @@ struct Lowering<'a> {
     compilation: &'a mut Compilation,
     level: CpuLevel,
     workspace: Workspace,
+    /// [Of the part](storage::owns_arrays) that is being lowered.
+    owns_arrays: bool,
     sites: Vec<FaultSite>,
     functions: Vec<Function>,
 }
@@ -79,8 +81,9 @@ fn lower_for(
     compilation: &mut Compilation,
 ) -> Result<CpuPlan> {
     let Outlined { control, bodies } = parallel::outline(&module.functions[0], compilation);
-    let (sites, functions) = Default::default();
-    let mut this = Lowering { compilation, level, workspace: Workspace::new(), sites, functions };
+    let (owns_arrays, sites, functions) = Default::default();
+    let mut this =
+        Lowering { compilation, level, workspace: Workspace::new(), owns_arrays, sites, functions };
     let (mut control, parts) = if parallel::runs_per_item(&module.functions[0]) {
         this.launch(control, launch)?
     } else {
@@ -187,8 +190,7 @@ impl Lowering<'_> {
             (axis.swapped(counts), axis.swapped(origin), axis.swapped(extent));
         self.prepare(&mut body);
         let captured = param_types(&body);
-        let owns_workspace =
-            captured.iter().all(|ty| !matches!(ty.space(), Some(Space::Local | Space::Private)));
+        self.owns_arrays = storage::owns_arrays(&body);
         self.workspace.place(&mut body, Owners::Lanes)?;
         let mut func = body.derive(&body.name);
         let part = self.timed(VECTORIZE, |this| {
@@ -203,7 +205,7 @@ impl Lowering<'_> {
                     extent: [inputs.counts[0], inputs.counts[1]],
                     origin: origin.map(|first| b.int(Type::I64, first.into())),
                     fault_record: inputs.fault_record,
-                    owns_workspace,
+                    owns_arrays: this.owns_arrays,
                     sites: &mut this.sites,
                     partials: &mut inputs.partials,
                 };
@@ -238,6 +240,7 @@ impl Lowering<'_> {
         work_items::sweep_group(&mut kernel, size, offset);
         let has_barrier = any_inst(&kernel, |op, _| op == Op::Barrier);
         let owners = if has_barrier { Owners::Group(size) } else { Owners::Lanes };
+        self.owns_arrays = storage::owns_arrays(&kernel);
         let bases = self.workspace.place(&mut kernel, owners)?;
         if let GroupSize::Any { .. } = size {
             let sizes = kernel.params()[captured.len() - 6..][..3].to_vec();

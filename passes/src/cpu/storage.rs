@@ -12,7 +12,8 @@ use super::work_items::GroupSize;
 
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_LANES: u32 = 16;
-/// Lanes that are off may read and rewrite this much on either side: four vectors of AVX2.
+/// Lanes that are off may touch this much on either side of an array: four vectors of AVX2. No
+/// other array may lie there, since accesses to different arrays can change places.
 const MARGIN: usize = 128;
 
 /// Which work-items need their private arrays at the same time.
@@ -56,13 +57,13 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new() -> Self {
-        Workspace { bytes: size_of::<FaultRecord>().max(MARGIN) as u64 }
+        Workspace { bytes: (size_of::<FaultRecord>() + MARGIN) as u64 }
     }
 
     /// Sets aside `bytes`, and returns their offset.
     pub fn reserve(&mut self, bytes: u64) -> i64 {
         let offset = self.bytes.min(MAX_BYTES).next_multiple_of(ALIGNMENT as u64);
-        self.bytes = offset.saturating_add(bytes);
+        self.bytes = offset.saturating_add(bytes).saturating_add(MARGIN as u64);
         offset as i64
     }
 
@@ -71,7 +72,7 @@ impl Workspace {
             let message = format!("the kernel needs more than {} MiB per thread", MAX_BYTES >> 20);
             return Err(Diagnostic::new(Code::WorkspaceTooLarge, message));
         }
-        Ok(self.bytes as usize + MARGIN)
+        Ok(self.bytes as usize)
     }
 
     /// Gives `func` two more parameters, and turns each `alloc` into an offset from one of them.
@@ -131,6 +132,15 @@ impl Workspace {
         let own = b.op_int(Op::Imul, owner, bytes as i64);
         b.op(Op::PtrAdd, &[first, own])
     }
+}
+
+/// Whether every local or private pointer of `func`, before it is placed, is the start of an array
+/// that it allocates. Such an array has a margin, and no other thread touches it.
+pub fn owns_arrays(func: &Function) -> bool {
+    let is_own =
+        |value: Value| matches!(func.ty(value).space(), Some(Space::Local | Space::Private));
+    !func.params().iter().any(|&param| is_own(param))
+        && !func.values.iter().any(|(value, data)| data.op == Op::PtrAdd && is_own(value))
 }
 
 fn interleave_access(b: &mut Builder, access: Value, owners: Owners) {

@@ -253,7 +253,7 @@ impl GroupBuilder<'_, '_> {
 
     /// Runs `func` for every item of the group.
     fn sweep(&mut self, b: &mut Builder, mut func: Function, args: &[Value]) {
-        let Lowering { compilation, level, sites, .. } = self.lowering;
+        let Lowering { compilation, level, sites, owns_arrays, .. } = self.lowering;
         opt::SIMPLIFY_CFG.run(&mut func, compilation);
         opt::DCE.run(&mut func, compilation);
         if func
@@ -296,7 +296,7 @@ impl GroupBuilder<'_, '_> {
             extent,
             origin,
             fault_record,
-            owns_workspace: true,
+            owns_arrays: *owns_arrays,
             sites,
             partials,
         };

@@ -29,8 +29,15 @@ impl Widener<'_, '_> {
         }
         let mask = self.mask[column];
         let is_own = matches!(self.b.ty(pointer).space(), Some(Space::Local | Space::Private));
-        if consecutive && is_own && self.owns_workspace && self.level != CpuLevel::Avx512 {
-            return blend_in_place(self.b, ty, &args, mask);
+        if is_own && self.owns_arrays && self.level != CpuLevel::Avx512 && !self.is_full() {
+            if consecutive {
+                return blend_in_place(self.b, ty, &args, mask);
+            }
+            let (indices, masks) = (self.b.ty(index), self.b.ty(mask));
+            let (in_margin, all) = (self.b.int(indices, -1), self.b.constant(masks, 1));
+            args[1] = self.b.op(Op::Select, &[mask, index, in_margin]);
+            args.push(all);
+            return self.b.typed(scattered, ty, &args);
         }
         let is_slow = match self.level {
             CpuLevel::Avx512 => false,

@@ -83,6 +83,10 @@ impl Widener<'_, '_> {
             }
             _ if words >= QUAD && lanes >= QUAD => QUAD,
             _ if words > 0 && per_word > 1 => 1,
+            // Without indices to take apart, this is faster than a gather or a scatter.
+            _ if stride.is_some() => {
+                return Some(Piece { fields: &fields[..1], words: 1, stride: None });
+            }
             _ => return None,
         };
         let stride = word_stride.filter(|it| is_load || it.unsigned_abs() as usize == words);

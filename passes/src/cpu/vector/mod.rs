@@ -11,6 +11,7 @@ mod checks;
 mod fields;
 mod flow;
 pub mod normal_form;
+mod obstacles;
 mod prospects;
 mod records;
 pub mod shapes;
@@ -57,8 +58,8 @@ pub struct Sweep<'a> {
     /// Added to a position to give the work-item that an error names.
     pub origin: [Value; 3],
     pub fault_record: Value,
-    /// Whether all the local and private memory that the items reach is this thread's alone.
-    pub owns_workspace: bool,
+    /// See [`owns_arrays`](super::storage::owns_arrays).
+    pub owns_arrays: bool,
     pub sites: &'a mut Vec<FaultSite>,
     pub partials: &'a mut Partials,
 }

@@ -11,7 +11,6 @@ use tc_ir::{CpuLevel, Function, Op, Space, Type, Value};
 use super::assume::UNKNOWN_PERIOD;
 use super::normal_form::Graph;
 use super::shapes::{Shape, Shapes};
-use crate::opt::use_counts;
 
 const MIN_LANES: u64 = 4;
 const SHORT_VECTOR_BYTES: u32 = 16;
@@ -25,11 +24,6 @@ const MAX_INSTRUCTIONS: usize = 1200;
 const ATOMIC_INSTRUCTIONS: usize = 300;
 /// Outside a loop, this many loads shared between rows pay for a taller tile.
 const MIN_SHARED_LOADS: usize = 4;
-/// A gather costs as much as the scalar loads, so it takes more arithmetic than this to pay for it.
-const MAX_WORK_PER_GATHER: usize = 2;
-/// With more instructions than this outside them, the loops may not be where the time goes.
-const MAX_WORK_OUTSIDE: usize = 48;
-
 /// A rectangle of work-items: `rows` high, and `columns` vectors of `lanes` wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tile {
@@ -63,11 +57,8 @@ impl Tile {
         if width == 1 {
             return Err("there is only one item along x".into());
         }
-        if let Some(reason) = obstacle(func, graph, masked) {
+        if let Some(reason) = super::obstacles::find(func, graph, [shapes, masked]) {
             return Err(reason);
-        }
-        if mostly_gathers_unevenly(func, graph, shapes) {
-            return Err("its loops differ in length between items, and mostly gather".into());
         }
         let fitting = width.checked_next_power_of_two().unwrap_or(u64::MAX).max(MIN_LANES);
         // Both copies update the same vectors of partial results.
@@ -130,7 +121,7 @@ impl Tile {
     }
 }
 
-fn values<'a>(func: &'a Function, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
+pub fn values<'a>(func: &'a Function, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
     let blocks = graph.cfg.order().iter().map(|&block| &func[block]);
     blocks.flat_map(|block| block.params.iter().chain(&block.insts).copied())
 }
@@ -155,65 +146,6 @@ fn widest_lane(func: &Function, graph: &Graph, shapes: &Shapes) -> u32 {
     let tests = graph.cfg.order().iter().flat_map(|&block| func[block].exit.operands());
     let types = operands.chain(tests.copied().filter(is_spread)).map(|value| func.ty(value));
     types.filter(|ty| ty.space().is_none()).map(|ty| ty.bytes()).fold(4, u32::max)
-}
-
-fn obstacle(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
-    if !graph.loops.is_reducible() {
-        return Some("a loop has several entries".into());
-    }
-    let uses = LazyCell::new(|| use_counts(func, &graph.cfg));
-    let homes = LazyCell::new(|| defining_blocks(func, &graph.cfg));
-    let is_in_loop = |inst| homes[inst].is_some_and(|home| graph.loops.innermost(home).is_some());
-    values(func, graph).find_map(|value| {
-        let data = &func[value];
-        let is_pointer = |value: Value| func.ty(value).space().is_some();
-        let has_vector_form = data.op.is_pure()
-            || crate::cpu::faults::is_check(data.op)
-            || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel)
-            || matches!(data.op, Op::Partial | Op::SetPartial)
-            || data.op.combines().is_some() && (uses[value] == 0 || !is_in_loop(value));
-        let spreads_pointer = match data.op {
-            Op::Store => is_pointer(data.args[2]) && !shapes.of(data.args[1]).is_flat(),
-            _ => is_pointer(value) && !shapes.of(value).is_flat(),
-        };
-        let reason = if spreads_pointer {
-            "neighbouring items use different arrays".to_owned()
-        } else if data.ty.is_vector() || data.args.iter().any(|&arg| func.ty(arg).is_vector()) {
-            "it uses vectors of its own".to_owned()
-        } else if !has_vector_form {
-            format!("`{}` has no vector form", data.op.name())
-        } else {
-            return None;
-        };
-        Some(match func.frames(data.loc).first() {
-            Some(place) => format!("{reason}, at {place}"),
-            None => reason,
-        })
-    })
-}
-
-/// Whether vectors would lose: every lane waits for the longest loop, and there is little to share.
-/// A loop with one gather is often a search, where scalar code waits on each load in turn.
-fn mostly_gathers_unevenly(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
-    let Graph { cfg, loops, .. } = graph;
-    let loses = |id: Loop| {
-        let insts = loops.blocks(id).iter().flat_map(|&block| &func[block].insts);
-        let (mut gathers, mut work) = (0, 0);
-        for &inst in insts.filter(|&&inst| shapes.of(inst).stride.is_none()) {
-            match func[inst].op {
-                Op::Load if !matches!(shapes.of(func[inst].args[1]).stride, Some(0 | 1)) => {
-                    gathers += 1
-                }
-                Op::Sext | Op::Zext => {}
-                op => work += usize::from(op.is_pure()),
-            }
-        }
-        !shapes.left_for[id].is_empty() && gathers > 1 && work <= gathers * MAX_WORK_PER_GATHER
-    };
-    let outside = cfg.order().iter().filter(|&&block| loops.innermost(block).is_none());
-    loops.ids().next().is_some()
-        && loops.ids().all(loses)
-        && outside.map(|&block| func[block].insts.len()).sum::<usize>() <= MAX_WORK_OUTSIDE
 }
 
 /// The most vectors per column that stay live round any one loop, if there are loops.

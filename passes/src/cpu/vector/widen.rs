@@ -27,8 +27,8 @@ pub struct Widener<'a, 'f> {
     pub shapes: &'a Shapes,
     pub tile: Tile,
     pub level: CpuLevel,
-    /// See [`Sweep::owns_workspace`].
-    pub owns_workspace: bool,
+    /// See [`Sweep::owns_arrays`].
+    pub owns_arrays: bool,
     /// The active lanes, for each column. Tiles of several rows have all lanes on.
     pub mask: Parts,
     position: [Value; 3],
@@ -54,10 +54,10 @@ impl<'a, 'f> Widener<'a, 'f> {
         sweep: &'a mut Sweep,
     ) -> Self {
         let (mask, parts, spread, unwrapped, uses, restart) = Default::default();
-        let Sweep { origin, fault_record, owns_workspace, .. } = *sweep;
+        let Sweep { origin, fault_record, owns_arrays, .. } = *sweep;
         let faults = Faults::new(sweep.sites, fault_record, [origin, position]);
         Widener {
-            owns_workspace,
+            owns_arrays,
             b,
             source,
             shapes,

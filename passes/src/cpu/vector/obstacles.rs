@@ -1,0 +1,102 @@
+//! Finds out why a function cannot be vectorised, or would be slower for it.
+
+use std::cell::LazyCell;
+
+use tc_ir::analysis::{Loop, defining_blocks};
+use tc_ir::{Function, Op, Value, ValueData};
+
+use super::normal_form::Graph;
+use super::shapes::Shapes;
+use super::tile::values;
+use crate::opt::use_counts;
+
+/// A gather costs as much as the scalar loads, so it takes more arithmetic than this to pay for it.
+const MAX_WORK_PER_GATHER: usize = 2;
+/// With more instructions than this outside them, the loops may not be where the time goes.
+const MAX_WORK_OUTSIDE: usize = 48;
+
+/// The shapes are those of the fast copy and of the masked one.
+pub fn find(func: &Function, graph: &Graph, [fast, masked]: [&Shapes; 2]) -> Option<String> {
+    let reason = if let Some(reason) = lacks_vector_form(func, graph, masked) {
+        return Some(reason);
+    } else if mostly_gathers_unevenly(func, graph, fast) {
+        "its loops differ in length between items, and mostly gather"
+    } else if only_looks_up_bytes(func, graph, fast) {
+        "it does little but gather bytes or shorts"
+    } else {
+        return None;
+    };
+    Some(reason.into())
+}
+
+fn lacks_vector_form(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
+    if !graph.loops.is_reducible() {
+        return Some("a loop has several entries".into());
+    }
+    let uses = LazyCell::new(|| use_counts(func, &graph.cfg));
+    let homes = LazyCell::new(|| defining_blocks(func, &graph.cfg));
+    let is_in_loop = |inst| homes[inst].is_some_and(|home| graph.loops.innermost(home).is_some());
+    values(func, graph).find_map(|value| {
+        let data = &func[value];
+        let is_pointer = |value: Value| func.ty(value).space().is_some();
+        let has_vector_form = data.op.is_pure()
+            || crate::cpu::faults::is_check(data.op)
+            || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel)
+            || matches!(data.op, Op::Partial | Op::SetPartial)
+            || data.op.combines().is_some() && (uses[value] == 0 || !is_in_loop(value));
+        let spreads_pointer = match data.op {
+            Op::Store => is_pointer(data.args[2]) && !shapes.of(data.args[1]).is_flat(),
+            _ => is_pointer(value) && !shapes.of(value).is_flat(),
+        };
+        let reason = if spreads_pointer {
+            "neighbouring items use different arrays".to_owned()
+        } else if data.ty.is_vector() || data.args.iter().any(|&arg| func.ty(arg).is_vector()) {
+            "it uses vectors of its own".to_owned()
+        } else if !has_vector_form {
+            format!("`{}` has no vector form", data.op.name())
+        } else {
+            return None;
+        };
+        Some(match func.frames(data.loc).first() {
+            Some(place) => format!("{reason}, at {place}"),
+            None => reason,
+        })
+    })
+}
+
+/// Whether vectors would lose: every lane waits for the longest loop, and there is little to share.
+/// A loop with one gather is often a search, where scalar code waits on each load in turn.
+fn mostly_gathers_unevenly(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
+    let Graph { cfg, loops, .. } = graph;
+    let loses = |id: Loop| {
+        let insts = loops.blocks(id).iter().flat_map(|&block| &func[block].insts);
+        let (mut gathers, mut work) = (0, 0);
+        for &inst in insts.filter(|&&inst| shapes.of(inst).stride.is_none()) {
+            match func[inst].op {
+                Op::Load if !matches!(shapes.of(func[inst].args[1]).stride, Some(0 | 1)) => {
+                    gathers += 1
+                }
+                Op::Sext | Op::Zext => {}
+                op => work += usize::from(op.is_pure()),
+            }
+        }
+        !shapes.left_for[id].is_empty() && gathers > 1 && work <= gathers * MAX_WORK_PER_GATHER
+    };
+    let outside = cfg.order().iter().filter(|&&block| loops.innermost(block).is_none());
+    loops.ids().next().is_some()
+        && loops.ids().all(loses)
+        && outside.map(|&block| func[block].insts.len()).sum::<usize>() <= MAX_WORK_OUTSIDE
+}
+
+/// No processor gathers these, so vectors would only add the work of taking them apart.
+fn only_looks_up_bytes(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
+    let varying = || values(func, graph).filter(|&value| shapes.of(value).stride.is_none());
+    let is_lookup = |data: &&ValueData| {
+        data.op == Op::Load && data.ty.bytes() < 4 && shapes.of(data.args[1]).stride.is_none()
+    };
+    let is_work = |op: Op| op.is_pure() && !matches!(op, Op::Sext | Op::Zext | Op::Trunc);
+    let lookups = varying().map(|value| &func[value]).filter(is_lookup).count();
+    lookups > 0
+        && graph.loops.ids().next().is_none()
+        && varying().filter(|&value| is_work(func[value].op)).count() <= lookups
+}
