@@ -34,6 +34,7 @@ impl Crate {
         let mut crates = site.root.iter().chain(&site.file).map(|it| Self::load(it, Some(site)));
         let (mut this, module) = crates
             .find_map(|this| this.module_at(site).map(|module| (this, module)))
+            .filter(|_| !is_in_documentation(site))
             .unwrap_or_else(|| (Self::without_files(), ROOT));
         let written = this.items.iter().position(|(home, item)| {
             matches!(item, Item::Fn(it) if *home == module
@@ -216,4 +217,11 @@ fn is_at(site: &Site, file: &Path, lines: &RangeInclusive<usize>) -> bool {
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// rustdoc gives the code of a test the place of its comment.
+fn is_in_documentation(site: &Site) -> bool {
+    let text = site.file.as_ref().and_then(|file| std::fs::read_to_string(file).ok());
+    let line = text.as_ref().and_then(|text| text.lines().nth(site.line.checked_sub(1)?));
+    line.is_some_and(|line| line.trim_start().starts_with("//"))
 }
