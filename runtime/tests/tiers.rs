@@ -51,6 +51,19 @@ fn random_kernels_agree_with_the_interpreter() {
     }
 }
 
+#[test]
+fn random_indices_agree_with_the_interpreter_in_each_tier() {
+    let (best, has_llvm) = (tc_native::host_level().unwrap(), has_llvm());
+    for seed in tc_testing::seeds(60) {
+        eprintln!("seed {seed}");
+        let level =
+            if seed % 2 == 0 && best.includes(CpuLevel::Avx2) { CpuLevel::Avx2 } else { best };
+        let tier = if seed % 7 == 0 && has_llvm { Tier::Optimized } else { Tier::Baseline };
+        let cpu = Cpu::new(Some(level), Some(2), tier).unwrap();
+        Case::indices(seed).assert_agrees(|case| run(&cpu, case));
+    }
+}
+
 /// Counts its launches in a global, and has arithmetic that any liberty would change.
 const COUNTING: &str = "
 global launches: global i32 = [0]

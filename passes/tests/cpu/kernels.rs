@@ -1,9 +1,22 @@
 //! Hand-written kernels: which tile they get, and whom a failed check names.
 
 use tc_ir::CpuLevel;
+use tc_testing::Case;
 
 use crate::harness::{Lowered, lower_and_run};
-use crate::text::{case, remarks};
+
+/// Checks the case at every level, and returns the remarks at the widest.
+fn remarks(case: &Case) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for level in [CpuLevel::Generic, CpuLevel::Neon, CpuLevel::Avx2, CpuLevel::Avx512] {
+        case.assert_agrees(|case| {
+            let lowered = lower_and_run(case, level, true);
+            remarks = lowered.remarks;
+            lowered.outcome
+        });
+    }
+    remarks
+}
 
 const PRODUCT: &str = "
     %inside = slt %y, 9
@@ -34,13 +47,13 @@ const PRODUCT: &str = "
 
 #[test]
 fn a_matrix_product_gets_a_tile_of_rows_despite_its_guard() {
-    let remarks = remarks(&case(PRODUCT, 6000, [150, 14], [1, 1]));
+    let remarks = remarks(&Case::of_body(PRODUCT, 6000, [150, 14], [1, 1]));
     assert_eq!(remarks, ["vectorised k: 16 lanes, 4 x 4 vectors"]);
 }
 
 #[test]
 fn a_failure_in_a_tile_of_rows_names_its_item() {
-    let case = case(PRODUCT, 39 * 150 + 37, [150, 14], [1, 1]);
+    let case = Case::of_body(PRODUCT, 39 * 150 + 37, [150, 14], [1, 1]);
     assert!(case.expected().unwrap_err().message.ends_with("(37, 0, 0)"));
     remarks(&case);
 }
@@ -64,7 +77,7 @@ fn a_failure_names_the_first_lane_whatever_the_access() {
                  read:\ncheck_bounds %at, %n\n%v = load.i32 %a, %at\nstore %out, %x, %v\njump done
                  done:\nreturn"
             );
-            let case = case(&body, 37, [45, 1], [1, 1]);
+            let case = Case::of_body(&body, 37, [45, 1], [1, 1]);
             assert!(case.expected().is_err() || test.contains("and"), "{index}");
             remarks(&case);
         }
@@ -75,7 +88,7 @@ fn a_failure_names_the_first_lane_whatever_the_access() {
 fn items_that_use_different_arrays_stay_scalar() {
     let body = "%bit = and.i32 %x, 1\n%odd = ieq %bit, 1\n%from = select.ptr %odd, %a, %out
                 %v = load.i32 %from, %x\n%w = iadd.i32 %v, 5\nstore %out, %x, %w\nreturn";
-    let remarks = remarks(&case(body, 40, [40, 1], [1, 1]));
+    let remarks = remarks(&Case::of_body(body, 40, [40, 1], [1, 1]));
     assert_eq!(remarks, ["stayed scalar k: neighbouring items use different arrays"]);
 }
 
@@ -103,7 +116,7 @@ fn items_may_return_before_a_barrier() {
     let expected: Vec<u8> = expected.flat_map(i32::to_le_bytes).collect();
     for level in CpuLevel::ALL {
         let Lowered { outcome, remarks } =
-            lower_and_run(&case(body, 42, [64, 1], [32, 1]), level, true);
+            lower_and_run(&Case::of_body(body, 42, [64, 1], [32, 1]), level, true);
         assert_eq!(outcome.unwrap()[1], expected);
         assert!(remarks[0].starts_with("items may part before a barrier"), "{remarks:?}");
     }
@@ -113,7 +126,7 @@ fn items_may_return_before_a_barrier() {
 fn private_arrays_beyond_the_limit_are_refused() {
     let body = "%big = alloc.ptr<private> i32, 100000000\nstore %big, %x, %y
                 %v = load.i32 %big, %n\nstore %out, %x, %v\nreturn";
-    let lowered = lower_and_run(&case(body, 1, [64, 1], [1, 1]), CpuLevel::Avx2, true);
+    let lowered = lower_and_run(&Case::of_body(body, 1, [64, 1], [1, 1]), CpuLevel::Avx2, true);
     assert_eq!(lowered.outcome.unwrap_err().code, tc_ir::Code::WorkspaceTooLarge);
 }
 
@@ -137,7 +150,7 @@ fn atomics_whose_results_are_unused_leave_the_rest_vectorised() {
              return"
         )
     };
-    let said = |first: &str| remarks(&case(&body(first), 300, [37, 3], [1, 1])).concat();
+    let said = |first: &str| remarks(&Case::of_body(&body(first), 300, [37, 3], [1, 1])).concat();
     assert!(said("%0 = atomic_add.i32 %out, 5, 1").contains("vectorised"));
     let waits = "jump wait\nwait:\n%0 = atomic_or.i32 %out, 99, 0\n%is_set = ine %0, 0
                  branch %is_set, wait, free\nfree:";
@@ -153,8 +166,15 @@ fn each_lane_gets_its_own_result_from_an_atomic() {
              %slot = iadd.i32 %ticket, 4\n%0 = atomic_add.i32 %out, %slot, 1\njump done
              done:\nreturn"
         );
-        assert!(remarks(&case(&body, 1, [70, 3], [1, 1]))[0].starts_with("vectorised"));
+        assert!(remarks(&Case::of_body(&body, 1, [70, 3], [1, 1]))[0].starts_with("vectorised"));
     }
+}
+
+#[test]
+fn a_table_of_bytes_is_looked_up_by_scalar_code() {
+    let body = "%at = load.i32 %a, %x\n%byte = load.i8 %a, %at\nstore %out, %x, %byte\nreturn";
+    let remarks = remarks(&Case::of_body(body, 40, [40, 1], [1, 1]));
+    assert_eq!(remarks, ["stayed scalar k: it does little but gather bytes or shorts"]);
 }
 
 #[test]
@@ -177,7 +197,8 @@ fn a_loop_that_only_gathers_stays_scalar_if_its_length_differs() {
         store %out, %x, %total
         return";
     for (length, decision) in [("%own", "stayed scalar k: its loops"), ("50", "vectorised")] {
-        let remarks = remarks(&case(&body.replace("LENGTH", length), 300, [70, 1], [1, 1]));
+        let remarks =
+            remarks(&Case::of_body(&body.replace("LENGTH", length), 300, [70, 1], [1, 1]));
         assert!(remarks[0].starts_with(decision), "{remarks:?}");
     }
 }
@@ -186,9 +207,15 @@ fn a_loop_that_only_gathers_stays_scalar_if_its_length_differs() {
 fn vectors_run_along_the_dimension_in_which_memory_is_consecutive() {
     let body = "%row = imul.i32 %x, 40\n%at = iadd.i32 %row, %y\ncheck_bounds %at, %n
                 %v = load.i32 %a, %at\n%w = iadd.i32 %v, %x\nstore %out, %at, %w\nreturn";
-    let remarks_for = |length, local| remarks(&case(body, length, [18, 40], local));
+    let remarks_for = |length, local| remarks(&Case::of_body(body, length, [18, 40], local));
     assert_eq!(remarks_for(720, [1, 1])[0], "k runs along y");
-    assert!(case(body, 719, [18, 40], [1, 1]).expected().unwrap_err().message.ends_with("39, 0)"));
+    assert!(
+        Case::of_body(body, 719, [18, 40], [1, 1])
+            .expected()
+            .unwrap_err()
+            .message
+            .ends_with("39, 0)")
+    );
     remarks_for(719, [1, 1]);
 }
 
@@ -205,7 +232,7 @@ fn a_test_of_the_local_id_that_becomes_a_loop_bound_keeps_its_items() {
                      work:\nstore %out, %x, %n\njump done\ndone:\nbarrier\nreturn",
                     limit - 5
                 );
-                case(&body, 5, [80, 1], [40, 1])
+                Case::of_body(&body, 5, [80, 1], [40, 1])
                     .assert_agrees(|case| lower_and_run(case, CpuLevel::Avx2, true).outcome);
             }
         }

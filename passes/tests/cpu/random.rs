@@ -61,3 +61,14 @@ fn wide_work_items() {
 fn wide_parallel_loops() {
     check(Case::parallel_loops, WIDE);
 }
+
+#[test]
+fn indices() {
+    for seed in tc_testing::seeds(200) {
+        eprintln!("seed {seed}");
+        let level = [CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Neon][seed as usize % 3];
+        let case = Case::indices(seed);
+        assert!(case.expected().is_ok(), "{:?}\n{}", case.expected(), case.module);
+        case.assert_agrees(|case| lower_and_run(case, level, seed % 5 != 0).outcome);
+    }
+}

@@ -6,6 +6,7 @@
 
 mod control;
 mod expression;
+mod indices;
 mod memory;
 
 use std::array::from_fn;

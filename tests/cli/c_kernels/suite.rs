@@ -22,7 +22,9 @@ fn benchmark(kernel: &str, sizes: [[usize; 2]; 2], arguments: Vec<Argument>) {
         assert_agree(&found, &expected, options);
         if options.ends_with("--stats") && sandbox.succeeds("devices").contains("avx") {
             // Its rows differ in length, so vectors would be slower.
-            assert_eq!(remarks.contains("stayed scalar"), kernel == "spmv", "{remarks}");
+            let mut scalar = remarks.lines().filter(|line| line.contains("stayed scalar"));
+            let has_many_items = |line: &str| !line.ends_with("only one item along x");
+            assert_eq!(scalar.any(has_many_items), kernel == "spmv", "{remarks}");
         }
     }
     assert_emits(sandbox, "optimised.bc", &[Cuda]);

@@ -3,11 +3,7 @@
 
 use std::fmt::Write;
 
-use tc_ir::CpuLevel;
-use tc_testing::{Case, Rng};
-
-use crate::harness::lower_and_run;
-use crate::text::case;
+use crate::{Case, Rng};
 
 /// The bytes of the input, which any element type may read.
 const INPUT_BYTES: usize = 8 * 1050;
@@ -198,14 +194,48 @@ impl Writer {
         sum
     }
 
+    /// Has some items change arrays that lie side by side, and returns a hash of what each then
+    /// finds. A row is one group.
+    fn exchange(&mut self, width: i64) -> String {
+        self.line(&format!(
+            "%left = alloc.ptr<local> i32, {width}\n%right = alloc.ptr<local> i32, {width}
+             %own = alloc.ptr<private> i32, 2\nstore %left, %x, %y\nstore %right, %x, %x
+             store %own, 0, 3\nstore %own, 1, 4"
+        ));
+        let mut hash = "0".to_owned();
+        for _ in 0..3 {
+            let (value, n) = (self.strided(), self.names);
+            let (test, bit) = (self.comparison(&value, "i32"), self.rng.pick(&["%x", "%y"]));
+            let (array, shift) = (self.rng.pick(&["%left", "%right"]), self.rng.pick(&[0, 0, 7]));
+            let moved = self.value(&format!("iadd.i32 %x, {shift}"));
+            let turned = self.value(&format!("urem.i32 {moved}, {width}"));
+            let at = if shift == 0 { "%x" } else { &turned };
+            let cell = self.value(&format!("and.i32 {bit}, 1"));
+            self.line(&format!(
+                "barrier\nbranch {test}, change{n}, after{n}\nchange{n}:
+                 %old{n} = load.i32 {array}, {at}\nstore %own, {cell}, %old{n}
+                 store {array}, {at}, {value}\njump after{n}\nafter{n}:\nbarrier"
+            ));
+            for place in ["%left, %x", "%right, %x", "%own, 0", "%own, 1"] {
+                let (found, moved) = (
+                    self.value(&format!("load.i32 {place}")),
+                    self.value(&format!("imul.i32 {hash}, 33")),
+                );
+                hash = self.value(&format!("iadd.i32 {moved}, {found}"));
+            }
+        }
+        hash
+    }
+
     /// Adds to some fields of the item's own record, so that a write done twice shows.
-    fn write_record(&mut self, width: i64, fields: i64) {
+    fn write_record(&mut self, width: i64, fields: i64, addend: &str) {
         let (across, down, first) =
             self.rng.pick(&[(1, width, 0), (1, width, 0), (-1, width, width - 1), (HEIGHT, 1, 0)]);
         let [across, down] = [("%x", across), ("%y", down)]
             .map(|(id, step)| self.value(&format!("imul.i32 {id}, {}", step * fields)));
         let record = self.value(&format!("iadd.i32 {across}, {down}"));
         let (mut sum, start) = (self.sum(), self.rng.below(4) as i64);
+        sum = self.value(&format!("iadd.i32 {sum}, {addend}"));
         let element = self.rng.pick(&["i32", "i32", "i8", "i16", "i64"]);
         let disturbance = self.rng.pick(&[6, 100]);
         for turn in 0..self.rng.pick(&[fields, fields, 1, 2, fields + 1]) {
@@ -230,27 +260,26 @@ impl Writer {
     }
 }
 
-fn generate(seed: u64) -> Case {
-    let mut writer = Writer { rng: Rng::new(seed), text: String::new(), names: 0 };
-    let (width, fields) =
-        (writer.rng.pick(&[64, 131, 150]), writer.rng.pick(&[1, 1, 2, 3, 4, 5, 8, 12, 16]));
-    writer.line("%zero.i32 = ushr.i32 %n, 20\n%zero.i64 = sext.i64 %zero.i32");
-    writer.line("%three = iadd.i32 %zero.i32, 3");
-    writer.write_record(width, fields);
-    writer.line("return");
-    let mut case = case(&writer.text, 0, [width as u32, HEIGHT as u32], [1, 1]);
-    let sizes = [INPUT_BYTES, (8 * width * HEIGHT * fields) as usize];
-    case.buffers = sizes.map(|n| (0..n).map(|_| writer.rng.next_u64() as u8).collect()).into();
-    case
-}
-
-#[test]
-fn random_indices_agree_with_the_interpreter() {
-    for seed in tc_testing::seeds(300) {
-        eprintln!("seed {seed}");
-        let level = [CpuLevel::Avx512, CpuLevel::Avx2, CpuLevel::Neon][seed as usize % 3];
-        let case = generate(seed);
-        assert!(case.expected().is_ok(), "{:?}\n{}", case.expected(), case.module);
-        case.assert_agrees(|case| lower_and_run(case, level, seed % 5 != 0).outcome);
+impl Case {
+    /// A race-free kernel of index arithmetic, records, walks along rows and local arrays.
+    pub fn indices(seed: u64) -> Case {
+        let mut writer = Writer { rng: Rng::new(seed), text: String::new(), names: 0 };
+        let (width, fields) =
+            (writer.rng.pick(&[64, 131, 150]), writer.rng.pick(&[1, 1, 2, 3, 4, 5, 8, 12, 16]));
+        writer.line("%zero.i32 = ushr.i32 %n, 20\n%zero.i64 = sext.i64 %zero.i32");
+        writer.line("%three = iadd.i32 %zero.i32, 3");
+        let is_group = writer.rng.one_in(4);
+        let first = if is_group { writer.exchange(width) } else { "0".to_owned() };
+        writer.write_record(width, fields, &first);
+        writer.line("return");
+        let mut case = Case::of_body(
+            &writer.text,
+            0,
+            [width as u32, HEIGHT as u32],
+            [if is_group { width as u32 } else { 1 }, 1],
+        );
+        let sizes = [INPUT_BYTES, (8 * width * HEIGHT * fields) as usize];
+        case.buffers = sizes.map(|n| (0..n).map(|_| writer.rng.next_u64() as u8).collect()).into();
+        case
     }
 }
