@@ -140,6 +140,36 @@ fn objects_run_at_the_level_that_the_processor_has() {
 }
 
 #[test]
+fn neighbouring_items_may_index_far_to_either_side_of_a_pointer() {
+    let sandbox = Sandbox::new();
+    if !has_all(&sandbox, &["clang-22", "gcc"]) {
+        return;
+    }
+    let kernel = "kernel void far(global int *sums, global const uchar *p, global const int *at) {
+        int i = get_global_id(0), j = at[i];
+        sums[i] = p[j] + 2 * p[j + 1] + 3 * p[j + 2] + 4 * p[j + 3];
+    }";
+    let caller = r#"#include "far.h"
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        int main(void) {
+            unsigned char *middle = (unsigned char *)malloc(2400000000u) + 1200000000;
+            int at[64], sums[64];
+            for (int i = 0; i < 64; i++) {
+                at[i] = i % 2 ? 1100000000 : -1100000000;
+                memset(middle + at[i], 1 + i % 2, 4);
+            }
+            int status = far(&(tc_launch){1, {64}}, sums, middle, at);
+            printf("%d %d %d", status, sums[62], sums[63]);
+        }"#;
+    sandbox.write("far.cl", kernel);
+    sandbox.write("caller.c", caller);
+    sandbox.succeeds("build far.cl --target x86-64 -o far.o --header far.h");
+    assert_eq!(output(&sandbox, "gcc caller.c far.o -lm -lpthread && ./a.out"), "0 10 20");
+}
+
+#[test]
 fn objects_run_on_arm() {
     linked_for(&AARCH64);
 }

@@ -3,7 +3,7 @@
 //! Narrow fields travel as whole 32-bit words. Words that are [close together](super::strided) go
 //! as vectors. Otherwise each lane moves a *quad* of four words, and a transposition sorts them.
 
-use tc_ir::{Builder, CpuLevel, Op, Scalar, Type, Value};
+use tc_ir::{Builder, CpuLevel, Flags, Op, Scalar, Type, Value};
 
 use super::records::{Field, Record, element};
 use super::strided::{self, Strided, permute};
@@ -141,26 +141,28 @@ impl Widener<'_, '_> {
         [row, column]: [usize; 2],
     ) -> Vec<Value> {
         let index = self.without_uniform_terms(self.source[record.at].args[1]);
-        let (first, bytes) =
-            (self.lane(index, row, column, 0), element(self.source, record.at).bytes());
-        let lanes = 0..usize::from(self.tile.lanes);
+        let stride = self.shapes.of(index).stride.filter(|&it| i16::try_from(it).is_ok());
+        let (bytes, lanes) = (element(self.source, record.at).bytes(), self.tile.lanes);
         let address = |lane| {
-            let distance = match self.shapes.of(index).stride {
-                Some(stride) => self.b.int(self.source.ty(index), stride.wrapping_mul(lane as i64)),
+            let distance = match stride {
+                Some(stride) => self.b.int(Type::I64, stride * lane as i64),
                 None => {
-                    let own = self.lane(index, row, column, lane);
-                    self.b.op(Op::Isub, &[own, first])
+                    let ends = [lane, 0].map(|lane| self.lane(index, row, column, lane));
+                    let ends = ends.map(|end| self.b.resize(end, Type::I64));
+                    self.b.op(Op::Isub, &ends)
                 }
             };
-            let distance = self.b.resize(distance, Type::I64);
             let distance = scale(self.b, distance, bytes.into());
             add(self.b, start, distance)
         };
-        lanes.map(address).collect()
+        (0..usize::from(lanes)).map(address).collect()
     }
 
     fn without_uniform_terms(&self, mut sum: Value) -> Value {
-        while let (Op::Iadd, &[x, y]) = (self.source[sum].op, &self.source[sum].args[..]) {
+        while let (Op::Iadd, &[x, y]) = (self.source[sum].op, &self.source[sum].args[..])
+            && (self.source.ty(sum) == Type::I64
+                || self.source[sum].flags.contains(Flags::NO_SIGNED_WRAP))
+        {
             match [x, y].map(|term| self.shapes.of(term).is_flat()) {
                 [false, true] => sum = x,
                 [true, false] => sum = y,
