@@ -171,13 +171,6 @@ fn each_lane_gets_its_own_result_from_an_atomic() {
 }
 
 #[test]
-fn a_table_of_bytes_is_looked_up_by_scalar_code() {
-    let body = "%at = load.i32 %a, %x\n%byte = load.i8 %a, %at\nstore %out, %x, %byte\nreturn";
-    let remarks = remarks(&Case::of_body(body, 40, [40, 1], [1, 1]));
-    assert_eq!(remarks, ["stayed scalar k: it does little but gather bytes or shorts"]);
-}
-
-#[test]
 fn a_loop_that_only_gathers_stays_scalar_if_its_length_differs() {
     let body = "
         %first = imul.i32 %x, 3

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use tc_ir::analysis::{Loop, defining_blocks};
-use tc_ir::{Function, Op, Value, ValueData};
+use tc_ir::{Function, Op, Value};
 
 use super::normal_form::Graph;
 use super::shapes::Shapes;
@@ -17,16 +17,9 @@ const MAX_WORK_OUTSIDE: usize = 48;
 
 /// The shapes are those of the fast copy and of the masked one.
 pub fn find(func: &Function, graph: &Graph, [fast, masked]: [&Shapes; 2]) -> Option<String> {
-    let reason = if let Some(reason) = lacks_vector_form(func, graph, masked) {
-        return Some(reason);
-    } else if mostly_gathers_unevenly(func, graph, fast) {
-        "its loops differ in length between items, and mostly gather"
-    } else if only_looks_up_bytes(func, graph, fast) {
-        "it does little but gather bytes or shorts"
-    } else {
-        return None;
-    };
-    Some(reason.into())
+    let reason = "its loops differ in length between items, and mostly gather";
+    lacks_vector_form(func, graph, masked)
+        .or_else(|| mostly_gathers_unevenly(func, graph, fast).then(|| reason.into()))
 }
 
 fn lacks_vector_form(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<String> {
@@ -86,17 +79,4 @@ fn mostly_gathers_unevenly(func: &Function, graph: &Graph, shapes: &Shapes) -> b
     loops.ids().next().is_some()
         && loops.ids().all(loses)
         && outside.map(|&block| func[block].insts.len()).sum::<usize>() <= MAX_WORK_OUTSIDE
-}
-
-/// No processor gathers these, so vectors would only add the work of taking them apart.
-fn only_looks_up_bytes(func: &Function, graph: &Graph, shapes: &Shapes) -> bool {
-    let varying = || values(func, graph).filter(|&value| shapes.of(value).stride.is_none());
-    let is_lookup = |data: &&ValueData| {
-        data.op == Op::Load && data.ty.bytes() < 4 && shapes.of(data.args[1]).stride.is_none()
-    };
-    let is_work = |op: Op| op.is_pure() && !matches!(op, Op::Sext | Op::Zext | Op::Trunc);
-    let lookups = varying().map(|value| &func[value]).filter(is_lookup).count();
-    lookups > 0
-        && graph.loops.ids().next().is_none()
-        && varying().filter(|&value| is_work(func[value].op)).count() <= lookups
 }

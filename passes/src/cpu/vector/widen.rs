@@ -245,7 +245,17 @@ impl<'a, 'f> Widener<'a, 'f> {
 
     /// Whether any lane of any of the masks is on. They may be scalars too.
     pub fn any(&mut self, masks: &[Value]) -> Value {
-        let all = masks[1..].iter().fold(masks[0], |all, &mask| self.b.op(Op::Or, &[all, mask]));
+        let all = union(self.b, masks);
         if self.b.ty(all).is_vector() { self.b.op(Op::AnyLane, &[all]) } else { all }
     }
+}
+
+/// As a tree, since a loop's next trip waits for it.
+fn union(b: &mut Builder, masks: &[Value]) -> Value {
+    if let &[only] = masks {
+        return only;
+    }
+    let (low, high) = masks.split_at(masks.len() / 2);
+    let halves = [low, high].map(|half| union(b, half));
+    b.op(Op::Or, &halves)
 }
