@@ -8,7 +8,7 @@ use super::flow::edge_taken;
 use super::fold::evaluate_with;
 
 /// The scalars that are known on the path so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trace {
     known: FxHashMap<Value, u64>,
 }

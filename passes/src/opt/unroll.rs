@@ -1,4 +1,4 @@
-//! Unrolls small innermost loops completely.
+//! Unrolls small loops completely: innermost ones, and those around them that fix their trips.
 //!
 //! The trips are counted by running the loop on its constants, so any counter will do: `i++` as
 //! well as `s >>= 1`. A copy of the loop is laid out for each full trip. The original blocks stay
@@ -28,8 +28,8 @@ pub fn unroll_loops(func: &mut Function, _: &Options) -> bool {
     let loops = Loops::new(&cfg, &dominators);
     let plans: Vec<(Shape, usize)> = loops
         .ids()
-        .filter_map(|id| Shape::of(func, &cfg, &dominators, &loops, id))
-        .filter_map(|shape| shape.count_trips(func).map(|trips| (shape, trips)))
+        .filter_map(|id| Shape::of(func, &cfg, &dominators, &loops, id, true))
+        .filter_map(|shape| shape.plan(func).map(|trips| (shape, trips)))
         .collect();
     if plans.is_empty() {
         return false;
@@ -44,6 +44,13 @@ pub fn unroll_loops(func: &mut Function, _: &Options) -> bool {
     true
 }
 
+#[derive(Default)]
+struct Cost {
+    trips: usize,
+    size: usize,
+    is_indexing: bool,
+}
+
 /// A loop with one way in, one way round and one way out, which every trip passes.
 struct Shape<'a> {
     blocks: &'a [Block],
@@ -51,6 +58,8 @@ struct Shape<'a> {
     way_round: Pred,
     way_out: Pred,
     size: usize,
+    /// These have none of their own.
+    inner: Vec<Shape<'a>>,
 }
 
 impl<'a> Shape<'a> {
@@ -60,6 +69,7 @@ impl<'a> Shape<'a> {
         dominators: &Dominators,
         loops: &'a Loops,
         id: Loop,
+        may_nest: bool,
     ) -> Option<Self> {
         let (&[way_in], &[_, way_round]) =
             (&entry_edges(cfg, loops, id)[..], cfg.preds(loops[id].header))
@@ -67,11 +77,20 @@ impl<'a> Shape<'a> {
             return None;
         };
         let (blocks, mut way_out, mut size) = (loops.blocks(id), None, 0);
+        let mut inner = Vec::new();
         for &block in blocks {
+            if let Some(nested) = loops.headed_by(block).filter(|&it| it != id) {
+                inner.push(Shape::of(
+                    func,
+                    cfg,
+                    dominators,
+                    loops,
+                    may_nest.then_some(nested)?,
+                    false,
+                )?);
+            }
             size += func[block].insts.len() + 1;
-            if size > INDEXING.size
-                || loops.innermost(block) != Some(id)
-                || !func[block].insts.iter().all(|&inst| may_repeat(func, inst))
+            if size > INDEXING.size || !func[block].insts.iter().all(|&inst| may_repeat(func, inst))
             {
                 return None;
             }
@@ -87,27 +106,37 @@ impl<'a> Shape<'a> {
             matches!(func[out.block].exit, Exit::Branch { .. })
                 && dominators.dominates(out.block, way_round.block)
         })?;
-        Some(Shape { blocks, way_in, way_round, way_out, size })
+        Some(Shape { blocks, way_in, way_round, way_out, size, inner })
     }
 
-    /// How often the loop goes round, if that is known and within the budget.
-    fn count_trips(&self, func: &Function) -> Option<usize> {
-        let mut trace = Trace::start(func, self.way_in.of(func));
-        let mut budget = PLAIN;
-        for trips in 0.. {
+    /// How often the loop goes round, if it is to be unrolled now.
+    fn plan(&self, func: &Function) -> Option<usize> {
+        let is_next = |inner: &Shape| inner.plan(func).is_some();
+        let cost = self.cost(func, Trace::default()).filter(|_| !self.inner.iter().any(is_next))?;
+        (self.inner.is_empty() || cost.is_indexing).then_some(cost.trips)
+    }
+
+    /// That of unrolling the loop and those in it, if it is known and within the budget.
+    fn cost(&self, func: &Function, mut trace: Trace) -> Option<Cost> {
+        trace.follow(func, self.way_in.of(func));
+        let mut cost = Cost::default();
+        loop {
             self.blocks[1..].iter().for_each(|&block| trace.run(func, block));
-            if trips == 0 && self.indexes_private_array(func, &trace) {
-                budget = INDEXING;
-            }
-            if trips > budget.trips || trips * self.size > budget.size {
-                break;
+            cost.is_indexing |= cost.trips == 0 && self.indexes_private_array(func, &trace);
+            let budget = if cost.is_indexing { INDEXING } else { PLAIN };
+            if cost.trips > budget.trips || cost.size > budget.size {
+                return None;
             }
             if trace.exit(func, self.way_out.block)? == self.way_out.of(func) {
-                return Some(trips);
+                return Some(cost);
             }
+            for inner in &self.inner {
+                let Cost { size, is_indexing, .. } = inner.cost(func, trace.clone())?;
+                (cost.size, cost.is_indexing) = (cost.size + size, cost.is_indexing || is_indexing);
+            }
+            (cost.trips, cost.size) = (cost.trips + 1, cost.size + self.size);
             trace.follow(func, self.way_round.of(func));
         }
-        None
     }
 
     fn indexes_private_array(&self, func: &Function, trace: &Trace) -> bool {

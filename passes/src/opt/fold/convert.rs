@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use tc_ir::{Function, Op, Scalar, Type, Value};
 
-use crate::opt::rewrite::Rewrite;
+use crate::opt::rewrite::{Rewrite, Rewriter};
 
 pub fn unary(func: &Function, op: Op, ty: Type, x: Value) -> Option<Rewrite> {
     use Op::*;
@@ -23,4 +23,17 @@ pub fn unary(func: &Function, op: Op, ty: Type, x: Value) -> Option<Rewrite> {
         (Iabs, Iabs) => x.into(),
         _ => return None,
     })
+}
+
+/// `(int) ((long) x + y)` is `x + (int) y`, as C has it wherever an `int` meets a `size_t`.
+pub fn narrowed(r: &mut Rewriter, ty: Type, wide: Value) -> Option<Rewrite> {
+    let (op @ (Op::Iadd | Op::Isub | Op::Imul), &[x, y]) = (r[wide].op, &r[wide].args[..]) else {
+        return None;
+    };
+    let is_extended =
+        |it: Value| matches!(r[it].op, Op::Sext | Op::Zext) && r.ty(r[it].args[0]) == ty;
+    // A chain would be followed to its start, once for each use.
+    let is_chain = [x, y].iter().any(|&it| matches!(r[it].op, Op::Iadd | Op::Isub | Op::Imul));
+    let pays = ty == Type::I32 && !is_chain && (is_extended(x) || is_extended(y));
+    pays.then(|| Rewrite::op(op, &[x, y].map(|operand| r.build(Op::Trunc, ty, &[operand]))))
 }

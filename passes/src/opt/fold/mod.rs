@@ -135,6 +135,7 @@ fn simplify(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
     }
     match r[inst].args[..] {
         [x] if matches!(op, Fneg | Fabs | Floor | Ceil | Rint) => float::unary(r, op, x),
+        [x] if op == Trunc && r[x].args.len() == 2 => convert::narrowed(r, ty, x),
         [x] => convert::unary(r, op, ty, x),
         [x, y] if op.has(Traits::COMMUTES) && r.as_bits(x).is_some() && r.as_bits(y).is_none() => {
             Some(Rewrite::op(op, &[y, x]).with_flags(r[inst].flags))
