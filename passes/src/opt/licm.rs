@@ -12,6 +12,9 @@ use super::flow::{entry_edges, speculate};
 use super::memory::{Memory, Regions, is_check, is_load};
 use super::trace::Trace;
 
+/// More would be spilled, and then loaded once for each use.
+const MAX_VECTOR_LOADS: u32 = 4;
+
 pub fn hoist_invariants(func: &mut Function, _: &Options) -> bool {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
@@ -26,6 +29,7 @@ pub fn hoist_invariants(func: &mut Function, _: &Options) -> bool {
         homes: defining_blocks(func, &cfg),
         passed: SecondaryMap::new(),
         hoisted: SecondaryMap::new(),
+        vector_loads: SecondaryMap::new(),
         dominators: &dominators,
         loops: &loops,
         memory,
@@ -61,6 +65,7 @@ struct Hoister<'a> {
     homes: SecondaryMap<Value, Option<Block>>,
     passed: SecondaryMap<Loop, Passed>,
     hoisted: SecondaryMap<Loop, Vec<Value>>,
+    vector_loads: SecondaryMap<Loop, u32>,
 }
 
 impl Hoister<'_> {
@@ -76,6 +81,8 @@ impl Hoister<'_> {
             };
             speculate(func, inst);
             self.hoisted[left].push(inst);
+            self.vector_loads[left] +=
+                u32::from(is_load(func[inst].op) && func.ty(inst).is_vector());
             // The preheader may not exist yet. This block is in the same loops that matter.
             self.homes[inst] = self.dominators.parent(self.loops[left].header);
             false
@@ -98,6 +105,7 @@ impl Hoister<'_> {
             op if is_check(op) => self.passed[own] == Passed::Nothing,
             op if is_load(op) => {
                 self.passed[own] != Passed::Guard
+                    && (!data.ty.is_vector() || self.vector_loads[own] < MAX_VECTOR_LOADS)
                     && self.written[own] & self.memory.behind(func, data.args[0]) == 0
             }
             _ => false,

@@ -106,7 +106,9 @@ impl Tile {
         let can_grow_down = height > 1 && rows_agree(func, graph, shapes);
         let shares_loads = can_grow_down && rows_share_loads(func, graph, shapes);
         let can_grow_down = shares_loads || can_grow_down && rows_share_lines(func, graph, shapes);
-        let pays_to_widen = demand.is_some() || is_short || shares_loads;
+        // The assumptions are then tested once for a row, and no loop runs along it.
+        let is_two_vectors = width == 2 * u64::from(self.lanes) && !shapes.assumed.is_empty();
+        let pays_to_widen = demand.is_some() || is_short || shares_loads || is_two_vectors;
         loop {
             let wider = Tile { columns: self.columns * 2, ..self };
             let taller = Tile { rows: self.rows * 2, ..self };
