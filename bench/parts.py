@@ -128,7 +128,9 @@ def roofline(bench: Bench) -> None:
         labels = (f"{tier} {variant}".strip() for tier in TIERS)
         return [Column(label, divide(least_ms, bench.launches(label)), ".0%") for label in labels]
 
-    gbs, gflops = bench.ceilings.gbs, bench.ceilings.gflops
+    # A slow spell while they are measured would flatter tc.
+    both = bench.ceilings, measure_ceilings(bench.options.cc)
+    gbs, gflops = max(each.gbs for each in both), max(each.gflops for each in both)
     print_table(f"Of {gbs:.1f} GB/s", bench.table, shares(bench.traffic, gbs))
     print_table(f"Of {gflops:.0f} GFLOP/s", bench.table, shares(bench.flops, gflops))
     if bench.launches("baseline avx2", "optimized avx2"):
