@@ -26,6 +26,16 @@ impl Space {
             Space::Constant => "constant",
         }
     }
+
+    /// Whether it holds the kernel's own arrays, which the host never sees.
+    pub fn is_own(self) -> bool {
+        matches!(self, Space::Local | Space::Private)
+    }
+
+    /// Pointers may overlap only where this is equal: one buffer may be both global and constant.
+    pub fn memory(self) -> Space {
+        if self == Space::Constant { Space::Global } else { self }
+    }
 }
 
 /// The type of one lane. Integers have no sign: operations do.

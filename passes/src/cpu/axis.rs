@@ -25,14 +25,15 @@ pub struct Axis(pub usize);
 impl Axis {
     /// `extent` bounds the items in each dimension.
     pub fn choose(func: &Function, extent: [u64; 3]) -> Axis {
-        let is_rival = |axis: usize| axis > 0 && extent[axis] >= MIN_ITEMS.min(extent[0]).max(2);
-        if !func.values.values().any(|data| is_id(data.op) && is_rival(data.index())) {
+        let is_used = |axis| func.values.values().any(|it| is_id(it.op) && it.index() == axis);
+        let is_long = |axis: usize| extent[axis] >= MIN_ITEMS.min(extent[0]).max(2);
+        let rivals = Vec::from_iter((1..3).filter(|&axis| is_long(axis) && is_used(axis)));
+        if rivals.is_empty() {
             return Axis(0);
         }
         let graph = Graph::new(func);
         let own = cost(func, &graph, 0).max(u64::from(extent[0] == 1) * u64::MAX);
-        let used = |axis| func.values.values().any(|data| is_id(data.op) && data.index() == axis);
-        let rivals = (1..3).filter(|&axis| own > 0 && is_rival(axis) && used(axis));
+        let rivals = rivals.into_iter().filter(|_| own > 0);
         let best = rivals.map(|axis| (cost(func, &graph, axis), axis)).min();
         Axis(best.filter(|&(cost, _)| cost < own - own / 4).map_or(0, |(_, axis)| axis))
     }
@@ -45,9 +46,6 @@ impl Axis {
 
     /// Swaps the dimensions that `func` asks about.
     pub fn apply(self, func: &mut Function) {
-        if self == Axis(0) {
-            return;
-        }
         for &block in Cfg::new(func).order() {
             for &inst in &func.blocks[block].insts {
                 let data = &mut func.values[inst];

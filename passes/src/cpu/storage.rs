@@ -137,8 +137,7 @@ impl Workspace {
 /// Whether every local or private pointer of `func`, before it is placed, is the start of an array
 /// that it allocates. Such an array has a margin, and no other thread touches it.
 pub fn owns_arrays(func: &Function) -> bool {
-    let is_own =
-        |value: Value| matches!(func.ty(value).space(), Some(Space::Local | Space::Private));
+    let is_own = |value: Value| func.ty(value).space().is_some_and(Space::is_own);
     !func.params().iter().any(|&param| is_own(param))
         && !func.values.iter().any(|(value, data)| data.op == Op::PtrAdd && is_own(value))
 }

@@ -67,7 +67,7 @@ fn split_offset(func: &Function, access: &ValueData) -> Option<(Value, i64)> {
     };
     let (base, offset) = (&func[sum.args[0]], sign * func.as_int(sum.args[1])?);
     // A valid index into a kernel's own array is far from where a small sum would wrap.
-    let is_own = matches!(func.ty(access.args[0]).space(), Some(Space::Local | Space::Private));
+    let is_own = func.ty(access.args[0]).space().is_some_and(Space::is_own);
     let fills_zeros = base.op == Op::Shl
         && func.as_bits(base.args[1]).is_some_and(|count| (0..1 << (count % 32)).contains(&offset));
     let is_exact = sum.flags.contains(Flags::NO_SIGNED_WRAP)

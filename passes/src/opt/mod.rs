@@ -20,6 +20,7 @@ use tc_ir::{Compilation, Function};
 
 use crate::{Pass, run_stage};
 pub(crate) use flow::{speculate, use_counts};
+pub(crate) use rewrite::with_constant;
 
 macro_rules! passes {
     ($($id:ident $name:literal $transform:path, $summary:literal;)*) => {

@@ -53,7 +53,7 @@ pub fn link_raw(
         volatile::settle(&mut func);
         func.remove_trivial_params(&cfg);
         narrow::narrow_indices(&mut func, |func, access| {
-            matches!(func.ty(func[access].args[0]).space(), Some(Space::Local | Space::Private))
+            func.ty(func[access].args[0]).space().is_some_and(Space::is_own)
         });
         (opt::DCE.transform)(&mut func, &compilation.options);
         Ok(tables)
@@ -85,7 +85,7 @@ fn pointer_params(func: &Function) -> impl Iterator<Item = (Value, Type)> {
 }
 
 /// The type that `inst` reads or writes at its first two operands, a pointer and an index.
-fn accessed(func: &Function, inst: Value) -> Option<Type> {
+pub(crate) fn accessed(func: &Function, inst: Value) -> Option<Type> {
     let data = &func[inst];
     matches!(data.op.info().operands, [Operand::Ptr, Operand::Index, ..])
         .then(|| if data.ty == Type::VOID { func.ty(data.args[2]) } else { data.ty })

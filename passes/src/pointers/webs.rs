@@ -130,7 +130,7 @@ impl Webs {
         insts().try_for_each(|inst| this.note(func, inst))?;
         for &(inst, pointer) in &moves {
             let memory = this.of(func[inst].args[0]);
-            let is_own = matches!(memory.space, Some(Space::Local | Space::Private));
+            let is_own = memory.space.is_some_and(Space::is_own);
             if !is_own || memory.declared.is_some() || memory.holds_numbers {
                 let message = "the kernel keeps a pointer in a buffer, or beside numbers";
                 return Err(

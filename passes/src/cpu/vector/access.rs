@@ -28,7 +28,7 @@ impl Widener<'_, '_> {
             return self.b.typed(plain, ty, &args);
         }
         let mask = self.mask[column];
-        let is_own = matches!(self.b.ty(pointer).space(), Some(Space::Local | Space::Private));
+        let is_own = self.b.ty(pointer).space().is_some_and(Space::is_own);
         if is_own && self.owns_arrays && self.level != CpuLevel::Avx512 && !self.is_full() {
             if consecutive {
                 return blend_in_place(self.b, ty, &args, mask);

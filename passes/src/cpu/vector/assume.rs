@@ -7,12 +7,10 @@
 use tc_ir::{Flags, Op, Type, Value, ValueData};
 
 use super::prospects::Prospects;
-use super::shapes::Shapes;
+use super::shapes::{MAX_STRIDE, Shapes};
 use super::widen::{Parts, Widener};
 use crate::cpu::snippets::offset;
 
-/// Further apart than this, the values of a row could wrap right round.
-const MAX_STRIDE: u64 = 1 << 16;
 /// With a longer stride, few rows would lie within a period that is not known to be long.
 const MAX_HOPEFUL_STRIDE: u64 = 4;
 /// A constant period this long is seldom crossed, whatever the tile.

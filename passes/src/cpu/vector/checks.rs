@@ -2,20 +2,17 @@
 
 use tc_ir::{Args, Edge, Function, Op, Type, Value, ValueData};
 
-use super::shapes::Shapes;
+use super::shapes::{MAX_STRIDE, Shapes};
 use super::widen::Widener;
 use crate::cpu::faults::{self, Check};
 use crate::cpu::snippets::offset;
-
-/// Further apart than this, the indices of a row could wrap right round.
-const MAX_CHECKED_STRIDE: u64 = 1 << 16;
 
 /// Whether `inst` checks a strided 64-bit index, which is done without vectors of that width.
 pub fn is_checked_as_scalars(func: &Function, shapes: &Shapes, inst: Value) -> bool {
     let ValueData { op: Op::CheckBounds, args, .. } = &func[inst] else { return false };
     func.ty(args[0]) == Type::I64
         && shapes.of(args[1]).is_flat()
-        && shapes.of(args[0]).stride.is_some_and(|it| it.unsigned_abs() <= MAX_CHECKED_STRIDE)
+        && shapes.of(args[0]).stride.is_some_and(|it| it.unsigned_abs() <= MAX_STRIDE)
 }
 
 impl Widener<'_, '_> {
@@ -26,7 +23,7 @@ impl Widener<'_, '_> {
             op == Op::CheckBounds && self.is_full() && self.source.ty(args[0]).bytes() >= 4
                 || is_checked_as_scalars(self.source, self.shapes, inst);
         let stride = self.shapes.of(args[0]).stride.filter(|stride| {
-            others_flat && (*stride == 0 || by_ends && stride.unsigned_abs() <= MAX_CHECKED_STRIDE)
+            others_flat && (*stride == 0 || by_ends && stride.unsigned_abs() <= MAX_STRIDE)
         });
         for row in 0..self.rows(self.shapes.of(inst)) {
             let check = Check { source: self.source, inst, offset: [0, row as i64] };

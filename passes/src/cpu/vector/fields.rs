@@ -5,7 +5,7 @@
 
 use tc_ir::{Builder, CpuLevel, Flags, Op, Scalar, Type, Value};
 
-use super::records::{Field, Record, element};
+use super::records::{Field, Record};
 use super::strided::{self, Strided, permute};
 use super::widen::{Parts, Widener};
 use crate::cpu::snippets::{offset, scale};
@@ -26,7 +26,7 @@ impl Widener<'_, '_> {
     pub(super) fn move_record(&mut self, record: &Record) {
         let mut rest = &record.fields[..];
         while let Some(&(_, first)) = rest.first() {
-            let Some(piece) = self.next_piece(rest) else {
+            let Some(piece) = self.next_piece(rest, record.element) else {
                 self.move_alone(first, record.at);
                 rest = &rest[1..];
                 continue;
@@ -51,9 +51,9 @@ impl Widener<'_, '_> {
         }
     }
 
-    fn next_piece<'r>(&self, fields: &'r [Field]) -> Option<Piece<'r>> {
+    fn next_piece<'r>(&self, fields: &'r [Field], ty: Type) -> Option<Piece<'r>> {
         let (start, first) = fields[0];
-        let (ty, lanes) = (element(self.source, first), usize::from(self.tile.lanes));
+        let lanes = usize::from(self.tile.lanes);
         let run = fields.iter().zip(start..).take_while(|&(field, at)| field.0 == at).count();
         let stride = self.shapes.of(self.source[first].args[1]).stride;
         let is_short = |stride: &i64| stride.unsigned_abs() <= lanes as u64 / 2;
@@ -96,7 +96,7 @@ impl Widener<'_, '_> {
     /// Returns the fields' values, if it loads them.
     fn move_piece(&mut self, record: &Record, piece: &Piece, place: [usize; 2]) -> Parts {
         let (source, [row, column]) = (self.source, place);
-        let ty = element(source, record.at).with_lanes(self.tile.lanes);
+        let ty = record.element.with_lanes(self.tile.lanes);
         let per_word = piece.fields.len() / piece.words;
         let word = if per_word > 1 { ty.with_scalar(Scalar::I32) } else { ty };
         let start = self.first_address(record, piece.fields[0].0, place);
@@ -125,12 +125,13 @@ impl Widener<'_, '_> {
     fn first_address(&mut self, record: &Record, field: i64, [row, column]: [usize; 2]) -> Value {
         let (args, own) = (&self.source[record.at].args, record.own_field());
         let index = self.lane(args[1], row, column, 0);
-        let (pointer, bytes) = (self.scalar(args[0], row), element(self.source, record.at).bytes());
+        let (pointer, bytes) = (self.scalar(args[0], row), record.element.bytes());
         let (b, bytes) = (&mut *self.b, i64::from(bytes));
         let index = b.resize(index, Type::I64);
         let distance = scale(b, index, bytes);
-        let (base, rest) = (add(b, pointer, distance), b.int(Type::I64, (field - own) * bytes));
-        add(b, base, rest)
+        let (base, rest) =
+            (b.op(Op::PtrAdd, &[pointer, distance]), b.int(Type::I64, (field - own) * bytes));
+        b.op(Op::PtrAdd, &[base, rest])
     }
 
     /// Each lane's address, as a distance from the first's, which often outlasts a loop.
@@ -142,7 +143,7 @@ impl Widener<'_, '_> {
     ) -> Vec<Value> {
         let index = self.without_uniform_terms(self.source[record.at].args[1]);
         let stride = self.shapes.of(index).stride.filter(|&it| i16::try_from(it).is_ok());
-        let (bytes, lanes) = (element(self.source, record.at).bytes(), self.tile.lanes);
+        let (bytes, lanes) = (record.element.bytes(), self.tile.lanes);
         let address = |lane| {
             let distance = match stride {
                 Some(stride) => self.b.int(Type::I64, stride * lane as i64),
@@ -153,7 +154,7 @@ impl Widener<'_, '_> {
                 }
             };
             let distance = scale(self.b, distance, bytes.into());
-            add(self.b, start, distance)
+            self.b.op(Op::PtrAdd, &[start, distance])
         };
         (0..usize::from(lanes)).map(address).collect()
     }
@@ -184,10 +185,6 @@ impl Widener<'_, '_> {
 
 fn fields_per_word(ty: Type) -> usize {
     if ty.is_int() { (WORD_BYTES / ty.bytes() as usize).max(1) } else { 1 }
-}
-
-fn add(b: &mut Builder, pointer: Value, bytes: Value) -> Value {
-    b.typed(Op::PtrAdd, b.ty(pointer), &[pointer, bytes])
 }
 
 fn unpack(b: &mut Builder, word: Value, at: usize, field: Type) -> Value {

@@ -8,6 +8,7 @@ use tc_ir::{Block, Function, Op, Value, ValueData};
 
 use super::normal_form::Graph;
 use super::shapes::Shapes;
+use crate::opt::with_constant;
 
 /// A loop's step of this size passes over most rows, as a grid stride does.
 const LONG_STEP: u64 = 256;
@@ -107,8 +108,7 @@ impl<'a> Prospects<'a> {
     }
 
     fn without_constant(&self, value: Value) -> Value {
-        let ValueData { op, ref args, .. } = self.func[value];
-        if op == Op::Iadd && self.func.as_int(args[1]).is_some() { args[0] } else { value }
+        with_constant(self.func, value, Op::Iadd).map_or(value, |(x, _)| x)
     }
 
     fn takes_long_steps(&self, shapes: &Shapes, counter: Value) -> bool {

@@ -4,10 +4,11 @@
 //! Loads happen together where the first stands, and stores where the last does.
 
 use smallvec::SmallVec;
-use tc_ir::{Block, Function, Op, Traits, Type, Value, ValueData};
+use tc_ir::{Block, Function, Op, Space, Traits, Type, Value, ValueData};
 
 use super::shapes::Shapes;
 use crate::cpu::faults::is_check;
+use crate::pointers::accessed;
 
 /// How many operations deep an index is taken apart.
 const MAX_DEPTH: u32 = 4;
@@ -57,14 +58,10 @@ pub type Field = (i64, Value);
 pub struct Record {
     /// The access at which all happen.
     pub at: Value,
+    pub element: Type,
     /// Sorted.
     pub fields: Vec<Field>,
     index: Affine,
-}
-
-/// The type that a load or store moves.
-pub fn element(func: &Function, access: Value) -> Type {
-    func.ty(func[access].args.get(2).copied().unwrap_or(access))
 }
 
 /// Every access of `block` that is neither uniform nor consecutive is in one record.
@@ -87,7 +84,8 @@ pub fn find(func: &Function, shapes: &Shapes, block: Block) -> Vec<Record> {
         } else if let Some(index) = index {
             open.drain(..open.len().saturating_sub(MAX_OPEN));
             open.push(records.len());
-            records.push(Record { at: inst, fields: vec![(0, inst)], index });
+            let element = accessed(func, inst).expect("it loads or stores");
+            records.push(Record { at: inst, element, fields: vec![(0, inst)], index });
         }
     }
     records.iter_mut().for_each(|record| record.fields.sort_unstable());
@@ -102,7 +100,7 @@ impl Record {
 
     fn field_for(&self, func: &Function, access: Value, index: &Affine) -> Option<i64> {
         let kind = |it: Value| {
-            (func[it].op, func[it].args[0], func.ty(func[it].args[1]), element(func, it))
+            (func[it].op, func[it].args[0], func.ty(func[it].args[1]), accessed(func, it))
         };
         let field =
             i64::from(i16::try_from(index.constant.checked_sub(self.index.constant)?).ok()?);
@@ -121,9 +119,6 @@ fn may_pass(func: &Function, access: Value, inst: Value) -> bool {
     if !matches!(other.op, Op::Load | Op::Store) {
         return own.op == Op::Store && is_check(other.op);
     }
-    let memory = |data: &ValueData| {
-        use tc_ir::Space::*;
-        func.ty(data.args[0]).space().map(|space| if space == Constant { Global } else { space })
-    };
+    let memory = |data: &ValueData| func.ty(data.args[0]).space().map(Space::memory);
     memory(own) != memory(other) || !own.op.has(Traits::WRITES) && other.op == Op::Load
 }

@@ -23,6 +23,9 @@ pub struct Shape {
     pub by_row: bool,
 }
 
+/// Further apart than this, the values of a row could wrap right round.
+pub const MAX_STRIDE: u64 = 1 << 16;
+
 impl Shape {
     pub const UNIFORM: Shape = Shape { stride: Some(0), by_row: false };
     pub const VARYING: Shape = Shape { stride: None, by_row: false };
@@ -90,9 +93,9 @@ impl Shapes {
             changed: true,
         };
         func.params().iter().for_each(|&param| shapes.values[param] = Some(Shape::UNIFORM));
-        let has_loops = graph.loops.ids().next().is_some();
+        let (has_loops, commits) = (graph.loops.ids().next().is_some(), commits(func, graph));
         while std::mem::take(&mut shapes.changed) {
-            shapes.round(func, graph, scope, prospects);
+            shapes.round(func, graph, scope, prospects, &commits);
             shapes.changed &= has_loops;
         }
         shapes
@@ -113,12 +116,12 @@ impl Shapes {
         graph: &Graph,
         scope: Scope,
         prospects: Option<&Prospects>,
+        commits: impl Fn(Value) -> bool,
     ) {
         let Graph { cfg, loops, .. } = graph;
         let mut waiting = vec![Waiting::new(); loops.order().len()];
         // Whether a tile that has run a block, or any block so far, can no longer start again.
         let (mut committed, mut any_committed) = (SecondaryMap::<Block, bool>::new(), false);
-        let commits = commits(func, graph);
         self.assumed.clear();
         for (position, &block) in loops.order().iter().enumerate() {
             if block != Block::ENTRY {
@@ -256,8 +259,7 @@ fn commits<'a>(func: &'a Function, graph: &Graph) -> impl Fn(Value) -> bool + us
     let insts = graph.cfg.order().iter().flat_map(|&block| &func[block].insts);
     for space in insts.filter(|&&it| func[it].op.has(Traits::READS)).filter_map(|&it| space_of(it))
     {
-        // One buffer may be passed as both.
-        is_read[if space == Space::Constant { Space::Global } else { space } as usize] = true;
+        is_read[space.memory() as usize] = true;
     }
     move |inst| match (func[inst].op, space_of(inst)) {
         (Op::Store, Some(space)) => {

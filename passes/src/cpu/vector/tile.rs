@@ -24,6 +24,7 @@ const MAX_INSTRUCTIONS: usize = 1200;
 const ATOMIC_INSTRUCTIONS: usize = 300;
 /// Outside a loop, this many loads shared between rows pay for a taller tile.
 const MIN_SHARED_LOADS: usize = 4;
+
 /// A rectangle of work-items: `rows` high, and `columns` vectors of `lanes` wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tile {

@@ -12,6 +12,7 @@ use super::records::Affine;
 use super::shapes::{Shape, Shapes};
 use crate::cpu::faults::is_check;
 use crate::cpu::snippets::offset;
+use crate::opt::with_constant;
 
 /// The elements that one trip may move on by, and the fewest that are worth unrolling for.
 const QUAD: i64 = 4;
@@ -69,11 +70,10 @@ fn insts<'a>(func: &'a Function, blocks: &'a [Block]) -> impl Iterator<Item = Va
 
 /// The constant that `sum` is above `base`.
 fn added(func: &Function, sum: Value, base: Value) -> Option<i64> {
-    match (func[sum].op, &func[sum].args[..]) {
-        _ if sum == base => Some(0),
-        (Op::Iadd, &[x, constant]) if x == base => func.as_int(constant),
-        _ => None,
+    if sum == base {
+        return Some(0);
     }
+    with_constant(func, sum, Op::Iadd).filter(|&(x, _)| x == base).map(|(_, constant)| constant)
 }
 
 /// A loop's only way out, which is not taken while `counter + lead` is short of `limit`.
