@@ -1,6 +1,6 @@
 //! Finds out which tier's code for one function is the faster, since LLVM's is not always.
 //!
-//! Each thread runs pairs of neighbouring pieces, one in each tier. The median of their ratios is
+//! Each thread runs pairs of neighbouring pieces, one in each tier. A count of who won each is
 //! little moved by uneven work, or by a thread that loses its core.
 
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -20,8 +20,8 @@ pub struct Trial {
 struct Samples {
     /// By thread: the first of a pair, and its time for each tile.
     unpaired: Vec<Option<(Tier, f64)>>,
-    /// The optimised code's time over the baseline's.
-    ratios: Vec<f64>,
+    pairs: usize,
+    baseline_wins: usize,
 }
 
 impl Trial {
@@ -47,21 +47,23 @@ impl Samples {
         match self.unpaired.get(thread) {
             Some(Some((Tier::Baseline, _))) => Tier::Optimized,
             Some(Some(_)) => Tier::Baseline,
-            _ => [Tier::Optimized, Tier::Baseline][self.ratios.len() % 2],
+            _ => [Tier::Optimized, Tier::Baseline][self.pairs % 2],
         }
     }
 
     /// Returns the winner, once there is one.
     fn add(&mut self, thread: usize, tier: Tier, time: f64) -> Option<Tier> {
         self.unpaired.resize(self.unpaired.len().max(thread + 1), None);
-        match self.unpaired[thread].take() {
-            None => self.unpaired[thread] = Some((tier, time)),
-            Some((Tier::Baseline, first)) => self.ratios.push(time / first),
-            Some((_, first)) => self.ratios.push(first / time),
-        }
-        let losses = self.ratios.iter().filter(|&&ratio| ratio > 1.0).count();
-        let winner = if 2 * losses > self.ratios.len() { Tier::Baseline } else { Tier::Optimized };
-        (self.ratios.len() >= PAIRS).then_some(winner)
+        let Some((first_tier, first)) = self.unpaired[thread].take() else {
+            self.unpaired[thread] = Some((tier, time));
+            return None;
+        };
+        let baseline_won = if first_tier == Tier::Baseline { first < time } else { time < first };
+        self.pairs += 1;
+        self.baseline_wins += usize::from(baseline_won);
+        let winner =
+            if 2 * self.baseline_wins > self.pairs { Tier::Baseline } else { Tier::Optimized };
+        (self.pairs >= PAIRS).then_some(winner)
     }
 }
 
