@@ -46,7 +46,7 @@ class Bench:
 
     def tc(self, tier: str, form: Form = "bitcode", variant: str = "", *options: str) -> Runner:
         label, program = f"{tier} {variant}".strip(), self.options.tc
-        return Runner(label, "tc", program, form, (f"--tier={tier}", *options), printer=program)
+        return Runner(label, "tc", program, form, (f"--tier={tier}", *options))
 
     def runners(self, kernel: str, case: Case, row: Row) -> Iterator[Runner]:
         if self.wants("run", "compile", "roofline", "inputs"):

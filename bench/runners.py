@@ -22,8 +22,8 @@ CLANG = [os.environ.get("CLANG", "clang-22"), "-cl-std=CL1.2", "--target=spir64"
 TIERS = ("baseline", "optimized")
 TIMEOUT_S = 600
 
-# What a runner starts from. Bitcode is clang's, and IR and printed OpenCL C are tc's.
-Form = Literal["java", "source", "bitcode", "ir", "printed"]
+# What a runner starts from. Bitcode is clang's, and printed OpenCL C is tc's.
+Form = Literal["java", "source", "bitcode", "printed"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Runner:
     form: Form
     options: tuple[str, ...] = ()
     warm_up: int = 0  # untimed launches that come first
-    printer: str = ""  # the tc that makes the forms `ir` and `printed`
+    printer: str = ""  # the tc that makes the form `printed`
 
 
 @dataclass
@@ -69,7 +69,13 @@ def printed_name(source: str) -> str:
     return str(re.findall(r"(?:kernel|__global__) void (\w+)\(", source)[0])
 
 
-def entry(runner: Runner, kernel: str, case: Case, folder: str) -> list[str]:
+def bitcode_of(kernel: str, folder: str) -> str:
+    path = f"{folder}/{kernel}.bc"
+    execute([*CLANG, "-emit-llvm", "-c", str(source_of(kernel)), "-o", path])
+    return path
+
+
+def entry(runner: Runner, kernel: str, folder: str) -> list[str]:
     """The words that name the kernel, after making the file that the runner's form needs."""
     source, stem = str(source_of(kernel)), f"{folder}/{kernel}"
     if runner.form == "java":
@@ -81,11 +87,7 @@ def entry(runner: Runner, kernel: str, case: Case, folder: str) -> list[str]:
     if runner.form == "printed":
         print_kernel(runner.printer, "opencl", kernel, f"{stem}.cl")
         return [f"{stem}.cl", printed_name(Path(f"{stem}.cl").read_text())]
-    execute([*CLANG, "-emit-llvm", "-c", source, "-o", f"{stem}.bc"])
-    if runner.form == "bitcode":
-        return [f"{stem}.bc", kernel]
-    execute([runner.printer, "emit", "--target=ir", f"{stem}.bc", "-o", f"{stem}.tcir"])
-    return [f"{stem}.tcir"]
+    return [bitcode_of(kernel, folder), kernel]
 
 
 def launch_options(case: Case) -> list[str]:
@@ -95,7 +97,7 @@ def launch_options(case: Case) -> list[str]:
 
 def command(runner: Runner, kernel: str, case: Case, out: str, repeat: int) -> list[str]:
     """All that precedes the kernel's arguments."""
-    words = entry(runner, kernel, case, out)
+    words = entry(runner, kernel, out)
     if runner.kind == "jvm":
         return [runner.path, "-cp", CLASSES, "bench.Runner", *words, out, str(repeat)]
     if runner.kind == "opencl":
@@ -110,10 +112,11 @@ def command(runner: Runner, kernel: str, case: Case, out: str, repeat: int) -> l
 def warm_compile_ms(tc: str, kernel: str, case: Case) -> float:
     """From IR text to runnable code, in a process that has done so before."""
     with tempfile.TemporaryDirectory() as folder:
-        file = entry(Runner("", "tc", tc, "ir", printer=tc), kernel, case, folder)
+        file = f"{folder}/{kernel}.tcir"
+        execute([tc, "emit", "--target=ir", bitcode_of(kernel, folder), "-o", file])
         bench = ["cargo", "bench", "-q", f"--manifest-path={HERE.parent / 'Cargo.toml'}"]
         sizes = launch_options(case)[1::2]
-        return float(execute([*bench, "--bench=compiler", "--", "file", *file, *sizes]))
+        return float(execute([*bench, "--bench=compiler", "--", "file", file, *sizes]))
 
 
 def run_round(runner: Runner, kernel: str, case: Case, arguments: list[str], repeat: int) -> Round:

@@ -28,11 +28,11 @@ fn main() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("csmith");
     fs::create_dir_all(&folder).unwrap();
     std::env::set_current_dir(folder).unwrap();
-    let files: Vec<PathBuf> = (1..=MODULES).map(generate).collect();
     counts::report();
     if std::env::args().any(|word| word == "counts") {
         return;
     }
+    let files: Vec<PathBuf> = (1..=MODULES).map(generate).collect();
     let bitcode: Vec<Vec<u8>> = files.iter().map(|file| fs::read(file).unwrap()).collect();
     let translate =
         |bytes: &Vec<u8>| LlvmModule::parse(bytes.clone(), "csmith")?.program(Platform::HOST);
