@@ -11,11 +11,13 @@
 //! }
 //! ```
 
+pub mod callers;
 mod case;
 #[cfg(feature = "compilers")]
 pub mod compilers;
 #[cfg(feature = "compilers")]
 pub mod cuda;
+pub mod jvm;
 mod random;
 mod reduce;
 mod rng;

@@ -2,7 +2,7 @@
 
 use tc_ir::{Code, GpuLanguage};
 use tc_testing::compilers::DriverArgument::{Buffer, Local, Value};
-use tc_testing::compilers::{build, require_compiler, run_on_driver};
+use tc_testing::compilers::{DriverProgram, build, require_compiler};
 
 use crate::support::{Sandbox, assert_contains, float_bytes};
 
@@ -34,7 +34,7 @@ fn a_kernel_in_tornados_abi_runs_on_a_driver() {
         Value((-5_i16).to_le_bytes().into()),
         Buffer(with_header(12, 4, longs([-1; 4]))),
     ];
-    run_on_driver(&source, "Layouts_mixed", [[2, 1], [1, 1]], &mut arguments);
+    DriverProgram::build(&source, "").run("Layouts_mixed", [[2, 1], [1, 1]], &mut arguments);
     let [.., Buffer(x), _, Buffer(y)] = arguments else { unreachable!() };
     assert_eq!(x, with_header(0, 3, float_bytes(&[-4.0, -3.0, -2.0, 4.0])));
     assert_eq!(y, with_header(12, 4, longs([4, 5, 6, -1])));

@@ -5,13 +5,14 @@ use std::process::Command;
 use std::sync::Mutex;
 
 use tc_ir::{Options, Platform};
+use tc_testing::jvm::{Jvm, tool, tool_in};
 use tc_testing::require;
 use tempfile::TempDir;
 
 use crate::cases::Case;
 use crate::check::Build;
 use crate::devices::Target;
-use crate::jvm::{self, Jvm};
+use crate::jvm;
 use crate::kernel::{CLASSES, JAVA, Kernel};
 use crate::outcome::Outcome;
 
@@ -30,24 +31,24 @@ pub struct Tools {
 
 impl Tools {
     pub fn find() -> Tools {
-        let jdk = jvm::tool("java").zip(jvm::tool("javac"));
+        let jdk = tool("java").zip(tool("javac"));
         let has_jdk = require("a JDK for the JVM column and for -g:none", jdk.is_some());
         let (java, javac) = jdk.filter(|_| has_jdk).unzip();
         if env::var_os("TC_EMULATED").is_some() {
             return Tools {
                 targets: vec![Target::Cpu(Platform::HOST.processor.levels()[0])],
-                jvm: java.map(|java| Mutex::new(Jvm::start(&java))),
+                jvm: java.map(|java| Mutex::new(Jvm::start(&java, CLASSES))),
                 stripped_classes: None,
                 newer_classes: None,
                 ecj_classes: None,
             };
         }
-        let newer = jvm::tool_in("TC_NEWER_JDK", "javac");
+        let newer = tool_in("TC_NEWER_JDK", "javac");
         let has_newer = require("TC_NEWER_JDK, the home of JDK 25 or later", newer.is_some());
         let has_ecj = require("ecj", Command::new("ecj").arg("-version").output().is_ok());
         Tools {
             targets: Target::available(),
-            jvm: java.map(|java| Mutex::new(Jvm::start(&java))),
+            jvm: java.map(|java| Mutex::new(Jvm::start(&java, CLASSES))),
             stripped_classes: javac.map(|javac| jvm::compile(&javac, &["-g:none"])),
             newer_classes: newer.filter(|_| has_newer).map(|javac| jvm::compile(&javac, &["-g"])),
             ecj_classes: has_ecj
@@ -56,7 +57,7 @@ impl Tools {
     }
 
     pub fn run_on_jvm(&self, kernel: &Kernel, case: &Case) -> Option<Outcome> {
-        Some(self.jvm.as_ref()?.lock().unwrap().run(kernel, case))
+        Some(jvm::run(&mut self.jvm.as_ref()?.lock().unwrap(), kernel, case))
     }
 
     /// The builds for `kernel`, which is at `position` among all.

@@ -60,3 +60,17 @@ inline int __float2int_rz(float a) {
 inline int atomicCAS(int* place, int expected, int wanted) {
     return __sync_val_compare_and_swap(place, expected, wanted);
 }
+
+// Work-items take turns only at barriers. The overloads are CUDA's, so a wrong sign shows.
+#define MOCK_ATOMIC(name, T, result) \
+    inline T atomic##name(T* place, T b) { \
+        T a = *place; \
+        *place = result; \
+        return a; \
+    }
+#define MOCK_ATOMICS(T) \
+    MOCK_ATOMIC(Exch, T, b) MOCK_ATOMIC(Add, T, (unsigned)a + b) \
+    MOCK_ATOMIC(And, T, a & b) MOCK_ATOMIC(Or, T, a | b) MOCK_ATOMIC(Xor, T, a ^ b) \
+    MOCK_ATOMIC(Min, T, min(a, b)) MOCK_ATOMIC(Max, T, max(a, b))
+MOCK_ATOMICS(int) MOCK_ATOMICS(unsigned)
+inline void __threadfence() {}

@@ -16,18 +16,25 @@ pub enum DriverArgument {
     Local(usize),
 }
 
+pub struct DriverProgram {
+    program: Program,
+    queue: CommandQueue,
+    context: Context,
+}
+
+impl DriverProgram {
+    pub fn build(source: &str, options: &str) -> Self {
+        let context = Context::from_device(&super::opencl_device().unwrap()).unwrap();
+        let queue = CommandQueue::create_default(&context, 0).unwrap();
+        let options = format!("-cl-std=CL1.2 -w {options}");
+        let program = Program::create_and_build_from_source(&context, source, &options);
+        DriverProgram { program: program.unwrap_or_else(|log| panic!("{log}")), queue, context }
+    }
+
 /// `sizes` are the global and the local one. The kernel must keep within its buffers.
-pub fn run_on_driver(
-    source: &str,
-    name: &str,
-    sizes: [[usize; 2]; 2],
-    arguments: &mut [DriverArgument],
-) {
-    let context = Context::from_device(&super::opencl_device().unwrap()).unwrap();
-    let queue = CommandQueue::create_default(&context, 0).unwrap();
-    let program =
-        Program::create_and_build_from_source(&context, source, "-cl-std=CL1.2 -w").unwrap();
-    let kernel = Kernel::create(&program, name).unwrap();
+pub fn run(&self, name: &str, sizes: [[usize; 2]; 2], arguments: &mut [DriverArgument]) {
+    let DriverProgram { program, queue, context } = self;
+    let kernel = Kernel::create(program, name).unwrap();
     let mut buffers = Vec::new();
     // SAFETY: each pointer comes with its size and outlives its use, since the reads block.
     unsafe {
@@ -41,7 +48,7 @@ pub fn run_on_driver(
                 DriverArgument::Buffer(bytes) => {
                     let start = bytes.as_mut_ptr().cast();
                     let buffer =
-                        Buffer::<u8>::create(&context, CL_MEM_COPY_HOST_PTR, bytes.len(), start)
+                        Buffer::<u8>::create(context, CL_MEM_COPY_HOST_PTR, bytes.len(), start)
                             .unwrap();
                     set(size_of::<usize>(), std::ptr::from_ref(&buffer.get()).cast());
                     buffers.push((buffer, bytes));
@@ -54,4 +61,5 @@ pub fn run_on_driver(
             queue.enqueue_read_buffer(&buffer, 1, 0, bytes, &[]).unwrap();
         }
     }
+}
 }

@@ -2,7 +2,9 @@
 #include <mock>
 #include <ucontext.h>
 
+extern "C" long read(int, void*, unsigned long);
 extern "C" long write(int, const void*, unsigned long);
+extern "C" unsigned alarm(unsigned) noexcept;
 
 namespace mock {
 

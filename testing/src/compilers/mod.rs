@@ -13,7 +13,7 @@ use opencl3::program::Program;
 use tc_ir::GpuLanguage;
 
 use crate::require;
-pub use driver::{DriverArgument, run_on_driver};
+pub use driver::{DriverArgument, DriverProgram};
 
 /// Without HIP, which is CUDA in most things, and whose headers take seconds to read.
 pub const LANGUAGES: [GpuLanguage; 3] =

@@ -81,7 +81,7 @@ struct Run<'a> {
 impl Run<'_> {
     fn on_driver(&self, source: &str) -> Vec<Argument> {
         let mut raw: Vec<_> = self.arguments.iter().map(|it| it.raw.clone()).collect();
-        compilers::run_on_driver(source, self.kernel, self.sizes, &mut raw);
+        compilers::DriverProgram::build(source, "").run(self.kernel, self.sizes, &mut raw);
         self.arguments.iter().zip(raw).map(|(old, raw)| Argument { raw, ..old.clone() }).collect()
     }
 

@@ -5,22 +5,10 @@ mod kernels;
 mod random;
 mod tools;
 
+use tc_testing::callers::object::{AARCH64, Machine, X86_64};
+
 use crate::programs::{has, shell};
 use crate::support::{Finished, Sandbox};
-
-/// A processor, and how to build and run a Linux program for it on an x86-64 host.
-struct Machine {
-    target: &'static str,
-    cc: &'static str,
-    runner: &'static str,
-}
-
-const X86_64: Machine = Machine { target: "x86-64", cc: "gcc", runner: "" };
-const AARCH64: Machine = Machine {
-    target: "aarch64",
-    cc: "aarch64-linux-gnu-gcc",
-    runner: "qemu-aarch64 -L /usr/aarch64-linux-gnu",
-};
 
 fn has_all(sandbox: &Sandbox, tools: &[&str]) -> bool {
     tools.iter().all(|tool| has(sandbox, tool))

@@ -1,0 +1,135 @@
+//! Hunts for wrong answers: random source, on an outside reference and in every way that tc can run
+//! it. docs/hunts.md says how to run a long hunt.
+
+mod grammar;
+mod java;
+mod opencl;
+mod subject;
+mod targets;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::Mutex;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use subject::{Draft, Subject};
+
+const DEFAULT_SEEDS: u64 = 24;
+/// Enough to pay for starting compilers.
+const BATCH: u64 = 250;
+/// Names the language of a worker process.
+const WORKER: &str = "TC_HUNT_WORKER";
+
+struct Language {
+    name: &'static str,
+    extension: &'static str,
+    prelude: fn() -> String,
+    has_tools: fn() -> bool,
+    draft: fn(u64) -> Draft,
+    /// Runs each draft on the reference, unless tc refuses it.
+    subjects: fn(&[Draft], &mut worker::Log) -> Vec<tc_ir::Result<Subject>>,
+}
+
+static LANGUAGES: [Language; 2] = [
+    Language {
+        name: "java",
+        extension: "java",
+        prelude: String::new,
+        has_tools: java::has_tools,
+        draft: java::draft,
+        subjects: java::subjects,
+    },
+    Language {
+        name: "opencl",
+        extension: "cl",
+        prelude: opencl::prelude,
+        has_tools: opencl::has_tools,
+        draft: opencl::draft,
+        subjects: opencl::subjects,
+    },
+];
+
+#[derive(Default)]
+struct Tally {
+    right: u64,
+    refused: u64,
+    wrong: u64,
+    seconds: f64,
+}
+
+/// By language and target.
+static TALLIES: Mutex<BTreeMap<(&str, String), Tally>> = Mutex::new(BTreeMap::new());
+
+fn main() -> ExitCode {
+    let seeds = tc_testing::seeds(DEFAULT_SEEDS);
+    if let Ok(name) = std::env::var(WORKER) {
+        worker::work(LANGUAGES.iter().find(|it| it.name == name).unwrap(), seeds);
+        return ExitCode::SUCCESS;
+    }
+    let mut trials = Vec::new();
+    for first in seeds.clone().step_by(BATCH as usize) {
+        for language in &LANGUAGES {
+            let batch = first..seeds.end.min(first + BATCH);
+            let name = format!("{}::seeds_{first}_to_{}", language.name, batch.end);
+            trials.push(Trial::test(name, move || hunt(language, batch)));
+        }
+    }
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
+    for ((language, target), Tally { right, refused, wrong, seconds }) in &*TALLIES.lock().unwrap() {
+        println!(
+            "{language:6} {target:17} {right:6} right {refused:5} refused {wrong:4} wrong {seconds:7.1} s"
+        );
+    }
+    conclusion.exit_code()
+}
+
+fn hunt(language: &'static Language, seeds: Range<u64>) -> Result<(), Failed> {
+    if !(language.has_tools)() {
+        return Ok(());
+    }
+    let mut worker = Command::new(std::env::current_exe()?);
+    worker.env(WORKER, language.name).env("TC_SEEDS", format!("{seeds:?}")).env("TC_CACHE_DIR", "");
+    let output = worker.stderr(Stdio::inherit()).output()?;
+    let (mut failures, mut last) = (Vec::new(), None);
+    let (mut tallies, lines) = (TALLIES.lock().unwrap(), String::from_utf8(output.stdout)?);
+    for line in lines.lines() {
+        let &[event, seed, place, detail] = &line.split('\t').collect::<Vec<_>>()[..] else {
+            return Err(format!("the worker said: {line}").into());
+        };
+        if event == "start" {
+            last = Some((seed, place, output.status.to_string()));
+            continue;
+        }
+        let tally = tallies.entry((language.name, place.to_owned())).or_default();
+        match event {
+            "right" => tally.right += 1,
+            "refused" => tally.refused += 1,
+            "time" => tally.seconds += detail.parse::<f64>()?,
+            _ => {
+                tally.wrong += 1;
+                failures.push((seed, place, detail.to_owned()));
+            }
+        }
+    }
+    failures.extend(last.filter(|_| !output.status.success()));
+    let mut report = String::new();
+    for (seed, place, detail) in failures {
+        report += &format!("{}, {place}: {detail}\n", save(language, seed.parse()?)?);
+    }
+    if report.is_empty() && output.status.success() { Ok(()) } else { Err(report.into()) }
+}
+
+/// Writes a kernel's source to a file, and says where it is and how it was launched.
+fn save(language: &Language, seed: u64) -> std::io::Result<String> {
+    let Draft { name, source, launch, extent: [width, height], .. } = (language.draft)(seed);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("hunt");
+    let path = folder.join(name).with_extension(language.extension);
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(&path, (language.prelude)() + &source)?;
+    let [across, down, _] = launch.local;
+    Ok(format!("{} ({width} x {height} in groups of {across} x {down})", path.display()))
+}
