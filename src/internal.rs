@@ -1,14 +1,19 @@
 //! What the `tc` command needs beyond the public interface: it has flags for the compiler's
 //! insides, and so links kernels itself. This may change in any release.
 
-use tc_ir::Compilation;
+use tc_ir::{Compilation, Launch};
 use tc_runtime::pipeline::{CpuSettings, DeviceName};
 
 use crate::kernel::Origin;
-use crate::{Device, Kernel, Result};
+use crate::{Device, Grid, Kernel, Result};
 
 pub fn open(name: DeviceName, settings: CpuSettings) -> Result<Device> {
     Device::named(name, settings)
+}
+
+/// The groups that a device without a limit gives `grid`, unless that is empty.
+pub fn launch_of(grid: Grid) -> Result<Option<Launch>> {
+    grid.checked()?.map(|range| range.exact(None)).transpose()
 }
 
 /// Lends `work` the optimised kernel that is the first function of `linked`. Its launches wait for

@@ -13,7 +13,7 @@ mod names;
 mod refuse;
 mod write;
 
-use tc_ir::{GpuTarget, LaunchPlan, Options, Result};
+use tc_ir::{Frame, GpuTarget, LaunchPlan, Options, Result};
 
 use dialect::Dialect;
 use kernel::Kernel;
@@ -29,16 +29,18 @@ pub struct Source {
     /// The name in `text` of each phase's entry, which differs from the function's if the
     /// language reserves that.
     pub entries: Vec<String>,
+    /// As in [`tc_ir::Traced`], if the options ask for traces.
+    pub places: Vec<(usize, Vec<Frame>)>,
 }
 
-/// The source of `plan` in the language of `target`. Of the options, only `strict_fp` matters.
+/// The source of `plan` in the language of `target`. Of the options, only `strict_fp` changes the text.
 pub fn print(plan: &LaunchPlan, target: &GpuTarget, options: &Options) -> Result<Source> {
     print_all(std::slice::from_ref(plan), target, options)
 }
 
 /// Several kernels in one source. They share helpers and tables, and equal names are numbered.
 pub fn print_all(plans: &[LaunchPlan], target: &GpuTarget, options: &Options) -> Result<Source> {
-    let mut unit = write::Unit::new(plans, Dialect::of(target.language), options.strict_fp);
+    let mut unit = write::Unit::new(plans, Dialect::of(target.language), options);
     for plan in plans {
         for func in &plan.module.functions {
             let kernel = Kernel::new(plan, func);

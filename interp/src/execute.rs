@@ -88,7 +88,7 @@ impl<'a> Machine<'a> {
             }
             Op::Alloc => return self.alloc(item, base, step, inst),
             // The loop's header counts its iterations, and a returning call fills in its results.
-            Op::Parallel | Op::Reduction | Op::CallResult | Op::Fence => {}
+            Op::Parallel | Op::Reduction | Op::CallResult | Op::Fence | Op::Prefetch => {}
             _ => return compute(registers, inst).ok_or_else(|| self.unsupported(step)),
         }
         Ok(())

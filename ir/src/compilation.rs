@@ -1,8 +1,9 @@
 //! What the user asked for, and what a compilation has to tell them besides its result.
 
+use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Frame, Function};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -19,6 +20,10 @@ pub struct Options {
     pub print_after: Option<String>,
     /// Collect timings and remarks.
     pub stats: bool,
+    /// Collect remarks and verdicts.
+    pub remarks: bool,
+    /// Keep which instruction of the input each instruction and each piece of output came from.
+    pub traces: bool,
 }
 
 impl Default for Options {
@@ -31,6 +36,8 @@ impl Default for Options {
             disabled_passes: Vec::new(),
             print_after: None,
             stats: false,
+            remarks: false,
+            traces: false,
         }
     }
 }
@@ -49,10 +56,30 @@ pub struct Compilation {
     pub warnings: Vec<Diagnostic>,
     /// Decisions worth knowing, such as what stayed scalar and why.
     pub remarks: Vec<String>,
+    pub verdicts: Vec<Verdict>,
     /// The time in each stage, not counting the stages inside it, in order of first use.
     pub timings: Vec<(&'static str, Duration)>,
-    /// The IR text after each pass that `print_after` names.
-    pub snapshots: Vec<(&'static str, String)>,
+    /// The function after each pass that `print_after` names.
+    pub snapshots: Vec<(&'static str, Function)>,
+}
+
+/// How an access or a branch differs between the work-items that share a vector.
+#[derive(Debug)]
+pub struct Verdict {
+    pub frames: Vec<Frame>,
+    /// As [`Function::user_line`] gives it.
+    pub line: Option<String>,
+    pub subject: String,
+    /// Such as `consecutive` or `divergent`.
+    pub kind: &'static str,
+    pub reason: String,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.iter().try_for_each(|line| write!(f, "{line}: "))?;
+        write!(f, "{} is {}: {}", self.subject, self.kind, self.reason)
+    }
 }
 
 pub struct Timer {
@@ -92,7 +119,7 @@ impl Compilation {
     }
 
     pub fn remark(&mut self, text: impl FnOnce() -> String) {
-        if self.options.stats {
+        if self.options.stats || self.options.remarks {
             self.remarks.push(text());
         }
     }

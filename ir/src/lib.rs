@@ -32,7 +32,7 @@ mod warp;
 
 pub use builder::Builder;
 pub use codes::Code;
-pub use compilation::{Compilation, Options, Timer};
+pub use compilation::{Compilation, Options, Timer, Verdict};
 pub use diagnostic::{Diagnostic, Frame, Result};
 pub use eval::evaluate;
 pub use fault::CheckSite;
@@ -49,7 +49,7 @@ pub use picks::Picks;
 pub use plan::{Access, FaultRecord, Hidden, LaunchPlan, Phase, Range};
 pub use ssa::{SsaBuilder, Variable};
 pub use target::{CpuLevel, GpuLanguage, GpuTarget, Platform, Processor};
-pub use text::parse;
+pub use text::{Shown, Traced, parse};
 pub use types::{Scalar, Space, Type};
 pub use verify::{verify, verify_module};
 pub use warp::{Shuffle, WARP_ITEMS};

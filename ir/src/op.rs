@@ -320,6 +320,8 @@ operations! {
     Gather "gather" (Ptr, Int, Mask) -> Any, READS;
     /// Where indices collide, the highest lane wins.
     Scatter "scatter" (Ptr, Int, Any, Mask) -> Void, WRITES;
+    /// A hint that the byte at this distance is to be read soon. It need not exist.
+    Prefetch "prefetch" (Ptr, Index) -> Void, PINNED;
 
     // Atomics, on an `i32` in global or local memory; the first two also on an `i64`. They order no
     // other access.

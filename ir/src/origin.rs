@@ -76,6 +76,12 @@ impl Function {
         Some(origin)
     }
 
+    /// The [user's place](Self::user_origin) as `File.java:35`, if it has a line.
+    pub fn user_line(&self, loc: Loc) -> Option<String> {
+        let origin = self.user_origin(loc)?;
+        Some(format!("{}:{}", self.text(origin.file), origin.line?))
+    }
+
     /// The place `loc`, followed by the calls that it was inlined through.
     pub fn frames(&self, loc: Loc) -> Vec<Frame> {
         std::iter::successors(self.origin(loc), |origin| self.origin(origin.caller))

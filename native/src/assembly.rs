@@ -3,28 +3,32 @@
 use std::fmt::Write;
 
 use iced_x86::Formatter;
-use tc_ir::Processor;
+use tc_ir::{Processor, Traced};
 use yaxpeax_arch::{Decoder, U8Reader};
 
 use crate::code::{Compiled, MachineCode, Segment};
 
 impl MachineCode {
     /// Source lines appear for functions that were added while it [kept](Self::keep_places) them.
-    pub fn assembly(&self) -> String {
-        let mut text = String::new();
+    pub fn assembly(&self) -> Traced {
+        let (mut text, mut traces) = (String::new(), Vec::new());
         let in_text = self.relocations.iter().filter(|it| it.segment == Segment::Text);
         let mut references = Vec::from_iter(in_text.map(|it| (it.offset, it.symbol)));
         references.sort_unstable();
         let mut references = references.into_iter().peekable();
         for function in &self.functions {
             _ = writeln!(text, "{}:", self.symbols[function.symbol].name.escape_debug());
-            let (mut places, mut shown) = (function.places.iter().peekable(), None);
+            let (mut places, mut here, mut shown) = (function.places.iter().peekable(), None, None);
             for (offset, length, instruction) in self.disassemble(function) {
-                let here = std::iter::from_fn(|| places.next_if(|(at, _)| *at <= offset)).last();
-                if let Some((_, place)) = here.filter(|(_, place)| shown != Some(place)) {
-                    _ = writeln!(text, "        // {}", place.escape_debug());
-                    shown = Some(place);
+                here =
+                    std::iter::from_fn(|| places.next_if(|it| it.offset <= offset)).last().or(here);
+                if let Some(line) =
+                    here.and_then(|it| it.line.as_ref()).filter(|&it| shown != Some(it))
+                {
+                    _ = writeln!(text, "        // {}", line.escape_debug());
+                    shown = Some(line);
                 }
+                traces.extend(here.map(|place| (text.len(), place.frames.clone())));
                 _ = write!(text, "{offset:6x}  {instruction}");
                 let end = function.offset + offset + length;
                 if let Some((_, symbol)) = references.next_if(|&(at, _)| at < end) {
@@ -34,7 +38,7 @@ impl MachineCode {
             }
             text.push('\n');
         }
-        text
+        Traced { text, places: traces }
     }
 
     /// The offset, the length and the text of each instruction.

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tc_ir::{Function, Loc, Symbol};
 
-use crate::code::{Compiled, Definition, MachineCode, Reference, Relocation, Segment};
+use crate::code::{Compiled, Definition, MachineCode, Place, Reference, Relocation, Segment};
 use crate::listing::Recipe;
 use crate::unwind::Frame;
 
@@ -167,13 +167,11 @@ impl Buffer {
         let definition = Definition::Here { segment: Segment::Text, offset, size, linkage };
         let symbol = code.define(&func.name, definition);
         let frame = Frame { returns_at: entry as u32 + self.frame.returns_at, ..self.frame };
-        let places = self.places.iter().filter_map(|&(section, at, loc)| {
-            let origin = func.user_origin(loc)?;
-            let place = format!("{}:{}", func.text(origin.file), origin.line?);
-            Some((locate((section, at)) - offset, place))
-        });
-        let mut places = Vec::from_iter(places);
-        places.sort_by_key(|&(at, _)| at);
+        let mut places = Vec::from_iter(self.places.iter().map(|&(section, at, loc)| {
+            let (line, frames) = (func.user_line(loc), func.frames(loc));
+            Place { offset: locate((section, at)) - offset, line, frames }
+        }));
+        places.sort_by_key(|place| place.offset);
         code.functions.push(Compiled { symbol, offset, size, frame, places });
         std::mem::swap(&mut self.bytes, &mut self.sections[self.section as usize]);
     }

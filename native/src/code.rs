@@ -90,8 +90,16 @@ pub(crate) struct Compiled {
     pub offset: usize,
     pub size: usize,
     pub frame: Frame,
-    /// The source line of the code from each of these offsets in it.
-    pub places: Vec<(usize, String)>,
+    /// In order.
+    pub places: Vec<Place>,
+}
+
+/// Where the code from an offset in a function onwards came from.
+pub struct Place {
+    pub offset: usize,
+    /// The file and line in the user's own source.
+    pub line: Option<String>,
+    pub frames: Vec<tc_ir::Frame>,
 }
 
 /// The machine code and data of one module.

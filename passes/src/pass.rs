@@ -25,12 +25,16 @@ pub fn run_stage<T>(
     compilation: &mut Compilation,
     work: impl FnOnce(&mut Function, &mut Compilation) -> T,
 ) -> T {
+    if compilation.options.traces {
+        // Otherwise this stage would seem to have done what a lowering did since the last one.
+        compilation.snapshots.push(("lowering", func.clone()));
+    }
     let result = compilation.timed(name, |compilation| work(func, compilation));
     finish_stage(name, func, compilation);
     result
 }
 
-/// Verifies a function that the stage `name` made, in debug builds, and keeps its text if the
+/// Verifies a function that the stage `name` made, in debug builds, and keeps a copy if the
 /// user asked for it.
 pub fn finish_stage(name: &'static str, func: &Function, compilation: &mut Compilation) {
     if cfg!(debug_assertions)
@@ -39,6 +43,6 @@ pub fn finish_stage(name: &'static str, func: &Function, compilation: &mut Compi
         panic!("`{name}` left invalid IR: {error}\n{func}");
     }
     if compilation.options.print_after.as_deref().is_some_and(|it| it == name || it == "all") {
-        compilation.snapshots.push((name, func.to_string()));
+        compilation.snapshots.push((name, func.clone()));
     }
 }

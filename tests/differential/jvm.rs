@@ -35,7 +35,9 @@ pub fn run(jvm: &mut Jvm, kernel: &Kernel, case: &Case) -> Outcome {
 
 fn java_value(input: &Input) -> JavaValue<'_> {
     match &input.value {
-        Value::Scalar(bits) => JavaValue::Scalar(&bytemuck::bytes_of(bits)[..input.element.bytes()]),
+        Value::Scalar(bits) => {
+            JavaValue::Scalar(&bytemuck::bytes_of(bits)[..input.element.bytes()])
+        }
         Value::Array(bytes) => JavaValue::Array(bytes),
         Value::Same => JavaValue::Same,
     }

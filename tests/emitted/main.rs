@@ -55,7 +55,7 @@ fn every_kernel_builds(language: GpuLanguage) {
             modules = kept.concat();
         }
         assert!(modules.len() > 100);
-        build(language, &print(&modules).unwrap()).unwrap_or_else(|log| panic!("{log}"));
+        build(language, &print(&modules).unwrap().text).unwrap_or_else(|log| panic!("{log}"));
     }
 }
 
@@ -94,7 +94,7 @@ fn snapshots_are_current() {
         let mut compilation = Compilation::new(Options { checked: false, ..Options::default() });
         let input = Input::class(CLASSES, class).unwrap();
         let module = input.compile(&input.select(Some(method)).unwrap(), &[], &mut compilation);
-        let source = emit(&[module.unwrap()], language, &mut compilation).unwrap();
+        let source = emit(&[module.unwrap()], language, &mut compilation).unwrap().text;
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/emitted/snapshots").join(file);
         if std::env::var_os("TC_BLESS").is_some() {
             fs::write(&path, &source).unwrap();

@@ -54,7 +54,8 @@ impl Grammar {
         let (mut rules, mut current) = (HashMap::<Word, Rule>::new(), "");
         for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with("//")) {
             if line.starts_with("    ") {
-                let last = rules.get_mut(current).and_then(|it| it.alternatives.last_mut()).unwrap();
+                let last =
+                    rules.get_mut(current).and_then(|it| it.alternatives.last_mut()).unwrap();
                 last.pieces.extend([Piece::Text("\n")].into_iter().chain(pieces(line.trim())));
             } else if let Some(line) = line.strip_prefix("  ") {
                 rules.get_mut(current).unwrap().alternatives.push(Alternative::parse(line));

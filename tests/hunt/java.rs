@@ -44,7 +44,11 @@ pub fn subjects(drafts: &[Draft], log: &mut Log) -> Vec<Result<Subject>> {
         log.start(draft.seed, "linking");
         let class = format!("hunt.{}", draft.name);
         let case = draft.case(&Input::class(&class_path, &class)?)?;
-        Ok(Subject { seed: draft.seed, expected: run(&mut jvm, [&class, &draft.name], &case), case })
+        Ok(Subject {
+            seed: draft.seed,
+            expected: run(&mut jvm, [&class, &draft.name], &case),
+            case,
+        })
     });
     subjects.collect()
 }

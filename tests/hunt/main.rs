@@ -79,7 +79,8 @@ fn main() -> ExitCode {
         }
     }
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
-    for ((language, target), Tally { right, refused, wrong, seconds }) in &*TALLIES.lock().unwrap() {
+    for ((language, target), Tally { right, refused, wrong, seconds }) in &*TALLIES.lock().unwrap()
+    {
         println!(
             "{language:6} {target:17} {right:6} right {refused:5} refused {wrong:4} wrong {seconds:7.1} s"
         );
@@ -88,18 +89,25 @@ fn main() -> ExitCode {
 }
 
 fn hunt(language: &'static Language, seeds: Range<u64>) -> Result<(), Failed> {
-    if !(language.has_tools)() {
+    if seeds.is_empty() || !(language.has_tools)() {
         return Ok(());
     }
     let mut worker = Command::new(std::env::current_exe()?);
     worker.env(WORKER, language.name).env("TC_SEEDS", format!("{seeds:?}")).env("TC_CACHE_DIR", "");
-    let output = worker.stderr(Stdio::inherit()).output()?;
+    // A driver may leave files where it runs.
+    let output = worker.current_dir(std::env::temp_dir()).stderr(Stdio::inherit()).output()?;
     let (mut failures, mut last) = (Vec::new(), None);
-    let (mut tallies, lines) = (TALLIES.lock().unwrap(), String::from_utf8(output.stdout)?);
+    let lines = String::from_utf8(output.stdout)?;
+    if let Some(["start", seed, worker::REFERENCE, _]) = lines.lines().last().and_then(fields) {
+        let (seed, key) = (seed.parse()?, (language.name, "source".to_owned()));
+        eprintln!("the reference crashed on {}", save(language, seed)?);
+        TALLIES.lock().unwrap().entry(key).or_default().refused += 1;
+        return hunt(language, seeds.start..seed).and(hunt(language, seed + 1..seeds.end));
+    }
+    let mut tallies = TALLIES.lock().unwrap();
     for line in lines.lines() {
-        let &[event, seed, place, detail] = &line.split('\t').collect::<Vec<_>>()[..] else {
-            return Err(format!("the worker said: {line}").into());
-        };
+        let [event, seed, place, detail] =
+            fields(line).ok_or(format!("the worker said: {line}"))?;
         if event == "start" {
             last = Some((seed, place, output.status.to_string()));
             continue;
@@ -121,6 +129,10 @@ fn hunt(language: &'static Language, seeds: Range<u64>) -> Result<(), Failed> {
         report += &format!("{}, {place}: {detail}\n", save(language, seed.parse()?)?);
     }
     if report.is_empty() && output.status.success() { Ok(()) } else { Err(report.into()) }
+}
+
+fn fields(line: &str) -> Option<[&str; 4]> {
+    line.split('\t').collect::<Vec<_>>().try_into().ok()
 }
 
 /// Writes a kernel's source to a file, and says where it is and how it was launched.

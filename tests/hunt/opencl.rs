@@ -10,10 +10,10 @@ use tc_testing::{Argument, Case, Rng};
 
 use crate::grammar::Grammar;
 use crate::subject::{Draft, Subject, strict};
-use crate::worker::Log;
+use crate::worker::{Log, REFERENCE};
 
 /// A driver is slow to start a build, but PoCL copies the whole program for each of its kernels.
-const KERNELS_PER_PROGRAM: usize = 10;
+const KERNELS_PER_PROGRAM: u64 = 10;
 
 const GROUPS: [[u32; 2]; 12] = [
     [16, 1],
@@ -50,20 +50,25 @@ pub fn prelude() -> String {
 pub fn has_tools() -> bool {
     require_compiler(GpuLanguage::OpenCl)
         && tc_testing::require("libLLVM", tc_libllvm::load().is_ok())
-        && tc_testing::require("clang-22", Command::new("clang-22").arg("--version").output().is_ok())
+        && tc_testing::require(
+            "clang-22",
+            Command::new("clang-22").arg("--version").output().is_ok(),
+        )
 }
 
 pub fn subjects(drafts: &[Draft], log: &mut Log) -> Vec<Result<Subject>> {
     let mut subjects = Vec::new();
-    for (turn, drafts) in drafts.chunks(KERNELS_PER_PROGRAM).enumerate() {
+    let program = |draft: &Draft| draft.seed / KERNELS_PER_PROGRAM;
+    for drafts in drafts.chunk_by(|a, b| program(a) == program(b)) {
         let source = drafts.iter().fold(prelude(), |text, draft| text + &draft.source);
         // A driver's optimiser is slow, and would be one more thing to doubt.
         let options = "-cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt";
-        let (driver, input) = (DriverProgram::build(&source, options), read(&source, turn % 3 == 1));
+        let (driver, input) =
+            (DriverProgram::build(&source, options), read(&source, program(&drafts[0]) % 3 == 1));
         subjects.extend(drafts.iter().map(|draft| {
             log.start(draft.seed, "linking");
             let case = draft.case(&input)?;
-            log.start(draft.seed, "the driver, on the original");
+            log.start(draft.seed, REFERENCE);
             Ok(Subject { seed: draft.seed, expected: Ok(run(&driver, &draft.name, &case)), case })
         }));
     }
@@ -78,7 +83,14 @@ fn read(source: &str, is_optimized: bool) -> Input {
     if is_optimized {
         let mut clang = Command::new("clang-22");
         clang.args(["--target=spir64", "-cl-std=CL1.2", "-cl-kernel-arg-info", "-O2", "-w"]);
-        assert!(clang.args(["-emit-llvm", "-c", "hunt.cl"]).current_dir(&folder).status().unwrap().success());
+        assert!(
+            clang
+                .args(["-emit-llvm", "-c", "hunt.cl"])
+                .current_dir(&folder)
+                .status()
+                .unwrap()
+                .success()
+        );
         path.set_extension("bc");
     }
     let input = Input::file(&path, &SourceFlags::default(), &mut Compilation::new(strict()));

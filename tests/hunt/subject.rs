@@ -41,7 +41,9 @@ impl Draft {
                 (_, "w") => Argument::Scalar(width),
                 (_, "h") => Argument::Scalar(height),
                 (_, "n") => Argument::Scalar(width * height),
-                (ParamKind::Scalar(_), _) => Argument::Scalar(random_bits(rng, element.ty().scalar)),
+                (ParamKind::Scalar(_), _) => {
+                    Argument::Scalar(random_bits(rng, element.ty().scalar))
+                }
                 _ => {
                     case.buffers.push(random_array(rng, element, 4 * items + 64));
                     case.elements.push(element);

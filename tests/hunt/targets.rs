@@ -80,7 +80,8 @@ impl Target {
             Target::Aarch64 => {
                 let has = |tool| Command::new(tool).arg("--version").output().is_ok();
                 let has_tools = has(AARCH64.cc) && has("qemu-aarch64");
-                return require("gcc and qemu for AArch64", has_tools).then(|| Box::new(in_object) as _);
+                return require("gcc and qemu for AArch64", has_tools)
+                    .then(|| Box::new(in_object) as _);
             }
             Target::Printed(language) => {
                 let run = move |cases: &[&Case]| printed(language, cases);

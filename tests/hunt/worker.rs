@@ -14,6 +14,9 @@ use crate::targets::{Runner, Target, is_fair_refusal};
 /// After this long on one step, the process is taken to hang.
 const TIMEOUT_SECONDS: u32 = 300;
 
+/// The step in which a crash is not tc's.
+pub const REFERENCE: &str = "the reference";
+
 /// Tells the parent what happens, in lines with the fields `EVENT SEED WHERE DETAIL`.
 pub struct Log(std::io::Stdout);
 
@@ -66,10 +69,15 @@ fn compare(target: Target, run: &Runner, series: &[(&Subject, &Case)], log: &mut
     for (&(subject, case), outcome) in series.iter().zip(run(&cases)) {
         match case.difference(&subject.expected, &outcome) {
             None => log.say("right", subject.seed, name, ""),
-            Some(_) if is_fair_refusal(target, &outcome) => log.say("refused", subject.seed, name, ""),
-            Some(_) if std::env::var_os("TC_REDUCE").is_some() => subject.case.assert_agrees(|case| {
-                run(&[&Case { module: subject.optimized(&case.module), ..case.clone() }]).remove(0)
-            }),
+            Some(_) if is_fair_refusal(target, &outcome) => {
+                log.say("refused", subject.seed, name, "")
+            }
+            Some(_) if std::env::var_os("TC_REDUCE").is_some() => {
+                subject.case.assert_agrees(|case| {
+                    run(&[&Case { module: subject.optimized(&case.module), ..case.clone() }])
+                        .remove(0)
+                })
+            }
             Some(difference) => log.say("wrong", subject.seed, name, &difference),
         }
     }

@@ -49,6 +49,7 @@ impl Writer<'_, '_> {
 
     /// The instruction itself, with whichever sign it comes out with.
     pub(super) fn compute(&mut self, inst: Value, want: Want, needed: Level) {
+        self.trace(self.func[inst].loc);
         if let Some(infix) = self.infix(inst) {
             return self.write_infix(infix, needed);
         }

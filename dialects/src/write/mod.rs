@@ -23,7 +23,7 @@ mod tornado;
 mod unit;
 
 use cranelift_entity::SecondaryMap;
-use tc_ir::{Function, LaunchPlan, Symbol, Value};
+use tc_ir::{Function, LaunchPlan, Loc, Symbol, Value};
 
 use crate::dialect::Dialect;
 use crate::kernel::{Kernel, Program, Variable};
@@ -84,6 +84,13 @@ enum Want {
 impl Writer<'_, '_> {
     fn push(&mut self, text: &str) {
         self.out.push_str(text);
+    }
+
+    /// Notes that what is being written comes from `loc`.
+    fn trace(&mut self, loc: Loc) {
+        if let Some(places) = &mut self.unit.places {
+            places.push((self.out.len(), self.func.frames(loc)));
+        }
     }
 
     /// Writes an expression of level `own` where one of level `needed` must stand.

@@ -17,6 +17,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn end_line(&mut self, text: &str, loc: Loc) {
         self.push(text);
+        self.trace(loc);
         if let Some(origin) = self.func.user_origin(loc)
             && let Some(line) = origin.line
         {

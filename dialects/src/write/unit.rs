@@ -1,7 +1,7 @@
 //! The translation unit: its comment, its tables, its helpers and its entries.
 
 use cranelift_entity::SecondaryMap;
-use tc_ir::{Element, Global, LaunchPlan, Op, Space};
+use tc_ir::{Element, Frame, Global, LaunchPlan, Op, Options, Space};
 
 use super::fusing::adds_rounded_product;
 use super::helpers::Helpers;
@@ -28,11 +28,13 @@ pub struct Unit<'p> {
     tables: String,
     functions: String,
     has_doubles: bool,
+    /// With offsets in `functions`.
+    pub(super) places: Option<Vec<(usize, Vec<Frame>)>>,
 }
 
 impl<'p> Unit<'p> {
-    pub fn new(plans: &'p [LaunchPlan], dialect: &'static Dialect, strict_fp: bool) -> Self {
-        let mut namer = Namer::new(dialect);
+    pub fn new(plans: &'p [LaunchPlan], dialect: &'static Dialect, options: &Options) -> Self {
+        let (mut namer, strict_fp) = (Namer::new(dialect), options.strict_fp);
         let functions = plans.iter().flat_map(|plan| &plan.module.functions);
         let unfused = strict_fp || functions.clone().any(adds_rounded_product);
         let entries = functions.map(|func| namer.at_file_scope(&func.name)).collect();
@@ -49,6 +51,7 @@ impl<'p> Unit<'p> {
             tables: String::new(),
             functions: String::with_capacity(1024),
             has_doubles: false,
+            places: options.traces.then(Vec::new),
         }
     }
 
@@ -133,6 +136,8 @@ impl<'p> Unit<'p> {
             text.extend(["\n", &preamble]);
         }
         text.extend(parts);
-        Source { text, entries: self.entries }
+        let mut places = self.places.unwrap_or_default();
+        places.iter_mut().for_each(|(at, _)| *at += text.len() - self.functions.len());
+        Source { text, entries: self.entries, places }
     }
 }

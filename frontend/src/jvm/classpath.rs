@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tc_ir::{Code, Diagnostic, Result};
 
-use super::class::{Class, source_name};
+use super::class::{Class, Member, source_name};
 use super::jar::Jar;
 
 pub(super) const MAX_CLASS_BYTES: u64 = 64 << 20;
@@ -30,6 +30,8 @@ pub struct ClassPath {
     roots: Vec<Root>,
     /// `None` records that no root has the class.
     loaded: FxHashMap<String, Option<Arc<Class>>>,
+    /// For the [listing](Self::listing), once [asked for](Self::keep_listing).
+    pub(super) translated: Option<Vec<(Arc<Class>, Member)>>,
 }
 
 impl ClassPath {
@@ -42,7 +44,7 @@ impl ClassPath {
                 None => roots.push(Root::Unopened(or_current(&entry).into())),
             }
         }
-        ClassPath { roots, loaded: FxHashMap::default() }
+        ClassPath { roots, ..ClassPath::default() }
     }
 
     /// The class in one `.class` file, with its name. Other classes are looked for where its

@@ -38,7 +38,10 @@ impl Library for ClassPath {
                 let name = format!("{}.{}", source_name(&class.name), method.name);
                 Err(Diagnostic::new(Code::NativeCall, format!("`{name}` is a native method")))
             }
-            Method::Declared(class, member) => translate::method(self, &class, member),
+            Method::Declared(class, member) => {
+                self.translated.iter_mut().for_each(|all| all.push((class.clone(), member)));
+                translate::method(self, &class, member)
+            }
         }
     }
 

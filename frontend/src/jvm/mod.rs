@@ -13,6 +13,7 @@ mod intrinsics;
 mod jar;
 mod lambda;
 mod library;
+mod listing;
 mod lookup;
 mod statics;
 mod tornado_abi;

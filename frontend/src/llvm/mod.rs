@@ -3,6 +3,7 @@
 mod builtins;
 mod headers;
 mod kernel;
+mod listing;
 mod program;
 mod rust;
 mod translate;
@@ -10,7 +11,7 @@ mod translate;
 pub use headers::{CUDA_PRELUDE, headers};
 pub use kernel::Kernels;
 pub use rust::{RustKernels, in_rust_terms};
-use tc_ir::{Module, Platform, Result};
+use tc_ir::{Module, Platform, Result, Traced};
 pub use tc_libllvm::{VERSIONS, load, load_preferring, loading_time};
 pub use translate::RUST_ENTRY_PREFIX;
 
@@ -42,6 +43,11 @@ impl LlvmModule {
 
     pub fn kernels(&self) -> Result<Kernels<'_>> {
         Kernels::new(&self.ir)
+    }
+
+    /// The functions that have one of the instructions that [tracing](Kernels::trace) numbered so.
+    pub fn listing(&self, numbers: impl Iterator<Item = u32>) -> Traced {
+        listing::list(&self.ir, &numbers.collect())
     }
 
     /// Translates everything, for the platform's C calling convention. What tc's IR cannot express

@@ -5,10 +5,12 @@
 
 mod body;
 mod cursor;
+mod lines;
 mod literal;
 mod parse;
 mod print;
 
+pub use lines::{Shown, Traced};
 pub use parse::parse;
 pub(crate) use print::Printer;
 

@@ -151,6 +151,14 @@ impl<'f> Printer<'f> {
         printer
     }
 
+    pub fn without_places(func: &'f Function) -> Self {
+        Printer { places: Vec::new(), place_numbers: FxHashMap::default(), ..Self::new(func) }
+    }
+
+    pub fn blocks(&self) -> &[Block] {
+        self.cfg.order()
+    }
+
     fn number_place(&mut self, mut loc: Loc) {
         let first = self.places.len();
         while let Some(origin) = self.func.origin(loc)
@@ -166,6 +174,7 @@ impl<'f> Printer<'f> {
 
     fn function(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.header(f)?;
+        f.write_str(" {\n")?;
         for &block in self.cfg.order() {
             self.label(f, block)?;
             for &inst in &self.func[block].insts {
@@ -180,7 +189,7 @@ impl<'f> Printer<'f> {
         f.write_str("}\n")
     }
 
-    fn header(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    pub fn header(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let func = self.func;
         f.write_str(prefix(func.linkage))?;
         f.write_str(if func.exact_floats { "exact " } else { "" })?;
@@ -194,8 +203,7 @@ impl<'f> Printer<'f> {
             list(f, func.params(), |f, &param| self.param(f, param))?;
         }
         f.write_str(if func.results.is_empty() { ")" } else { ") -> " })?;
-        list(f, &func.results, |f, ty| ty.fmt(f))?;
-        f.write_str(" {\n")
+        list(f, &func.results, |f, ty| ty.fmt(f))
     }
 
     pub fn label(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {

@@ -141,7 +141,7 @@ impl Body<'_, '_> {
             CallResult => self.call_result(data, &args[0]),
             ByValue => args[0].clone(),
             StackAlloc => self.grow_stack(inst, &args[0]),
-            StackRelease | VaStart | ByValueParam | Trap | Fence => {
+            StackRelease | VaStart | ByValueParam | Trap | Fence | Prefetch => {
                 self.effect(data, &args);
                 return Ok(None);
             }

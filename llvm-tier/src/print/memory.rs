@@ -164,7 +164,7 @@ impl Body<'_, '_> {
         memory.unwrap_or_else(|| stack_top(inst))
     }
 
-    /// An operation of a program that has no result and is no access.
+    /// An operation that has no result and is no access.
     pub fn effect(&mut self, data: &ValueData, args: &[Operand]) {
         let pointer = &[Type::PTR];
         let text = match data.op {
@@ -175,6 +175,13 @@ impl Body<'_, '_> {
             }
             Op::VaStart => self.intrinsic_call("va_start", pointer, Type::VOID, args),
             Op::Trap => self.intrinsic_call("trap", &[], Type::VOID, &[]),
+            Op::Prefetch => {
+                // For reading, into the second cache, as data.
+                let [access, locality, cache] =
+                    [0, 2, 1].map(|it| Operand::constant(Type::I32, it));
+                let args = [self.offset(Type::I8, &args[0], &args[1]), access, locality, cache];
+                self.intrinsic_call("prefetch", pointer, Type::VOID, &args)
+            }
             Op::Fence => "fence seq_cst".to_owned(),
             _ => return debug_assert_eq!(data.op, Op::ByValueParam),
         };

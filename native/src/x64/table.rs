@@ -137,6 +137,7 @@ instructions! {
     Cmov         "cmov"         Rvm(G G G)  DQ  [Np M0F 0x40 WS]     FULL    LEGACY CONDITION;
     Push         "push"         O(G)        Q   [Np M00 0x50 W0]     NONE    LEGACY;
     Pop          "pop"          O(G)        Q   [Np M00 0x58 W0]     NONE    LEGACY;
+    Prefetch     "prefetcht1"   M(G)        D   [Np M0F 0x18/2 W0]   M1      LEGACY MEMORY;
     Call         "call"         M(G)        Q   [Np M00 0xFF/2 W0]   FULL    LEGACY;
     Cpuid        "cpuid"        Bare()      D   [Np M0F 0xA2 W0]     NONE    LEGACY;
     Ret          "ret"          Bare()      Q   [Np M00 0xC3 W0]     NONE    LEGACY;

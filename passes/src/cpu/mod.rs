@@ -290,6 +290,7 @@ impl Lowering<'_> {
 
     /// Settles the arithmetic while it is still scalar, so that every width gives the same bits.
     fn prepare(&mut self, func: &mut Function) {
+        opt::tune_for_cpu(func, self.compilation);
         if self.level.has_fma() {
             opt::FUSE.run(func, self.compilation);
         }

@@ -95,6 +95,7 @@ impl Workspace {
                 if b[inst].op == Op::Alloc {
                     let address = self.address(b, inst, bases, owners, interleave);
                     self.size().map_err(|error| error.at(b, b.loc))?;
+                    b[address].name = b[inst].name;
                     b.replace(inst, address);
                     continue;
                 }

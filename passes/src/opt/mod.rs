@@ -1,5 +1,6 @@
 //! The optimisations that every target shares, and their order.
 
+mod cheapen;
 mod checks;
 mod dce;
 mod flow;
@@ -12,6 +13,7 @@ mod memory;
 mod promote;
 mod reassociate;
 mod rewrite;
+mod rotate;
 mod simplify_cfg;
 mod trace;
 mod unroll;
@@ -67,6 +69,21 @@ pub fn optimize(func: &mut Function, compilation: &mut Compilation) {
     // With checks gone more can move, and what moves needs its flags proved again.
     if CHECKS.run(func, compilation) && clean_up(func, compilation) | LICM.run(func, compilation) {
         CHECKS.run(func, compilation);
+    }
+}
+
+/// What only CPU code gains from.
+pub(crate) fn tune_for_cpu(func: &mut Function, compilation: &mut Compilation) {
+    if compilation.options.enables(LICM.name)
+        && run_stage("rotate", func, compilation, |func, _| rotate::rotate_loops(func))
+    {
+        LICM.run(func, compilation);
+        CHECKS.run(func, compilation);
+    }
+    if compilation.options.enables(MATH.name)
+        && run_stage("cheapen", func, compilation, |func, _| cheapen::cheapen(func))
+    {
+        DCE.run(func, compilation);
     }
 }
 

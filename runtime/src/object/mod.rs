@@ -4,8 +4,8 @@ mod header;
 
 use tc_dialects::CNames;
 use tc_ir::{
-    Code, Compilation, CpuLevel, Diagnostic, Function, Global, GpuLanguage, Module, Op, Platform,
-    Result, Scalar, Space,
+    Code, Compilation, CpuLevel, Diagnostic, Function, Global, GpuLanguage, Launch, Module, Op,
+    Platform, Result, Scalar, Space, Traced,
 };
 use tc_native::MachineCode;
 use tc_passes::cpu::standalone::{self, Embedded, Export, Standalone};
@@ -59,7 +59,7 @@ pub fn of_kernels(
             let symbol = names.function(&format!("{name}_{}", device_name(language)));
             // The kernel may still suit the other devices.
             match pipeline::emit(std::slice::from_ref(&module), language, compilation) {
-                Ok(text) => {
+                Ok(Traced { text, .. }) => {
                     let bytes = (text + "\0").into_bytes();
                     all.module.globals.push(Global::new(
                         symbol.clone(),
@@ -102,21 +102,19 @@ pub fn of_kernels(
     Ok(Built { object, header: header::print(&declarations) })
 }
 
-/// The assembly of linked and optimised kernels.
+/// The assembly of linked and optimised kernels, for one launch or for any.
 pub fn list_kernels(
     kernels: &[Module],
+    launch: Option<Launch>,
     level: CpuLevel,
     compilation: &mut Compilation,
-) -> Result<String> {
-    let listings = kernels.iter().map(|kernel| {
-        list(
-            &mut standalone::lower_alone(kernel, level, compilation)?,
-            platform_of(level),
-            level,
-            compilation,
-        )
-    });
-    listings.collect()
+) -> Result<Traced> {
+    let mut listing = Traced::default();
+    for kernel in kernels {
+        let module = &mut standalone::lower_alone(kernel, launch, level, compilation)?;
+        listing.append(list(module, level, compilation)?);
+    }
+    Ok(listing)
 }
 
 /// The assembly of a program, which is not yet optimised.
@@ -124,9 +122,9 @@ pub fn list_program(
     module: &mut Module,
     level: CpuLevel,
     compilation: &mut Compilation,
-) -> Result<String> {
+) -> Result<Traced> {
     program::optimize(module, compilation);
-    list(module, platform_of(level), level, compilation)
+    list(module, level, compilation)
 }
 
 /// This operating system, on the processor that `level` is of.
@@ -134,13 +132,8 @@ pub fn platform_of(level: CpuLevel) -> Platform {
     Platform { processor: level.processor(), ..Platform::HOST }
 }
 
-fn list(
-    module: &mut Module,
-    platform: Platform,
-    level: CpuLevel,
-    compilation: &mut Compilation,
-) -> Result<String> {
-    let mut code = MachineCode::new(platform);
+fn list(module: &mut Module, level: CpuLevel, compilation: &mut Compilation) -> Result<Traced> {
+    let mut code = MachineCode::new(platform_of(level));
     code.keep_places();
     module
         .functions

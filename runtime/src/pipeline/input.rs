@@ -1,6 +1,6 @@
 //! An input, the kernels in it, and their linked IR.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs::File;
@@ -80,7 +80,7 @@ impl Input {
                     let kernels = compilation
                         .timed("compile source", |_| source::rust_kernels(path, flags))?;
                     if !kernels.is_empty() {
-                        return Ok(Input { name, code: Source::Ir(super::merge(kernels)) });
+                        return Ok(Self::of_module(super::merge(kernels), name));
                     }
                 }
                 let bitcode = compilation
@@ -131,8 +131,14 @@ impl Input {
     /// IR text, which messages call `name`.
     pub fn of_ir(text: &str, name: String) -> Result<Self> {
         let module = tc_ir::parse(text, &name)?;
+        module.functions.iter().try_for_each(tc_passes::check_loop_depth)?;
         tc_ir::verify_module(&module)?;
-        Ok(Input { name, code: Source::Ir(module) })
+        Ok(Self::of_module(module, name))
+    }
+
+    /// Verified IR, which messages call `name`.
+    pub fn of_module(module: Module, name: String) -> Self {
+        Input { name, code: Source::Ir(module) }
     }
 
     /// LLVM bitcode or text, which messages call `name`.
@@ -153,6 +159,10 @@ impl Input {
     /// All that a `.tcir` file holds, as written.
     pub fn as_ir(&self) -> Option<&Module> {
         if let Source::Ir(module) = &self.code { Some(module) } else { None }
+    }
+
+    pub fn as_classes(&self) -> Option<Ref<'_, ClassPath>> {
+        if let Source::Class(classes) = &self.code { Some(classes.borrow()) } else { None }
     }
 
     pub fn as_llvm(&self) -> Option<&LlvmModule> {
@@ -177,7 +187,10 @@ impl Input {
         match &mut self.code {
             Source::Class(_) => unreachable!("a class is no program"),
             Source::Ir(module) => Ok(std::mem::take(module)),
-            Source::Llvm(llvm) => compilation.timed("translate", |_| llvm.program(platform)),
+            Source::Llvm(llvm) => compilation.timed("translate", |_| {
+                let module = llvm.program(platform)?;
+                module.functions.iter().try_for_each(tc_passes::check_loop_depth).map(|()| module)
+            }),
         }
     }
 
@@ -245,12 +258,18 @@ impl Input {
         match &self.code {
             Source::Class(classes) => {
                 let classes = &mut *classes.borrow_mut();
+                if compilation.options.traces {
+                    classes.keep_listing();
+                }
                 let mut entry = classes.kernel(&self.name, &kernel.name)?;
                 specialise(&mut entry, &kernel.signature, constants);
                 tc_passes::link(entry, classes, compilation)
             }
             Source::Llvm(llvm) => {
                 let mut kernels = llvm.kernels()?;
+                if compilation.options.traces {
+                    kernels.trace();
+                }
                 let mut entry = kernels.kernel(&kernel.name)?;
                 specialise(&mut entry.function, &kernel.signature, constants);
                 tc_passes::link_raw(entry, &mut kernels, compilation)

@@ -8,7 +8,7 @@ mod source;
 
 use std::collections::HashSet;
 
-use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result};
+use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result, Traced};
 
 pub use devices::{CpuSettings, DRIVERS, DeviceName, devices, devices_beside};
 pub use input::{Constant, Input, Kernel};
@@ -20,11 +20,13 @@ pub fn emit(
     modules: &[Module],
     language: GpuLanguage,
     compilation: &mut Compilation,
-) -> Result<String> {
+) -> Result<Traced> {
     let target = GpuTarget::typical(language);
     let plans = modules.iter().map(|module| tc_passes::gpu::lower(module, &target, compilation));
     let plans = plans.collect::<Result<Vec<_>>>()?;
-    compilation.timed("print", |c| Ok(tc_dialects::print_all(&plans, &target, &c.options)?.text))
+    let source =
+        compilation.timed("print", |c| tc_dialects::print_all(&plans, &target, &c.options))?;
+    Ok(Traced { text: source.text, places: source.places })
 }
 
 /// Puts the linked kernels of one input into one module. What they share appears once, and

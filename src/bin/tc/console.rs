@@ -1,5 +1,6 @@
 //! Results go to standard output, and messages to standard error.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::time::Duration;
@@ -26,13 +27,20 @@ pub fn report(message: &dyn Display) {
     let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
-/// Reports the warnings, and with `--stats`, the remarks and timings.
+/// Reports the warnings, and whichever remarks and timings were asked for.
 pub fn report_compilation(compilation: &Compilation) {
     compilation.warnings.iter().for_each(|warning| report(warning));
+    // Unrolling repeats an access, and an object has code for several levels.
+    let (verdicts, mut seen) =
+        (compilation.verdicts.iter().map(ToString::to_string), HashSet::new());
+    for remark in
+        compilation.remarks.iter().cloned().chain(verdicts.filter(|it| seen.insert(it.clone())))
+    {
+        report(&format_args!("remark: {remark}"));
+    }
     if !compilation.options.stats {
         return;
     }
-    compilation.remarks.iter().for_each(|remark| report(&format_args!("remark: {remark}")));
     for (stage, time) in compilation.timings.iter().chain([&("total", compilation.total_time())]) {
         report(&format_args!("{:>10.3} ms  {stage}", milliseconds(*time)));
     }

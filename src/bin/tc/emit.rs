@@ -3,26 +3,15 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Processor, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Result};
 use tc_runtime::object;
-use tc_runtime::pipeline::{self, Input};
+use tc_runtime::pipeline::Input;
 
 use crate::console;
 use crate::devices::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Target {
-    Cuda,
-    Opencl,
-    Metal,
-    Hip,
-    Ir,
-    #[value(name = "x86-64")]
-    X86_64,
-    Aarch64,
-}
+use crate::target::{Backend, Target};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Abi {
@@ -70,43 +59,22 @@ impl Emit {
                 Diagnostic::new(Code::UnsupportedOnTarget, "this target has no TornadoVM ABI");
             return Err(error.with_hint("use --target cuda or opencl, or --abi native"));
         }
-        let language = match self.target {
-            Target::Cuda => Some(GpuLanguage::Cuda),
-            Target::Opencl => Some(GpuLanguage::OpenCl),
-            Target::Metal => Some(GpuLanguage::Metal),
-            Target::Hip => Some(GpuLanguage::Hip),
-            Target::Ir => None,
-            Target::X86_64 => return self.assembly(Processor::X86_64, compilation),
-            Target::Aarch64 => return self.assembly(Processor::Aarch64, compilation),
-        };
-        let input = self.input.read(compilation)?;
+        let backend = self.target.backend(self.cpu)?;
+        let input = self.input.read_for(backend.platform(), compilation)?;
         let method = self.method.as_deref();
+        if let Backend::Cpu(level) = backend
+            && input.is_program()
+            && method.is_none()
+        {
+            let module = &mut crate::program::module_of(input, backend.platform(), compilation)?;
+            return Ok(object::list_program(module, level, compilation)?.text);
+        }
         let mut modules = self.compile.modules(&input, method, Input::compile, compilation)?;
         if self.abi == Abi::Tornado {
             for (kernel, module) in input.select_all(method)?.iter().zip(&mut modules) {
                 input.use_tornado_abi(kernel, module)?;
             }
         }
-        match language {
-            Some(language) => pipeline::emit(&modules, language, compilation),
-            None => Ok(pipeline::merge(modules).to_string()),
-        }
-    }
-
-    fn assembly(&self, processor: Processor, compilation: &mut Compilation) -> Result<String> {
-        let levels = processor.levels();
-        let level = match self.cpu {
-            Some(level) => level.of(processor)?,
-            None => Level::Native.of(processor).unwrap_or(levels[levels.len() - 1]),
-        };
-        let platform = object::platform_of(level);
-        let input = self.input.read_for(platform, compilation)?;
-        if input.is_program() && self.method.is_none() {
-            let module = &mut crate::program::module_of(input, platform, compilation)?;
-            return object::list_program(module, level, compilation);
-        }
-        let kernels =
-            self.compile.modules(&input, self.method.as_deref(), Input::compile, compilation)?;
-        object::list_kernels(&kernels, level, compilation)
+        Ok(backend.print(modules, None, compilation)?.text)
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use tc::Grid;
-use tc_ir::{Code, Compilation, Diagnostic, Function, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Function, Launch, Result};
 use tc_passes::parallel::runs_per_item;
 
 #[derive(Args)]
@@ -39,6 +39,12 @@ impl LaunchArgs {
         let message = format!("{} {problem}", kernel.name);
         compilation.warnings.push(Diagnostic::new(Code::LaunchSizeMismatch, message));
         Ok(grid)
+    }
+
+    /// What the CPU would specialise `kernel` on, if a range is given and matters.
+    pub fn for_cpu(&self, kernel: &Function) -> Result<Option<Launch>> {
+        let Some(global) = self.global.filter(|_| runs_per_item(kernel)) else { return Ok(None) };
+        Ok(tc::internal::launch_of(self.grid(global)?)?)
     }
 
     fn grid(&self, global: [u32; 3]) -> Result<Grid> {

@@ -4,6 +4,7 @@ mod arguments;
 mod array;
 mod bugs;
 mod build;
+mod completions;
 mod console;
 mod constants;
 mod devices;
@@ -22,12 +23,14 @@ mod program;
 mod run;
 mod selftest;
 mod shapes;
+mod target;
+mod viz;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Compiles Java kernels to CUDA, OpenCL and Metal, and runs them on CPUs and GPUs.
+/// Compiles kernels in Java, Rust and C to CUDA, OpenCL and Metal, and runs them on CPUs and GPUs.
 #[derive(Parser)]
 #[command(name = "tc", version, defer = true)]
 enum Command {
@@ -45,8 +48,12 @@ enum Command {
     Devices(devices::Devices),
     /// Check every device with built-in kernels
     Selftest(selftest::Selftest),
+    /// Write a web page that shows a kernel at every stage of the compiler
+    Viz(viz::Viz),
     /// Say what an error or warning code means
     Explain(explain::Explain),
+    /// Print a script that lets a shell complete tc's arguments
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -59,7 +66,9 @@ fn main() -> ExitCode {
         Command::List(command) => command.execute(),
         Command::Devices(command) => command.execute(),
         Command::Selftest(command) => command.execute(),
+        Command::Viz(command) => command.execute(),
         Command::Explain(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
     };
     let status = u8::from(result.inspect_err(|error| console::report(error)).is_err());
     if tc_runtime::abandon_background_work() {

@@ -56,6 +56,14 @@ impl InputArgs {
         })
     }
 
+    /// The folders in which the input's source may be.
+    pub fn source_folders(&self) -> Vec<PathBuf> {
+        match self.class_path {
+            Some(_) => self.files(),
+            None => [&[self.subject.with_file_name(".")], &self.includes[..]].concat(),
+        }
+    }
+
     /// The files and folders that the user named, which no output may harm.
     pub fn files(&self) -> Vec<PathBuf> {
         match &self.class_path {
@@ -76,7 +84,7 @@ pub struct CompileArgs {
     /// Check array indices and divisors [default for run, build and opt]
     #[arg(long, conflicts_with = "unchecked")]
     checked: bool,
-    /// Drop those checks [default for emit]
+    /// Drop those checks [default for emit and viz]
     #[arg(long)]
     unchecked: bool,
     /// -O0 runs only the passes that correctness needs
@@ -91,23 +99,31 @@ pub struct CompileArgs {
     /// Report remarks and the time in each stage, on standard error
     #[arg(long)]
     stats: bool,
+    /// Report how each access and branch was vectorised for the CPU, and why, on standard error
+    #[arg(long)]
+    remarks: bool,
 }
 
 impl CompileArgs {
+    pub fn options(&self, checked_by_default: bool) -> Options {
+        Options {
+            strict_fp: self.strict_fp,
+            checked: self.checked || (checked_by_default && !self.unchecked),
+            optimize: self.level.is_none(),
+            disabled_passes: self.disable_pass.clone(),
+            stats: self.stats,
+            remarks: self.remarks,
+            ..Options::default()
+        }
+    }
+
     /// Runs `work`, and reports what the compilation has to say whether or not it succeeds.
     pub fn with_compilation<T>(
         &self,
         checked_by_default: bool,
         work: impl FnOnce(&mut Compilation) -> Result<T>,
     ) -> Result<T> {
-        let mut compilation = Compilation::new(Options {
-            strict_fp: self.strict_fp,
-            checked: self.checked || (checked_by_default && !self.unchecked),
-            optimize: self.level.is_none(),
-            disabled_passes: self.disable_pass.clone(),
-            stats: self.stats,
-            ..Options::default()
-        });
+        let mut compilation = Compilation::new(self.options(checked_by_default));
         let result = work(&mut compilation);
         console::report_compilation(&compilation);
         result

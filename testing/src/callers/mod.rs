@@ -51,7 +51,8 @@ impl Caller {
         let output = program.stdin(input).output().unwrap();
         let mut rest = &output.stdout[..];
         let ended = || Diagnostic::new(Code::DriverFailed, format!("it ended: {}", output.status));
-        let mut next = |before: &Vec<u8>| Ok(rest.split_off(..before.len()).ok_or_else(ended)?.into());
+        let mut next =
+            |before: &Vec<u8>| Ok(rest.split_off(..before.len()).ok_or_else(ended)?.into());
         self.buffers.iter().map(|buffers| buffers.iter().map(&mut next).collect()).collect()
     }
 }

@@ -31,35 +31,35 @@ impl DriverProgram {
         DriverProgram { program: program.unwrap_or_else(|log| panic!("{log}")), queue, context }
     }
 
-/// `sizes` are the global and the local one. The kernel must keep within its buffers.
-pub fn run(&self, name: &str, sizes: [[usize; 2]; 2], arguments: &mut [DriverArgument]) {
-    let DriverProgram { program, queue, context } = self;
-    let kernel = Kernel::create(program, name).unwrap();
-    let mut buffers = Vec::new();
-    // SAFETY: each pointer comes with its size and outlives its use, since the reads block.
-    unsafe {
-        for (position, argument) in (0..).zip(arguments) {
-            let set = |size, value: *const u8| {
-                set_kernel_arg(kernel.get(), position, size, value.cast()).unwrap()
-            };
-            match argument {
-                DriverArgument::Value(bytes) => set(bytes.len(), bytes.as_ptr()),
-                DriverArgument::Local(size) => set(*size, null_mut()),
-                DriverArgument::Buffer(bytes) => {
-                    let start = bytes.as_mut_ptr().cast();
-                    let buffer =
-                        Buffer::<u8>::create(context, CL_MEM_COPY_HOST_PTR, bytes.len(), start)
-                            .unwrap();
-                    set(size_of::<usize>(), std::ptr::from_ref(&buffer.get()).cast());
-                    buffers.push((buffer, bytes));
+    /// `sizes` are the global and the local one. The kernel must keep within its buffers.
+    pub fn run(&self, name: &str, sizes: [[usize; 2]; 2], arguments: &mut [DriverArgument]) {
+        let DriverProgram { program, queue, context } = self;
+        let kernel = Kernel::create(program, name).unwrap();
+        let mut buffers = Vec::new();
+        // SAFETY: each pointer comes with its size and outlives its use, since the reads block.
+        unsafe {
+            for (position, argument) in (0..).zip(arguments) {
+                let set = |size, value: *const u8| {
+                    set_kernel_arg(kernel.get(), position, size, value.cast()).unwrap()
+                };
+                match argument {
+                    DriverArgument::Value(bytes) => set(bytes.len(), bytes.as_ptr()),
+                    DriverArgument::Local(size) => set(*size, null_mut()),
+                    DriverArgument::Buffer(bytes) => {
+                        let start = bytes.as_mut_ptr().cast();
+                        let buffer =
+                            Buffer::<u8>::create(context, CL_MEM_COPY_HOST_PTR, bytes.len(), start)
+                                .unwrap();
+                        set(size_of::<usize>(), std::ptr::from_ref(&buffer.get()).cast());
+                        buffers.push((buffer, bytes));
+                    }
                 }
             }
-        }
-        let [global, local] = sizes.each_ref().map(|size| size.as_ptr());
-        queue.enqueue_nd_range_kernel(kernel.get(), 2, null_mut(), global, local, &[]).unwrap();
-        for (buffer, bytes) in buffers {
-            queue.enqueue_read_buffer(&buffer, 1, 0, bytes, &[]).unwrap();
+            let [global, local] = sizes.each_ref().map(|size| size.as_ptr());
+            queue.enqueue_nd_range_kernel(kernel.get(), 2, null_mut(), global, local, &[]).unwrap();
+            for (buffer, bytes) in buffers {
+                queue.enqueue_read_buffer(&buffer, 1, 0, bytes, &[]).unwrap();
+            }
         }
     }
-}
 }

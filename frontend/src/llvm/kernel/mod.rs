@@ -39,6 +39,11 @@ impl<'m> Kernels<'m> {
         Ok(Kernels { module, translator: Translator::new(module, Mode::Kernel)?, marked })
     }
 
+    /// From now on, each place has the number of its LLVM instruction for a bytecode index.
+    pub fn trace(&mut self) {
+        self.translator.numbers = Some(super::listing::number_instructions(self.module));
+    }
+
     /// The functions that are marked as kernels.
     pub fn names(&self) -> Vec<String> {
         self.marked.iter().map(|(name, _)| name.clone()).collect()

@@ -97,6 +97,9 @@ impl<'m> Body<'_, 'm> {
             let terminator = source.terminator();
             for inst in source.instructions() {
                 self.b.loc = self.names.place(inst, &mut self.b);
+                if let Some(numbers) = &self.unit.numbers {
+                    self.b.loc = self.names.numbered(self.b.loc, numbers[&inst], &mut self.b);
+                }
                 if inst == terminator {
                     self.terminator(&graph, source, inst)?;
                 } else {

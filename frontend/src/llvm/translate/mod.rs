@@ -86,6 +86,7 @@ pub struct Translator<'m> {
     /// The symbols used so far that the module does not define.
     externals: BTreeSet<String>,
     calls_setjmp: FxHashSet<ll::Value<'m>>,
+    pub numbers: Option<super::listing::Numbers<'m>>,
 }
 
 impl<'m> Translator<'m> {
@@ -108,6 +109,7 @@ impl<'m> Translator<'m> {
         let (parts, elements, offsets, labels, externals) = Default::default();
         let calls_setjmp = calls::callers_of_setjmp(module);
         Ok(Self {
+            numbers: None,
             calls_setjmp,
             module,
             layout,

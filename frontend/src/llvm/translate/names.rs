@@ -15,6 +15,7 @@ pub const RUST_ENTRY_PREFIX: &str = "__tc_entry_";
 
 pub struct Names<'m> {
     function: Option<Symbol>,
+    is_hidden: bool,
     variables: FxHashMap<ll::Value<'m>, Symbol>,
     places: FxHashMap<ll::Location<'m>, Loc>,
 }
@@ -43,7 +44,7 @@ impl<'m> Names<'m> {
                 }
             }
         }
-        Names { function, variables, places: FxHashMap::default() }
+        Names { function, is_hidden, variables, places: FxHashMap::default() }
     }
 
     pub fn of(&self, source: ll::Value<'m>) -> Option<Symbol> {
@@ -59,6 +60,17 @@ impl<'m> Names<'m> {
                 func[part].name.get_or_insert(name);
             }
         }
+    }
+
+    /// `loc`, for the one instruction with this number.
+    pub fn numbered(&self, loc: Loc, number: u32, func: &mut Function) -> Loc {
+        if self.is_hidden {
+            return loc;
+        }
+        let (file, method) = (func.intern(""), func.intern(""));
+        let (line, bytecode_index, caller) = (None, Some(number), Loc::UNKNOWN);
+        let unknown = Origin { file, method, line, bytecode_index, caller, is_library: false };
+        func.add_origin(Origin { bytecode_index, ..func.origin(loc).unwrap_or(unknown) })
     }
 
     pub fn place(&mut self, inst: ll::Value<'m>, func: &mut Function) -> Loc {

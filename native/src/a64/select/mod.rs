@@ -71,6 +71,7 @@ impl<'f> Lower<'f> for Select<'f, '_> {
             }
             AtomicLoad | AtomicCas => self.atomic(data),
             StackAlloc | StackRelease | VaStart => return Ok(self.stack_operation(data)),
+            Prefetch => return Ok(None),
             Fence | Trap => {
                 self.perform(if data.op == Fence { Dmb } else { Udf }.wide(), &[]);
                 return Ok(None);

@@ -160,6 +160,11 @@ impl Select<'_, '_> {
         (!is_packed(ty)).then(|| self.compute(Maskmov.sized(size), &[mask.into(), address]))
     }
 
+    pub(super) fn prefetch(&mut self, data: &ValueData) {
+        let address = Input::Memory(self.address(data, Type::I8));
+        self.perform(Prefetch.sized(4), &[address]);
+    }
+
     /// Every aligned load is atomic.
     pub(super) fn atomic_load(&mut self, data: &ValueData) -> Vreg {
         let address = Input::Memory(self.address(data, data.ty));

@@ -110,6 +110,10 @@ impl<'f> Lower<'f> for Select<'f, '_> {
             AtomicLoad => Some(self.atomic_load(data)),
             AtomicAdd => self.exchange_add(data),
             AtomicCas => Some(self.compare_exchange(data)),
+            Prefetch => {
+                self.prefetch(data);
+                return Ok(None);
+            }
             Fence | Trap => {
                 self.add(if data.op == Fence { Inst::Fence } else { Inst::Trap }, None, &[]);
                 return Ok(None);

@@ -49,6 +49,12 @@ impl<'a> RegionBuilder<'a> {
         RegionBuilder { kernel, homes, size, func, captured: vec![workspace], copies, blocks }
     }
 
+    fn param_like(&mut self, block: Block, value: Value) -> Value {
+        let param = self.func.add_param(block, self.kernel.ty(value));
+        self.func[param].name = self.kernel[value].name;
+        param
+    }
+
     /// Builds the region made of `blocks`. At its end it saves its `results` to their homes, and
     /// the arguments for the next region's parameters to `argument_homes`.
     pub fn build(
@@ -65,7 +71,8 @@ impl<'a> RegionBuilder<'a> {
             self.func[copy].cold = kernel[block].cold;
             self.blocks.insert(block, copy);
             for &param in &kernel[block].params {
-                self.copies.insert(param, self.func.add_param(copy, kernel.ty(param)));
+                let new = self.param_like(copy, param);
+                self.copies.insert(param, new);
             }
         }
         for &block in blocks {
@@ -114,7 +121,7 @@ impl<'a> RegionBuilder<'a> {
             (Some(bits), _) => self.func.constant(ty, bits),
             (_, Home::Group(outer)) => {
                 self.captured.push(outer);
-                self.func.add_param(Block::ENTRY, ty)
+                self.param_like(Block::ENTRY, value)
             }
             (_, Home::Recomputed(_)) => self.copy_inst(value, Block::ENTRY),
             (_, Home::Items(offset)) => {

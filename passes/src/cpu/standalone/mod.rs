@@ -9,8 +9,8 @@ mod names;
 use std::mem::offset_of;
 
 use tc_ir::{
-    Block, Builder, Code, Compilation, CpuLevel, External, Function, Global, Linkage, Module, Op,
-    Platform, Result, Scalar, Signature, Space,
+    Block, Builder, Code, Compilation, CpuLevel, External, Function, Global, Launch, Linkage,
+    Module, Op, Platform, Result, Scalar, Signature, Space,
 };
 
 pub use self::function::{EMBEDDED_LAUNCH, Embedded};
@@ -154,13 +154,14 @@ impl Standalone {
     }
 }
 
-/// A kernel's code for any launch at one level, without the C function and the scheduler.
+/// A kernel's code at one level, for one launch or for any, without the C function and the scheduler.
 pub fn lower_alone(
     module: &Module,
+    launch: Option<Launch>,
     level: CpuLevel,
     compilation: &mut Compilation,
 ) -> Result<Module> {
-    let mut lowered = lower_for(&with_local_memory(module)?, None, level, compilation)?.module;
+    let mut lowered = lower_for(&with_local_memory(module)?, launch, level, compilation)?.module;
     let entry = lowered.functions.iter_mut().filter(|func| func.name == ENTRY);
     entry.for_each(|func| func.name = format!("{}.entry", module.functions[0].name));
     Ok(lowered)

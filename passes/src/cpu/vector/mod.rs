@@ -12,12 +12,14 @@ mod fields;
 mod flow;
 pub mod normal_form;
 mod obstacles;
+mod prefetch;
 mod prospects;
 mod records;
 pub mod shapes;
 mod strided;
 mod tile;
 mod updates;
+mod verdicts;
 mod walks;
 mod widen;
 
@@ -80,14 +82,19 @@ impl Items {
             false => Err("vectorising is switched off".to_owned()),
         };
         let masked = (masked_shapes, chosen.as_ref().map_or(Tile::SINGLE, |tiles| tiles[1]));
+        if compilation.options.remarks && chosen.is_ok() {
+            verdicts::explain(&func, &graph, &shapes, compilation);
+        }
         let mut unrolled = None;
         let chosen = chosen.map(|[tile, _]| {
             let walks = walks::find(&func, &graph, &shapes);
-            unrolled = walks::unroll(&func, &graph, &walks, level);
-            let (func, graph) = unrolled.as_ref().map_or((&func, &graph), |it| (&it.0, &it.1));
-            if unrolled.is_some() {
-                shapes = Shapes::new(func, graph, Scope::FullTile);
+            if let Some((func, graph)) = walks::unroll(&func, &graph, &walks, level)
+                && let new = Shapes::new(&func, &graph, Scope::FullTile)
+                && !new.is_tangled
+            {
+                (unrolled, shapes) = (Some((func, graph)), new);
             }
+            let (func, graph) = unrolled.as_ref().map_or((&func, &graph), |it| (&it.0, &it.1));
             // The rows of more items would evict each other from the cache.
             let width = if walks.is_empty() { extent[0] } else { tile.lanes.into() };
             tile.interleaved(func, graph, &shapes, level, [width, extent[1]])
@@ -199,7 +206,8 @@ impl Items {
         mask: &[Value],
     ) -> Option<Block> {
         let args = sweep.args;
-        let widener = Widener::new(b, (func, shapes), (tile, self.level), position, sweep);
+        let mut widener = Widener::new(b, (func, shapes), (tile, self.level), position, sweep);
+        widener.leaping = prefetch::leaping_loads(func, graph, shapes, self.level);
         flow::linearise(widener, graph, mask, args)
     }
 }

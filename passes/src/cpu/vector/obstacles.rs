@@ -17,6 +17,9 @@ const MAX_WORK_OUTSIDE: usize = 48;
 
 /// The shapes are those of the fast copy and of the masked one.
 pub fn find(func: &Function, graph: &Graph, [fast, masked]: [&Shapes; 2]) -> Option<String> {
+    if fast.is_tangled || masked.is_tangled {
+        return Some("its items take too many different paths".into());
+    }
     let reason = "its loops differ in length between items, and mostly gather";
     lacks_vector_form(func, graph, masked)
         .or_else(|| mostly_gathers_unevenly(func, graph, fast).then(|| reason.into()))

@@ -55,6 +55,9 @@ pub enum Scope {
 /// Blocks where lanes wait, as sorted positions in the order of the loops.
 pub type Waiting = SmallVec<[u32; 4]>;
 
+/// Each block costs time for each place where lanes wait.
+const MAX_WAITING: usize = 256;
+
 pub struct Shapes {
     values: SecondaryMap<Value, Option<Shape>>,
     pub assumed: FxHashMap<Value, Assumption>,
@@ -63,6 +66,8 @@ pub struct Shapes {
     pub unanimous: SecondaryMap<Block, bool>,
     /// For each loop, the blocks outside it where lanes wait while others go round again.
     pub left_for: SecondaryMap<Loop, Waiting>,
+    /// Whether lanes may wait in too many places to follow. All joins then count as divergent.
+    pub is_tangled: bool,
     changed: bool,
 }
 
@@ -90,6 +95,7 @@ impl Shapes {
             divergent_joins: SecondaryMap::with_default(!graph.loops.is_reducible()),
             unanimous: SecondaryMap::new(),
             left_for: SecondaryMap::new(),
+            is_tangled: false,
             changed: true,
         };
         func.params().iter().for_each(|&param| shapes.values[param] = Some(Shape::UNIFORM));
@@ -149,7 +155,11 @@ impl Shapes {
                 && others.is_empty()
                 && loops.innermost(block).is_none()
                 && matches!(func[block].exit, Exit::Branch { test, .. } if self.of(test) == by_rows);
-            if loops.is_reducible() {
+            if others.len() > MAX_WAITING && !self.is_tangled {
+                (self.is_tangled, self.changed) = (true, true);
+                self.divergent_joins = SecondaryMap::with_default(true);
+            }
+            if loops.is_reducible() && !self.is_tangled {
                 self.schedule(func, graph, block, others, &mut waiting);
             }
         }

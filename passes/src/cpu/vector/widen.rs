@@ -42,6 +42,8 @@ pub struct Widener<'a, 'f> {
     pub uses: OnceCell<SecondaryMap<Value, u32>>,
     /// Where the tile goes to start again under masks, if it ever does.
     pub restart: Option<Block>,
+    /// The loads that [prefetch](super::prefetch).
+    pub leaping: FxHashSet<Value>,
 }
 
 impl<'a, 'f> Widener<'a, 'f> {
@@ -53,7 +55,7 @@ impl<'a, 'f> Widener<'a, 'f> {
         position: [Value; 3],
         sweep: &'a mut Sweep,
     ) -> Self {
-        let (mask, parts, spread, unwrapped, uses, restart) = Default::default();
+        let (mask, parts, spread, unwrapped, uses, restart, leaping) = Default::default();
         let Sweep { origin, fault_record, owns_arrays, .. } = *sweep;
         let faults = Faults::new(sweep.sites, fault_record, [origin, position]);
         Widener {
@@ -72,6 +74,7 @@ impl<'a, 'f> Widener<'a, 'f> {
             unwrapped,
             uses,
             restart,
+            leaping,
         }
     }
 
@@ -176,6 +179,9 @@ impl<'a, 'f> Widener<'a, 'f> {
                 Some(record) if record.at == inst => self.move_record(record),
                 Some(_) if source[inst].op == Op::Store || !self.parts[inst].is_empty() => {}
                 _ => self.widen(inst),
+            }
+            if self.leaping.contains(&inst) {
+                self.prefetch(inst);
             }
         }
     }

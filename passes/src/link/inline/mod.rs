@@ -85,6 +85,7 @@ impl<'l> Inliner<'l> {
         }
         let Round { mut out, prologue, .. } = round;
         out[Block::ENTRY].insts.splice(..0, prologue.insts);
+        crate::nesting::check_kernel(&out)?;
         if out.blocks.len() > 1 {
             out.remove_trivial_params(&tc_ir::analysis::Cfg::new(&out));
         }
