@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = tc_fuzz::class(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(tc_fuzz::class(bytes)));
