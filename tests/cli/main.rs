@@ -5,9 +5,12 @@ mod c_kernels;
 mod cuda;
 mod debugging;
 mod emit;
+mod files;
 mod inspect;
 mod intrinsics;
+mod limits;
 mod llvm;
+mod manual;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod objects;
 mod output;
@@ -20,3 +23,4 @@ mod shapes;
 mod support;
 mod tiers;
 mod tornado;
+mod viz;

@@ -3,6 +3,7 @@
 mod builtins;
 mod languages;
 mod suite;
+mod traps;
 mod warps;
 
 use std::process::Command;

@@ -5,6 +5,7 @@ mod operations;
 use std::process::Command;
 
 use tc_ir::Code;
+use tc_testing::compilers::require_clang;
 
 use crate::support::*;
 
@@ -61,6 +62,16 @@ fn c_agrees_at_every_level() {
         let file = format!("O{level}.{}", if level == 0 { "ll" } else { "bc" });
         make(&sandbox, &format!("{CLANG} {flags} -emit-llvm llvm/features.c -o {file}"));
         assert_agrees(&sandbox, &file, &["-O0 --tier baseline", "--tier baseline"]);
+    }
+}
+
+/// Debian's default clang is from before opaque pointers.
+#[test]
+fn bitcode_of_another_clang_agrees() {
+    let Some(sandbox) = with_clang().filter(|_| require_clang()) else { return };
+    for level in [0, 2] {
+        make(&sandbox, &format!("clang -O{level} -c -emit-llvm llvm/features.c -o other.bc"));
+        assert_agrees(&sandbox, "other.bc", &["--tier baseline"]);
     }
 }
 
