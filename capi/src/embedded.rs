@@ -134,8 +134,9 @@ unsafe fn run(
         }
     }
     // A kernel that runs once takes no range, whatever its C function is given.
-    let grids = launch.and_then(|launch| launch.grid.convert().ok()).into_iter().chain([().into()]);
-    let grid = grids.into_iter().find(|&grid| kernel.prepare(grid, &mut args).is_ok())?;
+    let mut grids =
+        launch.and_then(|launch| launch.grid.convert().ok()).into_iter().chain([().into()]);
+    let grid = grids.find(|&grid| kernel.prepare(grid, &mut args).is_ok())?;
     // SAFETY: the object's caller vouches for a kernel that does not check its accesses.
     Some(unsafe { kernel.launch_unchecked(grid, &mut args) })
 }

@@ -14,6 +14,7 @@ use crate::{Module, Value};
 pub struct Location<'m>(NonNull<c_void>, PhantomData<&'m Module>);
 
 impl<'m> Location<'m> {
+    /// `raw` is null, or a location that lives for `'m`.
     unsafe fn new(raw: Ref) -> Option<Self> {
         NonNull::new(raw).map(|raw| Location(raw, PhantomData))
     }

@@ -12,19 +12,14 @@ impl Module {
     /// Runs a pipeline, written as `opt -passes` takes it, that knows of no processor.
     pub fn run_passes(&mut self, pipeline: &CStr) -> Result<()> {
         // SAFETY: no view of the module is left, and the error is consumed once.
-        unsafe {
+        let error = unsafe {
             let options = sys::LLVMCreatePassBuilderOptions();
             let error = sys::LLVMRunPasses(self.as_raw(), pipeline.as_ptr(), null_mut(), options);
             sys::LLVMDisposePassBuilderOptions(options);
-            if error.is_null() {
-                return Ok(());
-            }
-            let text = sys::LLVMGetErrorMessage(error);
-            let message =
-                format!("LLVM refuses a pass: {}", CStr::from_ptr(text).to_string_lossy());
-            sys::LLVMDisposeErrorMessage(text);
-            Err(Diagnostic::new(Code::LlvmVersion, message))
-        }
+            sys::take_error(error)
+        };
+        let Some(text) = error else { return Ok(()) };
+        Err(Diagnostic::new(Code::LlvmVersion, format!("LLVM refuses a pass: {text}")))
     }
 
     /// Makes a conditional branch take its first edge, after a call of the function `name`, which

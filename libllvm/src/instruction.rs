@@ -40,6 +40,7 @@ opcodes! {
 pub struct BasicBlock<'m>(NonNull<c_void>, PhantomData<&'m Module>);
 
 impl<'m> BasicBlock<'m> {
+    /// `raw` is null, or a block that lives for `'m`.
     unsafe fn new(raw: Ref) -> Option<Self> {
         NonNull::new(raw).map(|raw| BasicBlock(raw, PhantomData))
     }

@@ -88,6 +88,17 @@ pub unsafe fn take_message(message: Message) -> String {
     }
 }
 
+/// Consumes an `LLVMErrorRef`, which is null after a success, and gives its text.
+pub unsafe fn take_error(error: Ref) -> Option<String> {
+    // SAFETY: the caller owns the error. Its message ends in a zero.
+    (!error.is_null()).then(|| unsafe {
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        text
+    })
+}
+
 /// `length` elements at `start`, which may be null if there are none.
 pub unsafe fn slice<'a, T>(start: *const T, length: usize) -> &'a [T] {
     // SAFETY: the caller vouches for the elements.
@@ -128,8 +139,6 @@ functions! {
     LLVMGetVectorSize(ty: Ref) -> u32;
     LLVMCountStructElementTypes(ty: Ref) -> u32;
     LLVMStructGetTypeAtIndex(ty: Ref, index: u32) -> Ref;
-    LLVMGetStructName(ty: Ref) -> Text;
-    LLVMIsLiteralStruct(ty: Ref) -> Bool;
     LLVMGetReturnType(ty: Ref) -> Ref;
     LLVMCountParamTypes(ty: Ref) -> u32;
     LLVMGetParamTypes(ty: Ref, types: *mut Ref);

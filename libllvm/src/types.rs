@@ -1,7 +1,5 @@
 //! Types, and their sizes on the module's target.
 
-use std::borrow::Cow;
-use std::ffi::CStr;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -91,18 +89,6 @@ impl<'m> Type<'m> {
         }
     }
 
-    /// Such as `struct.float4`.
-    pub fn struct_name(self) -> Option<Cow<'m, str>> {
-        let TypeKind::Struct(_) = self.kind() else { return None };
-        // SAFETY: this is a struct, and a name is part of its context.
-        unsafe {
-            let name = (sys::LLVMIsLiteralStruct(self.0) == 0)
-                .then(|| sys::LLVMGetStructName(self.0))
-                .filter(|name| !name.is_null());
-            name.map(|name| CStr::from_ptr(name).to_string_lossy())
-        }
-    }
-
     fn as_function(self) -> Ref {
         assert!(self.kind() == TypeKind::Function);
         self.0
@@ -146,6 +132,7 @@ impl fmt::Debug for Type<'_> {
 pub struct Layout<'m>(Ref, PhantomData<&'m Module>);
 
 impl<'m> Layout<'m> {
+    /// `raw` is the layout of a module that lives for `'m`.
     pub(crate) unsafe fn from_raw(raw: Ref) -> Self {
         Layout(raw, PhantomData)
     }

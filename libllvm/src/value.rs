@@ -200,8 +200,7 @@ impl<'m> Value<'m> {
         if !self.is(sys::LLVMIsAConstantInt) {
             // SAFETY: a float folds to the integer of its width.
             int = unsafe {
-                let context = sys::LLVMGetTypeContext(self.ty().as_raw());
-                let ty = sys::LLVMIntTypeInContext(context, bits);
+                let ty = sys::LLVMIntTypeInContext(self.context(), bits);
                 Value::new(sys::LLVMConstBitCast(self.checked(sys::LLVMIsAConstantFP), ty))
             }
             .expect("a constant");

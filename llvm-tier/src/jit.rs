@@ -111,6 +111,10 @@ impl Drop for Loaded {
 }
 
 /// Compiles and links what `names` need.
+///
+/// # Safety
+///
+/// `jit` is live, and `library` is of its session.
 unsafe fn look_up(jit: Ref, library: Ref, names: &[String]) -> Result<Vec<usize>> {
     let mut interned = FxHashMap::default();
     for name in names {

@@ -106,14 +106,6 @@ pub fn host_name() -> String {
 ///
 /// `error` is null, or an error that the caller owns.
 pub unsafe fn check(error: Ref) -> Result<()> {
-    if error.is_null() {
-        return Ok(());
-    }
-    // SAFETY: the caller's promise. The message ends in a zero.
-    unsafe {
-        let message = sys::LLVMGetErrorMessage(error);
-        let error = failed(&CStr::from_ptr(message).to_string_lossy());
-        sys::LLVMDisposeErrorMessage(message);
-        Err(error)
-    }
+    // SAFETY: the caller's promise.
+    unsafe { sys::take_error(error) }.map_or(Ok(()), |text| Err(failed(&text)))
 }

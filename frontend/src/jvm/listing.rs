@@ -31,6 +31,7 @@ fn mnemonics() -> Vec<String> {
 }
 
 impl ClassPath {
+    /// Starts a new [listing](Self::listing).
     pub fn keep_listing(&mut self) {
         self.translated = Some(Vec::new());
     }

@@ -16,6 +16,7 @@ mod library;
 mod listing;
 mod lookup;
 mod statics;
+mod suggestions;
 mod tornado_abi;
 mod translate;
 

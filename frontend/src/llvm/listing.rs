@@ -4,6 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::{Frame, Traced};
 use tc_libllvm::{BasicBlock, Module, Value};
 
+use super::translate::file_name;
+
 /// Stands where a Java instruction has its bytecode index.
 pub type Numbers<'m> = FxHashMap<Value<'m>, u32>;
 
@@ -37,7 +39,7 @@ pub fn list(module: &Module, wanted: &FxHashSet<u32>) -> Traced {
 fn frame(inst: Value, number: u32) -> Frame {
     let path = inst.location().map(|it| it.file()).unwrap_or_default();
     Frame {
-        file: path.rsplit('/').next().unwrap_or_default().to_owned(),
+        file: file_name(&path).to_owned(),
         method: String::new(),
         line: inst.location().map(|it| it.line()),
         bytecode_index: Some(number),

@@ -25,7 +25,7 @@ pub struct File {
 
 /// The files that `kernels` need, to be written in `folder`. The first is the root.
 pub fn cut_out(source: &Crate, kernels: &[Kernel], folder: &Path) -> Vec<File> {
-    let reach = Reach::from(source, kernels.iter().map(|kernel| kernel.id));
+    let reach = Reach::of(source, kernels.iter().map(|kernel| kernel.id));
     let mut printer = Printer { source, reach, kernels, folder, files: Vec::new() };
     printer.file(ROOT);
     printer.files

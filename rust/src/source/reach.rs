@@ -27,7 +27,7 @@ pub struct Reach<'c> {
 }
 
 impl<'c> Reach<'c> {
-    pub fn from(source: &'c Crate, kernels: impl Iterator<Item = ItemId>) -> Self {
+    pub fn of(source: &'c Crate, kernels: impl Iterator<Item = ItemId>) -> Self {
         let (items, methods, member_names, macro_names, first_names) = Default::default();
         let mut this = Reach {
             source,

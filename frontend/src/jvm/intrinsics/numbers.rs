@@ -60,7 +60,7 @@ pub const FLOAT: &[Row] = float_rows!(
     ("floatToIntBits", "(F)I", By(|b, x| canonical_bits(b, x[0]))),
     ("intBitsToFloat", "(I)F", By(bitcast)),
     ("floatToFloat16", "(F)S", By(to_half)),
-    ("float16ToFloat", "(S)F", By(from_half))
+    ("float16ToFloat", "(S)F", By(|b, x| from_half(b, x[0])))
 );
 
 pub const DOUBLE: &[Row] = float_rows!(
@@ -212,8 +212,9 @@ fn to_half(b: &mut Builder, x: &Call) -> Value {
     b.typed(Op::Bitcast, Type::I16, &[half])
 }
 
-fn from_half(b: &mut Builder, x: &Call) -> Value {
-    let bits = b.resize(x[0], Type::I16);
+/// The `float` for the half float in the low bits of an `int`.
+pub fn from_half(b: &mut Builder, bits: Value) -> Value {
+    let bits = b.resize(bits, Type::I16);
     let half = b.typed(Op::Bitcast, Type::F16, &[bits]);
     b.typed(Op::Fconvert, Type::F32, &[half])
 }

@@ -6,7 +6,7 @@
 use tc_ir::{Builder, Element, Op, Type, Value};
 
 use super::Expansion::By;
-use super::{Call, Row, elements, op_float, packed, require};
+use super::{Call, Row, elements, numbers, op_float, packed, require};
 use crate::jvm::translate::arrays;
 
 pub const BFLOAT16: &[Row] = &[("bf16ToFloat", "(S)F", By(from_bfloat16))];
@@ -29,9 +29,7 @@ fn from_bfloat16(b: &mut Builder, x: &Call) -> Value {
 
 fn from_top_of_half(b: &mut Builder, bits: Value, shift: i64) -> Value {
     let bits = b.op_int(Op::Shl, bits, shift);
-    let bits = b.resize(bits, Type::I16);
-    let half = b.typed(Op::Bitcast, Type::F16, &[bits]);
-    b.typed(Op::Fconvert, Type::F32, &[half])
+    numbers::from_half(b, bits)
 }
 
 /// With a zero put before its exponent it is a half float, whose bias is larger by 8.

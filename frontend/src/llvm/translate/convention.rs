@@ -121,7 +121,7 @@ impl<'m> Body<'_, 'm> {
         self.load(Access { address: Address::at(start), align: 8, is_volatile: false }, inst.ty())
     }
 
-    pub fn returns_pointer(&self, owner: ll::Value<'m>) -> bool {
+    fn returns_pointer(&self, owner: ll::Value<'m>) -> bool {
         let kind = self.unit.attributes.result_pointer;
         !self.is_kernel() && owner.attribute(Place::Param(0), kind).is_some()
     }

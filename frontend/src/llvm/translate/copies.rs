@@ -14,6 +14,7 @@ use super::integer::{Lane, emit, reinterpret};
 use super::memory::{Access, words};
 use super::parts::word_type;
 
+/// In a program, and in a kernel.
 const MAX_UNROLLED_BYTES: [u64; 2] = [64, 256];
 
 #[derive(Clone, Copy)]

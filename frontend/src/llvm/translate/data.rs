@@ -192,7 +192,7 @@ pub fn signed(constant: ll::Value) -> Option<i64> {
 /// The addresses in a table that holds their 32-bit distances from itself, as LLVM makes of a
 /// `switch`. Only `llvm.load.relative` reads it, so it can hold the addresses in their place.
 pub fn relative_table(table: ll::Value<'_>) -> Option<Vec<ll::Value<'_>>> {
-    let operand = |value: ll::Value<'_>, opcode| value.opcode() == opcode;
+    let has_opcode = |value: ll::Value<'_>, opcode| value.opcode() == opcode;
     let rows = (table.kind() == ValueKind::Variable).then(|| table.initializer()).flatten()?;
     let TypeKind::Array(row, count @ 1..) = rows.ty().kind() else { return None };
     let is_own_use = |user: ll::Value| match user.opcode() {
@@ -203,9 +203,9 @@ pub fn relative_table(table: ll::Value<'_>) -> Option<Vec<ll::Value<'_>>> {
         return None;
     }
     let targets = (0..count).map(|index| {
-        let row = rows.element(index).filter(|&it| operand(it, Opcode::Trunc))?;
-        let distance = Some(row.operand(0)).filter(|&it| operand(it, Opcode::Sub))?;
-        let origin = Some(distance.operand(1)).filter(|&it| operand(it, Opcode::PtrToInt))?;
+        let row = rows.element(index).filter(|&it| has_opcode(it, Opcode::Trunc))?;
+        let distance = Some(row.operand(0)).filter(|&it| has_opcode(it, Opcode::Sub))?;
+        let origin = Some(distance.operand(1)).filter(|&it| has_opcode(it, Opcode::PtrToInt))?;
         (origin.operand(0) == table).then(|| distance.operand(0))
     });
     targets.collect::<Option<Vec<_>>>().filter(|_| table.users().all(is_own_use))

@@ -40,7 +40,7 @@ pub fn has_no_effect(name: &str) -> bool {
 }
 
 impl<'m> Body<'_, 'm> {
-    /// A call of `llvm.` and then `name`.
+    /// A call of `llvm.` and then `full_name`.
     pub fn intrinsic(&mut self, call: ll::Value<'m>, full_name: &str) -> Result<Parts> {
         let name = stem(full_name);
         if let Some(result) = self.intrinsic_of_the_ir(call, name)? {

@@ -36,7 +36,7 @@ use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Platform, Result, Scal
 use tc_libllvm::{self as ll, AttributeKind};
 
 pub use convention::check_c_convention;
-pub use names::RUST_ENTRY_PREFIX;
+pub use names::{RUST_ENTRY_PREFIX, file_name};
 pub use parts::{Part, Parts, is_event};
 
 /// How deep types and constants may nest.
@@ -86,6 +86,7 @@ pub struct Translator<'m> {
     /// The symbols used so far that the module does not define.
     externals: BTreeSet<String>,
     calls_setjmp: FxHashSet<ll::Value<'m>>,
+    /// Only while [tracing](super::Kernels::trace).
     pub numbers: Option<super::listing::Numbers<'m>>,
 }
 

@@ -94,7 +94,7 @@ impl<'m> Names<'m> {
                 self.places.insert(location, caller);
                 continue;
             }
-            let file = func.intern(path.rsplit('/').next().unwrap_or_default());
+            let file = func.intern(file_name(&path));
             caller = func.add_origin(Origin {
                 file,
                 method,
@@ -109,9 +109,14 @@ impl<'m> Names<'m> {
     }
 }
 
+/// What places call the file at `path`.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
 /// Whether a file comes with the language, so that its lines and names would hide the user's own.
 fn is_library(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(path);
     name.starts_with("__clang_")
         || path.contains("/include/c++/")
         || headers().any(|(header, _)| header == name)
