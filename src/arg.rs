@@ -93,6 +93,7 @@ impl<'a> Arg<'a> {
     ///
     /// For `'a`, the elements must be valid to read and to write, and only launches that take this
     /// argument may use them.
+    #[doc(hidden)]
     pub unsafe fn from_raw_parts_mut<T: Pod>(address: *mut T, len: usize) -> Self {
         Self::array::<T>(Place::Host { address: address.cast(), size: len * size_of::<T>() }, true)
     }
@@ -104,6 +105,7 @@ impl<'a> Arg<'a> {
     ///
     /// For `'a`, the elements must be valid to read, and only launches that take this argument
     /// may write them.
+    #[doc(hidden)]
     pub unsafe fn from_raw_parts<T: Pod>(address: *const T, len: usize) -> Self {
         let (address, size) = (address.cast_mut().cast(), len * size_of::<T>());
         Self::array::<T>(Place::Host { address, size }, false)

@@ -11,7 +11,7 @@ pub fn open(name: DeviceName, settings: CpuSettings) -> Result<Device> {
     Device::named(name, settings)
 }
 
-/// The groups that a device without a limit gives `grid`, unless that is empty.
+/// The groups that a device without a limit gives `grid`, unless that has no range.
 pub fn launch_of(grid: Grid) -> Result<Option<Launch>> {
     grid.checked()?.map(|range| range.exact(None)).transpose()
 }

@@ -48,6 +48,7 @@
 mod arg;
 mod bind;
 mod buffer;
+mod cpu;
 mod device;
 mod error;
 mod grid;
@@ -79,7 +80,8 @@ pub use tc_rust::gpu;
 
 pub use arg::{Arg, Args, Readable, Writable};
 pub use buffer::{Buffer, View, ViewMut};
-pub use device::{CpuLevel, CpuOptions, Device, DeviceInfo, Tier};
+pub use cpu::{CpuLevel, CpuOptions, Tier};
+pub use device::{Device, DeviceInfo};
 pub use error::{Error, Result};
 pub use grid::{Dimensions, Grid};
 pub use kernel::{Kernel, Report};

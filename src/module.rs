@@ -100,7 +100,7 @@ impl Module {
     /// A class such as `com.example.Kernels`, on a class path as `java` takes it. Classes are read
     /// when they are first needed, so a missing one is reported only then. No JVM is involved.
     pub fn from_class_path(class_path: impl AsRef<OsStr>, class: &str) -> Result<Self> {
-        Self::read(|_| Input::class(class_path, class))
+        Self::read(|_| Ok(Input::class(class_path, class)))
     }
 
     /// Class files in memory. The first has the kernels, and the others are what it uses.
@@ -126,6 +126,7 @@ impl Module {
     ///
     /// Whatever arguments and grid its kernels get, they must access no memory outside their
     /// arrays. That holds for what `tc emit --target ir --checked` prints for Java.
+    #[doc(hidden)]
     pub unsafe fn from_checked_ir(text: &str) -> Result<Self> {
         let input = contained(|| Ok(Input::of_ir(text, "<ir>".to_owned())?))?.into();
         Ok(Module(Arc::new(Contents { input, checks_accesses: true, warnings: Vec::new() })))

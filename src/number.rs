@@ -41,11 +41,8 @@ macro_rules! same_variants {
             pub(crate) fn element(self) -> Element {
                 match self { $(Type::$variant => Element::$variant),* }
             }
-        }
 
-        #[doc(hidden)]
-        impl From<Element> for Type {
-            fn from(element: Element) -> Self {
+            pub(crate) fn of(element: Element) -> Self {
                 match element { $(Element::$variant => Type::$variant),* }
             }
         }

@@ -60,7 +60,7 @@ impl Options {
             let position = signature.params.iter().position(|param| param.name == *name);
             let position = position.ok_or_else(|| refuse("there is no such parameter"))?;
             let bits = match signature.params[position].kind {
-                tc_ir::ParamKind::Scalar(element) => value.bits_as(element.into()),
+                tc_ir::ParamKind::Scalar(element) => value.bits_as(Type::of(element)),
                 tc_ir::ParamKind::Array(_) => {
                     value.bits_as(Type::U32).and(value.bits_as(Type::I32))
                 }

@@ -42,7 +42,7 @@ impl Signature {
                 tc_ir::ParamKind::Array(_) => ParamKind::Array,
                 _ => ParamKind::Pointer,
             };
-            Some(Param { name: param.name.clone(), kind, ty: param.kind.element()?.into() })
+            Some(Param { name: param.name.clone(), kind, ty: Type::of(param.kind.element()?) })
         });
         Signature { name: name.to_owned(), params: params.collect() }
     }

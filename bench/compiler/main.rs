@@ -129,7 +129,7 @@ impl Kernel<'_> {
     }
 
     fn module(&self, compilation: &mut Compilation) -> Module {
-        let input = Input::class(self.classes, self.class).unwrap();
+        let input = Input::class(self.classes, self.class);
         input.compile(&input.select(Some(self.method)).unwrap(), &[], compilation).unwrap()
     }
 }

@@ -81,7 +81,7 @@ impl Kernel {
 
     /// Reads, links and optimises the kernel from the class path `classes`.
     pub fn module(&self, classes: &Path, compilation: &mut Compilation) -> Result<Module> {
-        let input = Input::class(classes.to_str().unwrap(), &self.qualified_class())?;
+        let input = Input::class(classes.to_str().unwrap(), &self.qualified_class());
         input.compile(&input.select(Some(&self.method))?, &[], compilation)
     }
 }

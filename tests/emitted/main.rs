@@ -27,7 +27,7 @@ fn class_names() -> Vec<String> {
 fn kernels(options: &Options) -> Vec<Module> {
     let mut modules = Vec::new();
     for class in class_names() {
-        let input = Input::class(CLASSES, &class).unwrap();
+        let input = Input::class(CLASSES, &class);
         for kernel in input.kernels().unwrap() {
             let module = input.compile(&kernel, &[], &mut Compilation::new(options.clone()));
             modules.push(module.unwrap_or_else(|error| panic!("{class}.{}: {error}", kernel.name)));
@@ -92,7 +92,7 @@ fn snapshots_are_current() {
     ];
     for (class, method, language, file) in snapshots {
         let mut compilation = Compilation::new(Options { checked: false, ..Options::default() });
-        let input = Input::class(CLASSES, class).unwrap();
+        let input = Input::class(CLASSES, class);
         let module = input.compile(&input.select(Some(method)).unwrap(), &[], &mut compilation);
         let source = emit(&[module.unwrap()], language, &mut compilation).unwrap().text;
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/emitted/snapshots").join(file);
@@ -105,7 +105,7 @@ fn snapshots_are_current() {
 
 #[test]
 fn the_types_of_the_api_cost_no_instruction() {
-    let input = Input::class(CLASSES, "com.example.Abstractions").unwrap();
+    let input = Input::class(CLASSES, "com.example.Abstractions");
     for (method, checked) in [("saxpy", false), ("saxpy", true), ("nbody", false), ("nbody", true)]
     {
         let operations = |method: &str| {

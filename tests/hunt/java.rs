@@ -43,7 +43,7 @@ pub fn subjects(drafts: &[Draft], log: &mut Log) -> Vec<Result<Subject>> {
     let subjects = drafts.iter().map(|draft| {
         log.start(draft.seed, "linking");
         let class = format!("hunt.{}", draft.name);
-        let case = draft.case(&Input::class(&class_path, &class)?)?;
+        let case = draft.case(&Input::class(&class_path, &class))?;
         Ok(Subject {
             seed: draft.seed,
             expected: run(&mut jvm, [&class, &draft.name], &case),

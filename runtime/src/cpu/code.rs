@@ -3,7 +3,7 @@
 //! Both tiers compile the same vectorised IR, and agree on the workspace and the fault sites. So
 //! new code can take over at any call of a chunk function, in the middle of a launch too.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use tc_ir::{Compilation, CpuLevel, Module, Result, Space};
@@ -13,6 +13,7 @@ use tc_passes::cpu::ENTRY;
 use tc_passes::cpu::abi::{Chunk, Entry};
 
 use super::trial::Trial;
+use crate::lock;
 use crate::tier::{self, Tier, background};
 
 /// A kernel is hot once it has run this long in all, which is about what LLVM then takes.
@@ -129,7 +130,7 @@ impl KernelCode {
     }
 
     fn while_warming(&self, update: impl FnOnce(&mut Warming)) {
-        let mut warming = self.warming.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warming = lock(&self.warming);
         warming.as_mut().map(update);
         if let Some((warming, (baseline, _))) =
             warming.take_if(|it| it.spent >= HOT).zip(self.baseline.as_ref())

@@ -4,11 +4,12 @@
 //! caller works too, and never waits for a helper that had not started by the time it is done.
 
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::placement::Placement;
+use crate::lock;
 
 /// How long a thread spins before it gives up its core.
 const PATIENCE: Duration = Duration::from_micros(100);
@@ -57,7 +58,7 @@ impl Pool {
     /// Runs `task` here, and meanwhile on each helper that wakes in time, maybe more than once.
     /// So each call must do whatever work is left.
     pub fn share(&self, task: Task) {
-        let mut placement = self.placement.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut placement = lock(&self.placement);
         placement.keep_off_this_core(&self.helpers);
         self.shared.task.store((&raw const task).cast_mut().cast(), Ordering::Relaxed);
         let _open = OpenGate::new(&self.shared.gate);

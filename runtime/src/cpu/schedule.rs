@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::pool::Pool;
+use crate::lock;
 
 /// Into how many pieces a share is cut at most: enough to even out uneven work.
 const PIECES_PER_SHARE: u64 = 64;
@@ -47,7 +48,7 @@ pub fn spread<E: Send>(
                     break;
                 }
                 if let Err(error) = run(thread, begin, share.end.min(begin + piece)) {
-                    let mut failure = failure.lock().unwrap_or_else(PoisonError::into_inner);
+                    let mut failure = lock(&failure);
                     if begin < first_failed.fetch_min(begin, Ordering::Relaxed) {
                         *failure = Some(error);
                     }

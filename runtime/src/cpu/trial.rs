@@ -3,9 +3,10 @@
 //! Each thread runs pairs of neighbouring pieces, one in each tier. A count of who won each is
 //! little moved by uneven work, or by a thread that loses its core.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
+use crate::lock;
 use crate::tier::Tier;
 
 const PAIRS: usize = 63;
@@ -30,7 +31,7 @@ impl Trial {
         if let Some(&winner) = self.winner.get() {
             return piece(winner);
         }
-        let samples = || self.samples.lock().unwrap_or_else(PoisonError::into_inner);
+        let samples = || lock(&self.samples);
         let (tier, start) = (samples().turn(thread), Instant::now());
         let result = piece(tier);
         let time = start.elapsed().as_secs_f64() / tiles as f64;

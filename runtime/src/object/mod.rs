@@ -1,17 +1,19 @@
-//! Machine code for a platform that need not be this one: object files, and listings.
+//! Machine code for a platform that need not be this one, as object files.
 
 mod header;
+mod listing;
 
 use tc_dialects::CNames;
 use tc_ir::{
-    Code, Compilation, CpuLevel, Diagnostic, Function, Global, GpuLanguage, Launch, Module, Op,
-    Platform, Result, Scalar, Space, Traced,
+    Code, Compilation, CpuLevel, Diagnostic, Function, Global, GpuLanguage, Module, Op, Platform,
+    Result, Scalar, Space, Traced,
 };
 use tc_native::MachineCode;
-use tc_passes::cpu::standalone::{self, Embedded, Export, Standalone};
+use tc_passes::cpu::standalone::{Embedded, Export, Standalone};
 use tc_passes::range::{Awareness, awareness};
 
 use self::header::Declaration;
+pub use self::listing::{list_kernels, list_program};
 use crate::pipeline::Constant;
 use crate::{Interface, pipeline, program, tier};
 
@@ -102,44 +104,9 @@ pub fn of_kernels(
     Ok(Built { object, header: header::print(&declarations) })
 }
 
-/// The assembly of linked and optimised kernels, for one launch or for any.
-pub fn list_kernels(
-    kernels: &[Module],
-    launch: Option<Launch>,
-    level: CpuLevel,
-    compilation: &mut Compilation,
-) -> Result<Traced> {
-    let mut listing = Traced::default();
-    for kernel in kernels {
-        let module = &mut standalone::lower_alone(kernel, launch, level, compilation)?;
-        listing.append(list(module, level, compilation)?);
-    }
-    Ok(listing)
-}
-
-/// The assembly of a program, which is not yet optimised.
-pub fn list_program(
-    module: &mut Module,
-    level: CpuLevel,
-    compilation: &mut Compilation,
-) -> Result<Traced> {
-    program::optimize(module, compilation);
-    list(module, level, compilation)
-}
-
 /// This operating system, on the processor that `level` is of.
 pub fn platform_of(level: CpuLevel) -> Platform {
     Platform { processor: level.processor(), ..Platform::HOST }
-}
-
-fn list(module: &mut Module, level: CpuLevel, compilation: &mut Compilation) -> Result<Traced> {
-    let mut code = MachineCode::new(platform_of(level));
-    code.keep_places();
-    module
-        .functions
-        .iter_mut()
-        .try_for_each(|func| tier::add_function(&mut code, func, level, compilation))?;
-    Ok(code.assembly())
 }
 
 fn write(

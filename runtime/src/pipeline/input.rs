@@ -2,27 +2,19 @@
 
 use std::cell::{Ref, RefCell};
 use std::ffi::OsStr;
-use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
 
 use tc_frontend::jvm::{ClassPath, KernelInfo};
 use tc_frontend::llvm::{Kernels, LlvmModule};
 use tc_ir::{
-    Block, Builder, Code, Compilation, Diagnostic, Function, Library, Module, Op, Param, ParamKind,
-    Platform, Result, Signature, Type,
+    Code, Compilation, Diagnostic, Function, Library, Module, Platform, Result, Signature,
 };
 
-use super::java;
-use super::source::{self, SourceFlags};
+use super::constants::{Constant, specialise};
 
-const MAX_IR_BYTES: u64 = 256 << 20;
-
-/// A class or a file of IR.
+/// A Java class, tc's own IR or LLVM IR.
 pub struct Input {
     /// As messages call it.
-    name: String,
+    pub(super) name: String,
     code: Source,
 }
 
@@ -40,58 +32,15 @@ pub struct Kernel {
     pub signature: Signature,
 }
 
-/// A scalar parameter whose value is known when compiling, or an array whose length is.
-#[derive(Clone, Copy, Debug)]
-pub struct Constant {
-    /// Among the parameters of the signature.
-    pub position: usize,
-    pub bits: u64,
-}
-
 impl Input {
     /// A class on a class path, both as `java` takes them.
-    pub fn class(path: impl AsRef<OsStr>, class: &str) -> Result<Self> {
-        Ok(Self::of_class(ClassPath::new(path), class))
+    pub fn class(path: impl AsRef<OsStr>, class: &str) -> Self {
+        Self::of_class(ClassPath::new(path), class)
     }
 
     /// A class of `classes`, which may be in memory.
     pub fn of_class(classes: ClassPath, class: &str) -> Self {
         Input { name: class.replace('/', "."), code: Source::Class(classes.into()) }
-    }
-
-    /// A file of any kind that tc reads. LLVM may crash on damaged bitcode.
-    pub fn file(path: &Path, flags: &SourceFlags, compilation: &mut Compilation) -> Result<Self> {
-        let name = path.display().to_string();
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("class") => ClassPath::of_class_file(path)
-                .map(|(classes, class)| Self::of_class(classes, &class)),
-            Some("tcir") => Self::of_ir(&read_ir_text(path)?, name),
-            Some("java") => {
-                File::open(path).map_err(|error| unreadable(path, error))?;
-                let (classes, class) =
-                    compilation.timed("compile source", |c| java::compile(path, flags, c))?;
-                Ok(Self::of_class(classes, &class))
-            }
-            Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
-            Some(extension @ ("c" | "cl" | "cu" | "rs")) => {
-                File::open(path).map_err(|error| unreadable(path, error))?;
-                crate::tier::permit_llvm()?;
-                if extension == "rs" {
-                    let kernels = compilation
-                        .timed("compile source", |_| source::rust_kernels(path, flags))?;
-                    if !kernels.is_empty() {
-                        return Ok(Self::of_module(super::merge(kernels), name));
-                    }
-                }
-                let bitcode = compilation
-                    .timed("compile source", |c| source::to_bitcode(path, extension, flags, c))?;
-                Self::of_llvm(bitcode, name, compilation)
-            }
-            _ => Err(Diagnostic::new(
-                Code::UnknownInputKind,
-                format!("{name} is no kind of file that tc reads, and there is no --cp"),
-            )),
-        }
     }
 
     /// Class files in memory, of which the first has the kernels.
@@ -102,30 +51,6 @@ impl Input {
             Some(class) => Ok(Self::of_class(classes, class)),
             None => Err(Diagnostic::new(Code::ClassNotFound, "no class file was given")),
         }
-    }
-
-    /// `text` as if it were the file `name`, which has no folder.
-    pub fn of_source(
-        name: &str,
-        text: &str,
-        flags: &SourceFlags,
-        compilation: &mut Compilation,
-    ) -> Result<Self> {
-        if Path::new(name).file_name() != Some(name.as_ref()) {
-            let error =
-                Diagnostic::new(Code::UnknownInputKind, format!("{name:?} is no file name"));
-            return Err(error.with_hint("give a name without a folder, such as blur.cl"));
-        }
-        let folder = source::scratch_folder()?;
-        let path = folder.path().join(name);
-        std::fs::write(&path, text).map_err(|error| {
-            Diagnostic::new(Code::UnwritableOutput, format!("cannot write {name}: {error}"))
-        })?;
-        let input = Self::file(&path, flags, compilation).map_err(|mut error| {
-            error.message = error.message.replace(&*path.to_string_lossy(), name);
-            error
-        })?;
-        Ok(Input { name: name.to_owned(), ..input })
     }
 
     /// IR text, which messages call `name`.
@@ -316,26 +241,6 @@ fn describe(kernels: &mut Kernels, name: &str) -> Result<Kernel> {
     Ok(Kernel { name: name.to_owned(), signature: kernels.kernel(name)?.signature })
 }
 
-fn unreadable(path: &Path, error: impl Display) -> Diagnostic {
-    Diagnostic::new(Code::UnreadableFile, format!("cannot read {}: {error}", path.display()))
-}
-
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_IR_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| unreadable(path, error))?;
-    if bytes.len() as u64 > MAX_IR_BYTES {
-        let message = format!("{} is larger than {} MiB", path.display(), MAX_IR_BYTES >> 20);
-        return Err(Diagnostic::new(Code::InputTooLarge, message));
-    }
-    Ok(bytes)
-}
-
-fn read_ir_text(path: &Path) -> Result<String> {
-    String::from_utf8(read_bytes(path)?).map_err(|error| unreadable(path, error))
-}
-
 /// Gives each overload its descriptor.
 fn named_apart(kernels: Vec<KernelInfo>) -> Vec<Kernel> {
     let kernel = |info: KernelInfo| Kernel {
@@ -343,29 +248,4 @@ fn named_apart(kernels: Vec<KernelInfo>) -> Vec<Kernel> {
         signature: info.signature,
     };
     kernels.into_iter().map(kernel).collect()
-}
-
-/// Replaces the uses of parameters with constants. The parameters stay, so callers see no change.
-fn specialise(func: &mut Function, signature: &Signature, constants: &[Constant]) {
-    for constant in constants {
-        let before = &signature.params[..constant.position];
-        let Param { name, kind } = &signature.params[constant.position];
-        let is_length = matches!(kind, ParamKind::Array(_));
-        let position = before.iter().flat_map(|param| param.kind.types()).count();
-        let position = position + usize::from(is_length);
-        let param = func.params()[position];
-        func[Block::ENTRY].params[position] = func.values.push(func[param].clone());
-        let value = func.constant(func.ty(param), constant.bits);
-        func.replace(param, value);
-        func.resolve_aliases();
-        if is_length {
-            // The other checks now trust the constant, and a shorter array would defeat them.
-            let rest = std::mem::take(&mut func[Block::ENTRY].insts);
-            let b = &mut Builder::new(func, Block::ENTRY);
-            let is_as_fixed = b.op(Op::Ieq, &[b.params()[position], value]);
-            let message = format!("the length of `{name}` is not the constant {}", constant.bits);
-            b.named(Op::Check, Type::VOID, &[is_as_fixed], &message);
-            func[Block::ENTRY].insts.extend(rest);
-        }
-    }
 }

@@ -1,7 +1,9 @@
 //! The steps from an input to source text or an open device, in their order. The command, the
 //! tests and the benchmarks all go through here.
 
+mod constants;
 mod devices;
+mod files;
 mod input;
 mod java;
 mod source;
@@ -10,8 +12,9 @@ use std::collections::HashSet;
 
 use tc_ir::{Compilation, GpuLanguage, GpuTarget, Module, Result, Traced};
 
+pub use constants::Constant;
 pub use devices::{CpuSettings, DRIVERS, DeviceName, devices, devices_beside};
-pub use input::{Constant, Input, Kernel};
+pub use input::{Input, Kernel};
 pub use source::SourceFlags;
 pub use tc_frontend::llvm::loading_time as llvm_loading_time;
 

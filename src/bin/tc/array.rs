@@ -63,10 +63,7 @@ impl Array {
 
     /// Such as `f32[100] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, ..., 98.0, 99.0]`.
     pub fn preview(&self) -> String {
-        let format = |bytes: &[u8]| {
-            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            number::format(bits, self.element)
-        };
+        let format = |bytes| number::format(number::from_bytes(bytes), self.element);
         let elements = self.bytes.chunks_exact(self.element.bytes());
         let (length, (head, tail)) = (elements.len(), PREVIEW);
         let shown: Vec<String> = if length <= head + tail {

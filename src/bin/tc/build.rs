@@ -9,7 +9,7 @@ use tc_runtime::object::{self, Built};
 use tc_runtime::pipeline::Input;
 
 use crate::constants;
-use crate::devices::Level;
+use crate::level::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
 use crate::program::{module_of, refuse_options};

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
-use tc_ir::{Code, Compilation, Diagnostic, Result};
+use tc_ir::{Code, Compilation, Diagnostic, Result, Verdict};
 
 /// The version of what `--json` prints. Adding a key does not change it.
 pub const JSON_FORMAT: u32 = 1;
@@ -30,12 +30,8 @@ pub fn report(message: &dyn Display) {
 /// Reports the warnings, and whichever remarks and timings were asked for.
 pub fn report_compilation(compilation: &Compilation) {
     compilation.warnings.iter().for_each(|warning| report(warning));
-    // Unrolling repeats an access, and an object has code for several levels.
-    let (verdicts, mut seen) =
-        (compilation.verdicts.iter().map(ToString::to_string), HashSet::new());
-    for remark in
-        compilation.remarks.iter().cloned().chain(verdicts.filter(|it| seen.insert(it.clone())))
-    {
+    let verdicts = distinct_verdicts(compilation).map(ToString::to_string);
+    for remark in compilation.remarks.iter().cloned().chain(verdicts) {
         report(&format_args!("remark: {remark}"));
     }
     if !compilation.options.stats {
@@ -44,6 +40,12 @@ pub fn report_compilation(compilation: &Compilation) {
     for (stage, time) in compilation.timings.iter().chain([&("total", compilation.total_time())]) {
         report(&format_args!("{:>10.3} ms  {stage}", milliseconds(*time)));
     }
+}
+
+/// Unrolling repeats an access, and an object has code for several levels.
+pub fn distinct_verdicts(compilation: &Compilation) -> impl Iterator<Item = &Verdict> {
+    let mut seen = HashSet::new();
+    compilation.verdicts.iter().filter(move |verdict| seen.insert(verdict.to_string()))
 }
 
 pub fn milliseconds(time: Duration) -> f64 {

@@ -8,7 +8,7 @@ use tc_runtime::object;
 use tc_runtime::pipeline::Input;
 
 use crate::console;
-use crate::devices::Level;
+use crate::level::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
 use crate::target::{Backend, Target};

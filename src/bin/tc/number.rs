@@ -34,6 +34,10 @@ pub fn format(bits: u64, element: Element) -> String {
     }
 }
 
+pub fn from_bytes(little_endian: &[u8]) -> u64 {
+    little_endian.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))
+}
+
 fn range(element: Element) -> RangeInclusive<i128> {
     let count = 1 << (8 * element.bytes());
     if element.is_unsigned() { 0..=count - 1 } else { -count / 2..=count / 2 - 1 }

@@ -38,7 +38,7 @@ impl InputArgs {
 
     pub fn read_for(&self, platform: Platform, compilation: &mut Compilation) -> Result<Input> {
         compilation.timed("read", |compilation| match &self.class_path {
-            Some(class_path) => Input::class(class_path, &self.subject.to_string_lossy()),
+            Some(class_path) => Ok(Input::class(class_path, &self.subject.to_string_lossy())),
             None => {
                 let (defines, includes) = (self.defines.clone(), self.includes.clone());
                 // The other languages have a target of their own, or only kernels that need none.

@@ -1,4 +1,4 @@
-//! `tc run` on a file without kernels.
+//! A file without kernels, which is a program.
 
 use std::ffi::{CString, OsStr};
 use std::mem::ManuallyDrop;
@@ -8,7 +8,7 @@ use tc_ir::{Code, Compilation, Diagnostic, Module, Platform, Result};
 use tc_runtime::pipeline::{DeviceName, Input};
 use tc_runtime::program::{self, Process};
 
-use crate::devices::DeviceArgs;
+use crate::choice::DeviceArgs;
 use crate::{console, isolate};
 
 /// A program on its device, ready to start.

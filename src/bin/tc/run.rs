@@ -10,8 +10,8 @@ use tc_runtime::pipeline::{DeviceName, Input};
 
 use crate::arguments::{self, HostValue};
 use crate::array::Array;
+use crate::choice::DeviceArgs;
 use crate::console::{self, milliseconds};
-use crate::devices::DeviceArgs;
 use crate::job::{CompileClock, Job, Outcome};
 use crate::launch::LaunchArgs;
 use crate::options::{CompileArgs, InputArgs};

@@ -6,7 +6,7 @@ use tc_ir::{
 };
 use tc_runtime::{object, pipeline};
 
-use crate::devices::Level;
+use crate::level::Level;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Target {

@@ -6,6 +6,7 @@ use tc_ir::Code;
 
 use super::text;
 use super::worker::brief;
+use crate::number;
 
 pub const CLASSES: &[&[u8]] = &[
     include_bytes!("../../../../java/classes/selftest/Kernels.class"),
@@ -56,7 +57,8 @@ impl Case {
         match (outcome, &self.expected) {
             (Ok((ty, actual)), Ok(expected)) => {
                 let pairs = actual.chunks(ty.size()).zip(expected.chunks(ty.size()));
-                let pairs = pairs.map(|(actual, expected)| [bits(actual), bits(expected)]);
+                let pairs =
+                    pairs.map(|(actual, expected)| [actual, expected].map(number::from_bytes));
                 let mut wrong = pairs.enumerate().filter(|&(_, pair)| !self.agree(ty, pair));
                 let (position, pair) = wrong.next()?;
                 let [actual, expected] = pair.map(|bits| {
@@ -97,10 +99,6 @@ fn float(ty: Type, bits: u64) -> Option<f64> {
         Type::F64 => Some(f64::from_bits(bits)),
         _ => None,
     }
-}
-
-pub fn bits(little_endian: &[u8]) -> u64 {
-    little_endian.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))
 }
 
 fn unhex(digits: &Value) -> Vec<u8> {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -55,9 +55,8 @@ impl Worker {
 
     pub fn next(&mut self) -> Event {
         let start = Instant::now();
-        match self.messages.recv_timeout(self.timeout) {
-            Ok(message) => return Event::Message(message),
-            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
+        if let Ok(message) = self.messages.recv_timeout(self.timeout) {
+            return Event::Message(message);
         }
         loop {
             return match self.process.try_wait() {

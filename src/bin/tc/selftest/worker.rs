@@ -9,7 +9,7 @@ use tc_runtime::pipeline::{self, DeviceName};
 
 use super::suite::{self, Case, Suite};
 use super::{FAIL, PASS, UNSUPPORTED};
-use crate::{console, devices};
+use crate::{console, devices, number};
 
 /// A driver may print too.
 pub const MESSAGE_MARK: &str = "tc-selftest:";
@@ -56,7 +56,7 @@ fn launch(kernel: &Kernel, case: &Case) -> tc::Result<(tc::Type, Vec<u8>)> {
     let args =
         params.iter().zip(&case.arguments).zip(&mut buffers).map(|((param, bytes), buffer)| {
             match param.kind() {
-                ParamKind::Scalar => Arg::from_bits(param.ty(), suite::bits(bytes)),
+                ParamKind::Scalar => Arg::from_bits(param.ty(), number::from_bytes(bytes)),
                 _ => Arg::from(buffer).cast(param.ty()),
             }
         });

@@ -7,7 +7,6 @@ mod places;
 mod sources;
 mod stages;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -18,8 +17,8 @@ use tc_runtime::pipeline::{Input, Kernel};
 use self::listing::Listing;
 use self::places::Places;
 use self::sources::Sources;
-use crate::devices::Level;
 use crate::launch::LaunchArgs;
+use crate::level::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Staged};
 use crate::target::{Backend, Target};
@@ -88,9 +87,7 @@ impl Viz {
         let sources = Sources::find(&listing, &folders);
         output::protect_inputs(&self.output, &[self.input.files(), sources.paths()].concat())?;
         let mut places = Places::new(&sources, &listing);
-        let mut seen = HashSet::new();
-        let verdicts = traced.verdicts.iter().filter(|it| seen.insert(it.to_string()));
-        let verdicts = Vec::from_iter(verdicts.map(|verdict| {
+        let verdicts = Vec::from_iter(console::distinct_verdicts(&traced).map(|verdict| {
             json!([
                 verdict.to_string(),
                 Vec::from_iter(places.number(&verdict.frames)),

@@ -1,0 +1,96 @@
+//! Reads an input from a file, as the ending of its name says.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use tc_frontend::jvm::ClassPath;
+use tc_ir::{Code, Compilation, Diagnostic, Result};
+
+use super::source::{self, SourceFlags};
+use super::{Input, java};
+
+const MAX_IR_BYTES: u64 = 256 << 20;
+
+impl Input {
+    /// A file of any kind that tc reads. LLVM may crash on damaged bitcode.
+    pub fn file(path: &Path, flags: &SourceFlags, compilation: &mut Compilation) -> Result<Self> {
+        let name = path.display().to_string();
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("class") => ClassPath::of_class_file(path)
+                .map(|(classes, class)| Self::of_class(classes, &class)),
+            Some("tcir") => Self::of_ir(&read_ir_text(path)?, name),
+            Some("java") => {
+                File::open(path).map_err(|error| unreadable(path, error))?;
+                let (classes, class) =
+                    compilation.timed("compile source", |c| java::compile(path, flags, c))?;
+                Ok(Self::of_class(classes, &class))
+            }
+            Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
+            Some(extension @ ("c" | "cl" | "cu" | "rs")) => {
+                File::open(path).map_err(|error| unreadable(path, error))?;
+                crate::tier::permit_llvm()?;
+                if extension == "rs" {
+                    let kernels = compilation
+                        .timed("compile source", |_| source::rust_kernels(path, flags))?;
+                    if !kernels.is_empty() {
+                        return Ok(Self::of_module(super::merge(kernels), name));
+                    }
+                }
+                let bitcode = compilation
+                    .timed("compile source", |c| source::to_bitcode(path, extension, flags, c))?;
+                Self::of_llvm(bitcode, name, compilation)
+            }
+            _ => Err(Diagnostic::new(
+                Code::UnknownInputKind,
+                format!("{name} is no kind of file that tc reads, and there is no --cp"),
+            )),
+        }
+    }
+
+    /// `text` as if it were the file `name`, which has no folder.
+    pub fn of_source(
+        name: &str,
+        text: &str,
+        flags: &SourceFlags,
+        compilation: &mut Compilation,
+    ) -> Result<Self> {
+        if Path::new(name).file_name() != Some(name.as_ref()) {
+            let error =
+                Diagnostic::new(Code::UnknownInputKind, format!("{name:?} is no file name"));
+            return Err(error.with_hint("give a name without a folder, such as blur.cl"));
+        }
+        let folder = source::scratch_folder()?;
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).map_err(|error| {
+            Diagnostic::new(Code::UnwritableOutput, format!("cannot write {name}: {error}"))
+        })?;
+        let mut input = Self::file(&path, flags, compilation).map_err(|mut error| {
+            error.message = error.message.replace(&*path.to_string_lossy(), name);
+            error
+        })?;
+        input.name = name.to_owned();
+        Ok(input)
+    }
+}
+
+fn unreadable(path: &Path, error: impl Display) -> Diagnostic {
+    Diagnostic::new(Code::UnreadableFile, format!("cannot read {}: {error}", path.display()))
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_IR_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, error))?;
+    if bytes.len() as u64 > MAX_IR_BYTES {
+        let message = format!("{} is larger than {} MiB", path.display(), MAX_IR_BYTES >> 20);
+        return Err(Diagnostic::new(Code::InputTooLarge, message));
+    }
+    Ok(bytes)
+}
+
+fn read_ir_text(path: &Path) -> Result<String> {
+    String::from_utf8(read_bytes(path)?).map_err(|error| unreadable(path, error))
+}
