@@ -1,4 +1,4 @@
-//! Prints a launch plan as CUDA C++, OpenCL C or Metal that reads as if written by hand.
+//! Prints a launch plan as CUDA C++, HIP, OpenCL C or Metal that reads as if written by hand.
 //!
 //! - [`kernel`] decides what a function's source consists of: which values nest in expressions,
 //!   which share a variable, what the statements are, and where each variable is declared.
@@ -33,7 +33,8 @@ pub struct Source {
     pub places: Vec<(usize, Vec<Frame>)>,
 }
 
-/// The source of `plan` in the language of `target`. Of the options, only `strict_fp` changes the text.
+/// The source of `plan` in the language of `target`. Of the options, only `strict_fp` changes the
+/// text.
 pub fn print(plan: &LaunchPlan, target: &GpuTarget, options: &Options) -> Result<Source> {
     print_all(std::slice::from_ref(plan), target, options)
 }

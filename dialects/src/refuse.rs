@@ -14,7 +14,8 @@ pub fn what_the_target_lacks(
     target: &GpuTarget,
     options: &Options,
 ) -> Result<()> {
-    let (func, language) = (&kernel.func, Dialect::of(target.language).name);
+    let (func, dialect) = (&kernel.func, Dialect::of(target.language));
+    let language = dialect.name;
     let no_doubles = |what: &str| {
         Diagnostic::new(Code::NoDoubles, format!("{what}, which this {language} target lacks"))
     };
@@ -24,7 +25,7 @@ pub fn what_the_target_lacks(
             |scalar| data.args.iter().chain([&inst]).any(|&v| func.ty(v).scalar == scalar);
         let moves_bits = !data.op.is_pure() || matches!(data.op, Op::Select | Op::Bitcast);
         let refusal = if !is_printable(plan, func, inst)
-            || data.op.is_atomic() && data.ty.bytes() > Dialect::of(target.language).widest_atomic
+            || data.op.is_atomic() && data.ty.bytes() > dialect.widest_atomic
         {
             let message = format!("`{}` of {} has no form in {language}", data.op.name(), data.ty);
             Diagnostic::new(Code::UnsupportedOnTarget, message)
@@ -49,7 +50,7 @@ pub fn what_the_target_lacks(
         plan.signature.params.iter().find(|param| param.kind.element() == Some(Element::F64));
     let refusal = match double.filter(|_| !target.has_f64) {
         Some(param) => Some(no_doubles(&format!("the parameter `{}` needs `double`", param.name))),
-        None => too_many_parameters(plan, func, Dialect::of(target.language)),
+        None => too_many_parameters(plan, func, dialect),
     };
     refusal.map_or(Ok(()), |refusal| Err(refusal.at(func, first_place(kernel))))
 }

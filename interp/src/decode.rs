@@ -32,6 +32,20 @@ pub struct Inst {
     pub is_update: bool,
 }
 
+impl Inst {
+    /// For an access to memory: whether it only writes.
+    #[inline]
+    pub fn is_store(&self) -> bool {
+        self.ty == Type::VOID
+    }
+
+    /// For an access to memory: the type that it loads or stores.
+    #[inline]
+    pub fn accessed_type(&self) -> Type {
+        if self.is_store() { self.arg_types[2] } else { self.ty }
+    }
+}
+
 pub struct Jump {
     pub step: usize,
     /// The part of [`Program::moves`] that happens, all at once, on the way.

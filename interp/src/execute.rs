@@ -29,7 +29,7 @@ impl<'a> Machine<'a> {
             | Op::Slice
             | Op::AnyLane
             | Op::MaskBits => {
-                shuffle(registers, inst, self.data(step));
+                move_lanes(registers, inst, self.data(step));
             }
             Op::PtrAdd => {
                 let bytes = inst.arg_types[1].scalar.signed(registers[inst.args[1]]);
@@ -112,7 +112,7 @@ impl<'a> Machine<'a> {
             is_atomic,
             repeats: false,
         };
-        let ty = if inst.ty == Type::VOID { inst.arg_types[2] } else { inst.ty };
+        let ty = inst.accessed_type();
         let size = ty.scalar.bytes() as usize;
         let last = usize::from(inst.arity) - 1;
         let mask = inst.arg_types[last].is_bool().then_some(inst.args[last]);
@@ -129,7 +129,7 @@ impl<'a> Machine<'a> {
                 _ => signed(index).saturating_add(lane as i64),
             };
             let at = Pointer(registers[pointer]).add(element.saturating_mul(size as i64));
-            if inst.ty == Type::VOID {
+            if inst.is_store() {
                 let bits = registers[value + lane];
                 // Iterations that all set one flag get the JVM's result in any order.
                 let repeats = self.iterations.is_some() && self.memory.holds(at, size, bits);
@@ -140,9 +140,9 @@ impl<'a> Machine<'a> {
             let stored = match op {
                 Op::AtomicCas => (loaded == registers[value]).then_some(registers[replacement]),
                 Op::AtomicSwap => Some(registers[value]),
-                _ => op.combines().and_then(|op| {
-                    tc_ir::evaluate(op, ty.scalar, ty.scalar, &[loaded, registers[value]])
-                }),
+                _ => op
+                    .combines()
+                    .and_then(|op| evaluate(op, ty.scalar, ty.scalar, &[loaded, registers[value]])),
             };
             if let Some(bits) = stored {
                 self.memory.store(at, size, bits, access);
@@ -201,7 +201,7 @@ fn compute(registers: &mut [u64], inst: &Inst) -> Option<()> {
 }
 
 /// Executes an operation that moves data between lanes.
-fn shuffle(registers: &mut [u64], inst: &Inst, data: &ValueData) {
+fn move_lanes(registers: &mut [u64], inst: &Inst, data: &ValueData) {
     let [first, second, ..] = inst.args;
     for lane in lanes(inst.ty) {
         let operand = || registers[first..][lanes(inst.arg_types[0])].iter();

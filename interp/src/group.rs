@@ -82,7 +82,7 @@ impl Machine<'_> {
     ) -> Result<()> {
         let Some(first) = waiting.next() else { return Ok(()) };
         let program = self.program;
-        let site = |item: &Item| program.inst_at(item.frame().next_step - 1).1.site;
+        let site = |item: &Item| program.inst_at(item.stopped_at()).1.site;
         if let Some(number) = finished {
             let key = (Code::DivergentBarrier, site(first), site(first));
             self.report(key, |this| this.divergent_barrier(first, number, None))?;

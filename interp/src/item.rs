@@ -49,6 +49,11 @@ impl Item {
     pub fn frame(&self) -> &Frame {
         self.frames.last().expect("a running item is in a function")
     }
+
+    /// The step of the barrier, warp operation or call at which it has stopped.
+    pub fn stopped_at(&self) -> usize {
+        self.frame().next_step - 1
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -178,7 +183,7 @@ impl<'a> Machine<'a> {
     }
 
     fn call(&mut self, item: &mut Item, inst: &Inst) -> Result<()> {
-        let &Frame { routine, base, next_step, .. } = item.frame();
+        let (&Frame { routine, base, .. }, step) = (item.frame(), item.stopped_at());
         let caller = &self.program.routines[routine];
         let (func, call) = (caller.func, &caller.func[inst.value]);
         let (address, args) = match inst.op {
@@ -192,7 +197,7 @@ impl<'a> Machine<'a> {
         let external =
             address.function().and_then(|n| externals.get(n.checked_sub(routines.len())?));
         if let Some(external) = external.filter(|_| !caller.readers.contains_key(&inst.value)) {
-            self.call_external(item, next_step - 1, &external.name)?;
+            self.call_external(item, step, &external.name)?;
             self.deliver_results(item, &[Type::PTR]);
             return Ok(());
         }
@@ -207,11 +212,11 @@ impl<'a> Machine<'a> {
         let callee = address.function().filter(|&n| routines.get(n).is_some_and(|r| fits(r.func)));
         let Some(callee) = callee else {
             let what = "a call's pointer is not that of a function with these types";
-            return Err(self.error(item, next_step - 1, Code::InvalidAccess, what));
+            return Err(self.error(item, step, Code::InvalidAccess, what));
         };
         if item.frames.len() >= MAX_CALL_DEPTH {
             let what = format!("calls are nested more than {MAX_CALL_DEPTH} deep");
-            return Err(self.error(item, next_step - 1, Code::InterpreterLimit, &what));
+            return Err(self.error(item, step, Code::InterpreterLimit, &what));
         }
         self.enter(item, callee);
         Ok(())
@@ -219,9 +224,9 @@ impl<'a> Machine<'a> {
 
     /// Gives the results in transit to the call that has just returned, and to its `result`s.
     fn deliver_results(&self, item: &mut Item, results: &[Type]) {
-        let &Frame { routine, base, next_step, .. } = item.frame();
+        let &Frame { routine, base, .. } = item.frame();
         let (caller, (func, call)) =
-            (&self.program.routines[routine], self.program.inst_at(next_step - 1));
+            (&self.program.routines[routine], self.program.inst_at(item.stopped_at()));
         let own = (call.ty != Type::VOID).then_some((call.value, 0));
         let readers = caller.readers.get(&call.value).into_iter().flatten();
         for (value, number) in readers.map(|&read| (read, func[read].index())).chain(own) {

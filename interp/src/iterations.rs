@@ -13,7 +13,8 @@ pub struct Iterations {
 }
 
 impl Iterations {
-    /// Only the innermost loop of a nest touches memory, and its iterations have consecutive numbers.
+    /// Only the innermost loop of a nest touches memory, and its iterations have consecutive
+    /// numbers.
     pub fn coordinates(&self, number: u32) -> [i64; 3] {
         let run = self.firsts.iter().rfind(|&&(first, _)| first <= number);
         run.map_or([0; 3], |&(first, [_, y, z])| [(number - first).into(), y, z])

@@ -48,7 +48,8 @@ pub struct Settings {
     pub step_limit: Option<u64>,
     /// Report data races, unaligned accesses and reads of uninitialised memory.
     pub sanitize: bool,
-    /// Go on after an error where that is possible, and report the [others](Diagnostic::others) too.
+    /// Go on after an error where that is possible, and report the [others](Diagnostic::others)
+    /// too.
     pub finds_all: bool,
 }
 

@@ -61,7 +61,8 @@ impl Pointer {
         (self.0 & Self::OFFSET_MASK) as i64 - Self::BIAS as i64
     }
 
-    /// The position among the module's functions and then its externals, if this can be the address of a function.
+    /// The position among the module's functions and then its externals, if this can be the address
+    /// of a function.
     pub fn function(self) -> Option<usize> {
         (self.kind() == Kind::Function && self.offset() == 0).then(|| self.number())
     }

@@ -82,10 +82,9 @@ impl Machine<'_> {
             Some(name) => format!("`{}`", func.text(name)),
             None => format!("{} memory", pointer.ty.space().map_or("", |space| space.name())),
         };
-        let is_store = inst.ty == tc_ir::Type::VOID;
-        let size = if is_store { inst.arg_types[2] } else { inst.ty }.scalar.bytes();
+        let size = inst.accessed_type().scalar.bytes();
         let element = format!("element {} of {memory}", at.offset().div_euclid(size.into()));
-        let verb = if is_store { "written" } else { "read" };
+        let verb = if inst.is_store() { "written" } else { "read" };
         let (code, what) = match why {
             Violation::NoRegion => {
                 (Code::InvalidAccess, format!("{memory} is {verb} through a wild pointer"))
@@ -148,7 +147,7 @@ impl Machine<'_> {
 
     /// `item` waits at a warp operation that names `absent`, or leaves out the item itself.
     pub fn divergent_warp(&self, item: &Item, absent: &Item) -> Diagnostic {
-        let [here, there] = [item, absent].map(|item| item.frame().next_step - 1);
+        let [here, there] = [item, absent].map(Item::stopped_at);
         let [present, other] = [item, absent].map(|item| item_name(self.global_id(item.number)));
         let why = if item.number == absent.number {
             "is not among its members".to_owned()
@@ -168,10 +167,9 @@ impl Machine<'_> {
         absent: u32,
         elsewhere: Option<&Item>,
     ) -> Diagnostic {
-        let barrier_of = |item: &Item| item.frame().next_step - 1;
-        let instead = match elsewhere.map(barrier_of) {
+        let instead = match elsewhere.map(Item::stopped_at) {
             None => "has ended".to_owned(),
-            Some(same) if same == barrier_of(item) => {
+            Some(same) if same == item.stopped_at() => {
                 "reaches it in another iteration or call".to_owned()
             }
             Some(other) => format!("waits at another{}", self.at_line(other)),
@@ -180,7 +178,7 @@ impl Machine<'_> {
             [item.number, absent].map(|number| item_name(self.global_id(number)));
         let message =
             format!("{present} waits at this barrier, but {absent} of its group {instead}");
-        self.located(barrier_of(item), Code::DivergentBarrier, message)
+        self.located(item.stopped_at(), Code::DivergentBarrier, message)
     }
 }
 

@@ -3,8 +3,8 @@
 //! Groups run one after another. Barriers cut a group into phases, in each of which its items run
 //! one after another. So two accesses are unordered if they come from different groups, or from
 //! different items in one phase, and it is enough to keep one read and one write of each element
-//! for each line: the latest, unless that would replace one that it is not ordered with. A warp barrier starts a
-//! phase too, but orders only what its members have seen.
+//! for each line: the latest, unless that would replace one that it is not ordered with. A warp
+//! barrier starts a phase too, but orders only what its members have seen.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -101,7 +101,8 @@ struct Page {
 }
 
 impl Shadow {
-    /// Records an aligned access to a region of `length` bytes, and passes on each that it races with.
+    /// Records an aligned access to a region of `length` bytes, and passes on each that it races
+    /// with.
     pub fn record(
         &mut self,
         length: usize,

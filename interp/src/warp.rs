@@ -49,7 +49,7 @@ impl<'a> Machine<'a> {
     }
 
     fn awaited(&self, lane: &Lane) -> &'a Inst {
-        self.program.inst_at(lane.item.frame().next_step - 1).1
+        self.program.inst_at(lane.item.stopped_at()).1
     }
 
     /// An operation whose members have all arrived, and those. Failing that, the earliest one that

@@ -82,6 +82,7 @@ impl fmt::Display for Verdict {
     }
 }
 
+/// A stage's start, and the time that had been charged by then.
 pub struct Timer {
     charged: Duration,
     start: Instant,

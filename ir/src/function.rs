@@ -7,6 +7,7 @@ use cranelift_entity::{Keys, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::eval::decode;
 use crate::origin::Tables;
 use crate::{Linkage, Loc, Op, Picks, Scalar, Signature, Symbol, Type};
 
@@ -325,13 +326,8 @@ impl Function {
     }
 
     pub fn as_float(&self, value: Value) -> Option<f64> {
-        let bits = self.as_bits(value)?;
-        match self.ty(value).scalar {
-            Scalar::F16 => Some(half::f16::from_bits(bits as u16).to_f64()),
-            Scalar::F32 => Some(f64::from(f32::from_bits(bits as u32))),
-            Scalar::F64 => Some(f64::from_bits(bits)),
-            _ => None,
-        }
+        let ty = self.ty(value);
+        self.as_bits(value).filter(|_| ty.is_float()).map(|bits| decode(ty.scalar, bits))
     }
 
     pub fn as_bool(&self, value: Value) -> Option<bool> {

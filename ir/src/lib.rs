@@ -23,33 +23,34 @@ mod op;
 mod origin;
 mod picks;
 mod plan;
+mod signature;
 mod ssa;
 mod target;
 mod text;
+mod traced;
 mod types;
 mod verify;
 mod warp;
 
 pub use builder::Builder;
 pub use codes::Code;
-pub use compilation::{Compilation, Options, Timer, Verdict};
+pub use compilation::{Compilation, Options, Verdict};
 pub use diagnostic::{Diagnostic, Frame, Result};
 pub use eval::evaluate;
 pub use fault::CheckSite;
 pub use function::{Args, Block, BlockData, Edge, Exit, Flags, Function, Imm, Value, ValueData};
 pub use intrinsics::Intrinsic;
 pub use library::{Library, RawKernel};
-pub use module::{
-    Element, External, Global, Launch, Linkage, Module, Param, ParamKind, Pointer, Shape,
-    Signature, TornadoAbi,
-};
-pub use op::{Class, ImmKind, Op, OpInfo, Operand, Traits};
+pub use module::{External, Global, Linkage, Module, Pointer};
+pub use op::{Class, ImmKind, Op, Operand, Traits};
 pub use origin::{Loc, Origin, Symbol};
 pub use picks::Picks;
 pub use plan::{Access, FaultRecord, Hidden, LaunchPlan, Phase, Range};
+pub use signature::{Element, Launch, Param, ParamKind, Shape, Signature, TornadoAbi};
 pub use ssa::{SsaBuilder, Variable};
 pub use target::{CpuLevel, GpuLanguage, GpuTarget, Platform, Processor};
-pub use text::{Shown, Traced, parse};
+pub use text::{Shown, parse};
+pub use traced::Traced;
 pub use types::{Scalar, Space, Type};
 pub use verify::{verify, verify_module};
 pub use warp::{Shuffle, WARP_ITEMS};

@@ -324,7 +324,7 @@ operations! {
     Prefetch "prefetch" (Ptr, Index) -> Void, PINNED;
 
     // Atomics, on an `i32` in global or local memory; the first two also on an `i64`. They order no
-    // other access.
+    // other access. `is_atomic` and `is_warp` rely on the order of these rows and those of warps.
     AtomicLoad "atomic_load" (Ptr, Index) -> Int, READS | PINNED;
     /// Stores the last operand if the element equals the one before it; gives the old element.
     AtomicCas "atomic_cas" (Ptr, Index, Same, Same) -> Int, READS | WRITES;
@@ -368,8 +368,8 @@ operations! {
     SetPartial "set_partial" (Any) -> Void with Index, WRITES;
 
     // Warps: each 32 items of a group, counted with x fastest. The last operand is an `i32` with a
-    // bit for each *member* lane, the item's own included. All members that exist and have not ended
-    // must reach the operation together, with the same members.
+    // bit for each *member* lane, the item's own included. All members that exist and have not
+    // ended must reach the operation together, with the same members.
     /// The `i32` or `f32` of the lane that the second operand, an `i32` below 32, names. It is
     /// unspecified if that lane does not take part.
     Shuffle "shuffle" (Same, Int, Int) -> Any, CONVERGENT | WORK_ITEM;

@@ -102,7 +102,8 @@ impl Builder<'_> {
     ) -> Value {
         let yes = self.int(Type::BOOL, -1);
         let (present, own) = (self.op(Op::Ballot, &[yes, members]), self.lane_id());
-        // Each lane holds the result of its aligned block of `size`, and asks the next block's first.
+        // Each lane holds the result of its aligned block of `size`, and asks the next block's
+        // first.
         (0..WARP_ITEMS.ilog2()).map(|level| 1 << level).fold(value, |value, size: i64| {
             let partner = self.op_int(Op::Xor, own, size);
             let start = self.op_int(Op::And, partner, -size);

@@ -11,24 +11,26 @@ use crate::code::{Compiled, MachineCode, Segment};
 impl MachineCode {
     /// Source lines appear for functions that were added while it [kept](Self::keep_places) them.
     pub fn assembly(&self) -> Traced {
-        let (mut text, mut traces) = (String::new(), Vec::new());
+        let (mut text, mut places) = (String::new(), Vec::new());
         let in_text = self.relocations.iter().filter(|it| it.segment == Segment::Text);
         let mut references = Vec::from_iter(in_text.map(|it| (it.offset, it.symbol)));
         references.sort_unstable();
         let mut references = references.into_iter().peekable();
         for function in &self.functions {
             _ = writeln!(text, "{}:", self.symbols[function.symbol].name.escape_debug());
-            let (mut places, mut here, mut shown) = (function.places.iter().peekable(), None, None);
+            let mut upcoming = function.places.iter().peekable();
+            let (mut current, mut last_line) = (None, None);
             for (offset, length, instruction) in self.disassemble(function) {
-                here =
-                    std::iter::from_fn(|| places.next_if(|it| it.offset <= offset)).last().or(here);
-                if let Some(line) =
-                    here.and_then(|it| it.line.as_ref()).filter(|&it| shown != Some(it))
-                {
-                    _ = writeln!(text, "        // {}", line.escape_debug());
-                    shown = Some(line);
+                while let Some(place) = upcoming.next_if(|it| it.offset <= offset) {
+                    current = Some(place);
                 }
-                traces.extend(here.map(|place| (text.len(), place.frames.clone())));
+                if let Some(place) = current {
+                    if let Some(line) = place.line.as_ref().filter(|&it| last_line != Some(it)) {
+                        _ = writeln!(text, "        // {}", line.escape_debug());
+                        last_line = Some(line);
+                    }
+                    places.push((text.len(), place.frames.clone()));
+                }
                 _ = write!(text, "{offset:6x}  {instruction}");
                 let end = function.offset + offset + length;
                 if let Some((_, symbol)) = references.next_if(|&(at, _)| at < end) {
@@ -38,7 +40,7 @@ impl MachineCode {
             }
             text.push('\n');
         }
-        Traced { text, places: traces }
+        Traced { text, places }
     }
 
     /// The offset, the length and the text of each instruction.

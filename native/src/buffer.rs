@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tc_ir::{Function, Loc, Symbol};
 
-use crate::code::{Compiled, Definition, MachineCode, Place, Reference, Relocation, Segment};
+use crate::code::{Compiled, Definition, MachineCode, Reference, Relocation, Segment, SourcePlace};
 use crate::listing::Recipe;
 use crate::unwind::Frame;
 
@@ -169,7 +169,7 @@ impl Buffer {
         let frame = Frame { returns_at: entry as u32 + self.frame.returns_at, ..self.frame };
         let mut places = Vec::from_iter(self.places.iter().map(|&(section, at, loc)| {
             let (line, frames) = (func.user_line(loc), func.frames(loc));
-            Place { offset: locate((section, at)) - offset, line, frames }
+            SourcePlace { offset: locate((section, at)) - offset, line, frames }
         }));
         places.sort_by_key(|place| place.offset);
         code.functions.push(Compiled { symbol, offset, size, frame, places });

@@ -115,7 +115,7 @@ pub trait Calls<'f>: Lower<'f> + Sized {
     fn copy_bytes(&mut self, to: Vreg, from: Vreg, count: Vreg);
 
     /// Calls `callee`, or the address in the convention's register. The arguments are in place.
-    fn transfer(&mut self, callee: Option<Symbol>, args: &[Value], places: &Places);
+    fn call_instruction(&mut self, callee: Option<Symbol>, args: &[Value], places: &Places);
 
     /// Where each parameter is, and where any further argument would be.
     fn place_parameters(&mut self) -> (Vec<Passed>, Places) {
@@ -208,7 +208,7 @@ pub trait Calls<'f>: Lower<'f> + Sized {
         selector.listing.calls = true;
         selector.listing.outgoing_bytes = selector.listing.outgoing_bytes.max(places.stack_bytes);
         selector.pin(&pins, RegSet(u64::MAX) - convention.preserved);
-        self.transfer(symbol, args, &places);
+        self.call_instruction(symbol, args, &places);
         if data.ty != Type::VOID {
             let reg = result_register(self, data.ty, 0)?;
             return Ok(Some(self.arrival(data.ty, reg)));
@@ -240,11 +240,11 @@ fn pass_arguments<'f>(
         match place {
             Passed::In(reg) => pins.push((widened(target, arg).0, reg)),
             Passed::OnStack(offset) | Passed::Copied(offset) => {
-                let (vreg, ty) = match places.packs(convention) && !func.ty(arg).is_bool() {
-                    true => (target.selector().value(arg), func.ty(arg)),
-                    false => widened(target, arg),
+                let (vreg, ty) = match func.ty(arg) {
+                    _ if !places.packs(convention) => widened(target, arg),
+                    ty if ty.is_bool() => (widened(target, arg).0, ty),
+                    ty => (target.selector().value(arg), ty),
                 };
-                let ty = if places.packs(convention) { func.ty(arg) } else { ty };
                 target.store_to(ty, Base::Outgoing.at(offset), vreg);
             }
         }

@@ -91,11 +91,11 @@ pub(crate) struct Compiled {
     pub size: usize,
     pub frame: Frame,
     /// In order.
-    pub places: Vec<Place>,
+    pub places: Vec<SourcePlace>,
 }
 
 /// Where the code from an offset in a function onwards came from.
-pub struct Place {
+pub(crate) struct SourcePlace {
     pub offset: usize,
     /// The file and line in the user's own source.
     pub line: Option<String>,

@@ -16,13 +16,15 @@ pub fn process_symbol(name: &str) -> Option<usize> {
         _ => {}
     }
     let name = CString::new(name).ok()?;
-    // SAFETY: the handle is the default one or an open library, and the name ends in a zero.
-    let find =
-        |handle| Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as usize).filter(|&at| at != 0);
+    let find = |handle| {
+        // SAFETY: the handle is null, the default one or an open library, and the name ends in a
+        // zero.
+        Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as usize).filter(|&at| at != 0)
+    };
     find(libc::RTLD_DEFAULT).or_else(|| find(*MATH as *mut _)).or_else(|| find(*CPP as *mut _))
 }
 
-/// The handle of a library, or the default one if it is absent.
+/// The handle of a library, or null if it is absent.
 fn open(library: &CStr) -> usize {
     // SAFETY: the system's own libraries only initialise themselves.
     unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_NOW) as usize }

@@ -26,7 +26,7 @@ pub struct Frame {
 }
 
 /// What differs between the targets.
-pub struct Linkage {
+pub struct FrameConvention {
     pub dwarf_number: fn(Reg) -> u16,
     pub stack_pointer: Reg,
     pub frame_pointer: Reg,
@@ -47,18 +47,19 @@ impl MachineCode {
         encoding: DwEhPe,
         address: impl Fn(&Compiled) -> Address,
     ) -> FrameTable {
-        let linkage = match self.platform.processor {
-            Processor::X86_64 => &x64::LINKAGE,
-            Processor::Aarch64 => &a64::LINKAGE,
+        let convention = match self.platform.processor {
+            Processor::X86_64 => &x64::FRAME_CONVENTION,
+            Processor::Aarch64 => &a64::FRAME_CONVENTION,
         };
-        let register = |reg| Register((linkage.dwarf_number)(reg));
-        let (stack, frame) = (register(linkage.stack_pointer), register(linkage.frame_pointer));
-        let return_address = Register(linkage.return_address);
+        let register = |reg| Register((convention.dwarf_number)(reg));
+        let (stack, frame) =
+            (register(convention.stack_pointer), register(convention.frame_pointer));
+        let return_address = Register(convention.return_address);
         let format = Encoding { format: Format::Dwarf32, version: 1, address_size: 8 };
         let mut common = CommonInformationEntry::new(format, 1, -8, return_address);
         common.fde_address_encoding = encoding;
-        common.add_instruction(Rule::Cfa(stack, linkage.entry_bytes));
-        if linkage.entry_bytes > 0 {
+        common.add_instruction(Rule::Cfa(stack, convention.entry_bytes));
+        if convention.entry_bytes > 0 {
             common.add_instruction(Rule::Offset(return_address, -8));
         }
         let mut table = FrameTable::default();
@@ -66,7 +67,7 @@ impl MachineCode {
         for function in &self.functions {
             let Frame { saved, saved_at, returns_at } = function.frame;
             let mut entry = FrameDescriptionEntry::new(address(function), function.size as u32);
-            let [pushed, linked] = linkage.prologue;
+            let [pushed, linked] = convention.prologue;
             entry.add_instruction(pushed, Rule::CfaOffset(LINK_BYTES));
             entry.add_instruction(pushed, Rule::Offset(frame, -LINK_BYTES));
             entry.add_instruction(pushed, Rule::Offset(return_address, -8));
@@ -78,11 +79,11 @@ impl MachineCode {
                 );
             }
             entry.add_instruction(returns_at, Rule::RememberState);
-            entry.add_instruction(returns_at, Rule::Cfa(stack, linkage.entry_bytes));
+            entry.add_instruction(returns_at, Rule::Cfa(stack, convention.entry_bytes));
             for restored in saved.iter().map(register).chain([frame, return_address]) {
                 entry.add_instruction(returns_at, Rule::Restore(restored));
             }
-            entry.add_instruction(returns_at + linkage.return_bytes, Rule::RestoreState);
+            entry.add_instruction(returns_at + convention.return_bytes, Rule::RestoreState);
             table.add_fde(common, entry);
         }
         table

@@ -39,7 +39,6 @@ pub struct ConstructData {
     pub parent: Option<Construct>,
     /// The loop itself, or the one around the switch.
     within: Option<Loop>,
-
     /// The goals of the jumps that break out of it.
     pub exits: SmallVec<[Goal; 2]>,
     /// The goal of control that comes out with no flag set, unless it simply falls.

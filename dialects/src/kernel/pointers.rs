@@ -76,7 +76,8 @@ impl Pointers {
         self.declared[value]
     }
 
-    /// Whether `pointer` is the start of an array. A raw parameter may point into the middle of one.
+    /// Whether `pointer` is the start of an array. A raw parameter may point into the middle of
+    /// one.
     pub fn is_start(&self, pointer: Value) -> bool {
         self.declared[pointer].is_some() && !self.raw.contains(pointer)
     }
@@ -123,7 +124,7 @@ impl Pointers {
 }
 
 fn raw_parameters(plan: &LaunchPlan, func: &Function) -> EntitySet<Value> {
-    let kinds = plan.signature.params.iter().flat_map(|it| it.kind.types().map(|_| it.kind));
+    let kinds = plan.signature.entry_kinds();
     let raw = kinds.zip(func.params()).filter(|(kind, _)| matches!(kind, ParamKind::Pointer(..)));
     let mut set = EntitySet::new();
     set.extend(raw.map(|(_, &param)| param));

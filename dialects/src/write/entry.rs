@@ -5,6 +5,7 @@ use tc_ir::{Op, ParamKind, Traits, Value};
 use super::launch::packs_scalars;
 use super::{MAX_WIDTH, Writer};
 use crate::dialect::Binding;
+use crate::kernel::Variable;
 use crate::names::OWN_PREFIX;
 
 impl Writer<'_, '_> {
@@ -27,12 +28,18 @@ impl Writer<'_, '_> {
         self.unit.namer.close(scope);
     }
 
+    /// The variable of a parameter or an array.
+    fn fixed_variable(&self, value: Value) -> Variable {
+        self.kernel.variables.of(value).expect("it is a fixed variable")
+    }
+
     fn set_name(&mut self, value: Value, name: String) {
-        self.names[self.kernel.variables.of(value).expect("it is a fixed variable")] = name;
+        let variable = self.fixed_variable(value);
+        self.names[variable] = name;
     }
 
     pub(super) fn name(&self, value: Value) -> &str {
-        &self.names[self.kernel.variables.of(value).expect("it is a fixed variable")]
+        &self.names[self.fixed_variable(value)]
     }
 
     /// The source's own parameters choose first.
@@ -64,7 +71,7 @@ impl Writer<'_, '_> {
             Some(element) if !self.is_pointer(param) => self.element_type(element),
             _ => self.pointer_type(self.pointee(param)),
         }
-        let variable = self.kernel.variables.of(param).expect("it is a fixed variable");
+        let variable = self.fixed_variable(param);
         self.out.extend([between, &self.names[variable]]);
     }
 
@@ -86,12 +93,12 @@ impl Writer<'_, '_> {
     }
 
     /// All on one line if they fit, or else a line for each, with an array's length beside it.
-    /// Returns the local pointers that the language cannot take, each with the offset that it takes.
+    /// Returns the local pointers that the language cannot take, each with the offset that it
+    /// takes.
     fn parameters(&mut self, packed: Option<&(String, String)>) -> Vec<(Value, Option<String>)> {
         let (start, column) = (self.out.len(), self.out.len() - self.out.rfind('\n').unwrap_or(0));
         let (mut buffers, mut locals, mut offsets) = (0, 0, Vec::new());
-        let declared = self.plan.signature.params.iter();
-        let mut kinds = declared.flat_map(|param| param.kind.types().map(|_| param.kind));
+        let mut kinds = self.plan.signature.entry_kinds();
         for &param in self.func.params() {
             let (is_pointer, kind) = (self.is_pointer(param), kinds.next());
             let is_local = kind.is_some_and(ParamKind::is_local);

@@ -41,14 +41,15 @@ fn phases(mut out: &mut String, plan: &LaunchPlan, entries: &[String], dialect: 
     let Dialect { item, group, .. } = dialect;
     for (number, (entry, phase)) in entries.iter().zip(&plan.phases).enumerate() {
         put!(out, "// {} {entry} with ", if number == 0 { "Launch" } else { "Then launch" });
-        match phase.range {
-            Range::Single => put!(out, "one {item}.\n"),
-            Range::Launch => put!(out, "the {item}s and {group} size that it was written for.\n"),
-            Range::Parallel { .. } if phase.useful_items.is_some() => {
-                let most = phase.useful_items.unwrap_or(0);
+        match (phase.range, phase.useful_items) {
+            (Range::Single, _) => put!(out, "one {item}.\n"),
+            (Range::Launch, _) => {
+                put!(out, "the {item}s and {group} size that it was written for.\n")
+            }
+            (Range::Parallel { .. }, Some(most)) => {
                 put!(out, "any number of {item}s in x; best at most {most}, in {group}s of 256.\n");
             }
-            Range::Parallel { dimensions } => {
+            (Range::Parallel { dimensions }, None) => {
                 let axes = ["x", "x and y", "x, y and z"][dimensions - 1];
                 put!(out, "any number of {item}s in {axes}; one per iteration is usually best.\n");
             }

@@ -86,7 +86,7 @@ impl Writer<'_, '_> {
         self.out.push_str(text);
     }
 
-    /// Notes that what is being written comes from `loc`.
+    /// Notes that the current line of the output comes from `loc`.
     fn trace(&mut self, loc: Loc) {
         if let Some(places) = &mut self.unit.places {
             places.push((self.out.len(), self.func.frames(loc)));

@@ -66,7 +66,7 @@ impl Dominators {
     }
 
     /// The blocks that `block` dominates, in preorder, starting with itself.
-    pub fn subtree(&self, block: Block) -> &[Block] {
+    fn subtree(&self, block: Block) -> &[Block] {
         let Node { start, size, .. } = self.nodes[block];
         &self.preorder[start as usize..(start + size) as usize]
     }

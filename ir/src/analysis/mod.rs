@@ -6,7 +6,7 @@ mod loops;
 
 pub use cfg::{Cfg, Pred};
 pub use dominators::Dominators;
-pub use loops::{Loop, LoopData, Loops};
+pub use loops::{Loop, Loops};
 
 use cranelift_entity::SecondaryMap;
 

@@ -3,8 +3,8 @@
 //!
 //! All blocks are sealed together, at the end, so they may be filled in any order and the search
 //! through predecessors is a worklist rather than a recursion. The search skips the blocks that
-//! cannot change the variable ([`sources`]), or many variables across many branches would cost their
-//! product.
+//! cannot change the variable ([`sources`]), or many variables across many branches would cost
+//! their product.
 
 mod sources;
 

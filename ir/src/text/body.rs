@@ -11,8 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::literal::{default_type, parse_bits, parse_type};
-use super::{implied_operand, implied_result, split_suffix};
-use crate::verify::Site;
+use super::{Shown, implied_operand, implied_result, split_suffix};
 use crate::{
     Args, Block, Edge, Exit, Flags, Function, Imm, ImmKind, Loc, Op, Origin, Result, Type, Value,
     ValueData,
@@ -28,12 +27,12 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn of(&self, site: Site) -> u32 {
-        match site {
-            Site::Header => self.header,
-            Site::Label(block) => self.labels[block],
-            Site::Inst(inst) => self.values[inst],
-            Site::Exit(block) => self.exits[block],
+    pub fn of(&self, shown: Shown) -> u32 {
+        match shown {
+            Shown::Header => self.header,
+            Shown::Label(block) => self.labels[block],
+            Shown::Inst(inst) => self.values[inst],
+            Shown::Exit(block) => self.exits[block],
         }
     }
 }

@@ -1,25 +1,7 @@
-//! Text that remembers where each part of it came from, for `tc viz`.
-
-use std::fmt;
+//! A function's text line by line, for errors and for `tc viz`.
 
 use super::Printer;
-use crate::{Block, Frame, Function, Value};
-
-/// Printed code.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Traced {
-    pub text: String,
-    /// Offsets in `text`, each with a place that the code there came from.
-    pub places: Vec<(usize, Vec<Frame>)>,
-}
-
-impl Traced {
-    pub fn append(&mut self, other: Traced) {
-        let start = self.text.len();
-        self.places.extend(other.places.into_iter().map(|(at, frames)| (start + at, frames)));
-        self.text += &other.text;
-    }
-}
+use crate::{Block, Function, Value};
 
 /// What one line of a function's text shows.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,13 +21,8 @@ impl Function {
             [Shown::Label(block)].into_iter().chain(insts).chain([Shown::Exit(block)])
         });
         let text = |shown| {
-            fmt::from_fn(|f| match shown {
-                Shown::Header => printer.header(f),
-                Shown::Label(block) => printer.label(f, block),
-                Shown::Inst(inst) => f.write_str("  ").and_then(|()| printer.inst(f, inst)),
-                Shown::Exit(block) => f.write_str("  ").and_then(|()| printer.exit(f, block)),
-            })
-            .to_string()
+            let indent = if let Shown::Inst(_) | Shown::Exit(_) = shown { "  " } else { "" };
+            format!("{indent}{}", printer.line(shown))
         };
         [Shown::Header].into_iter().chain(blocks).map(|shown| (shown, text(shown))).collect()
     }

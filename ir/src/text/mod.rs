@@ -10,7 +10,7 @@ mod literal;
 mod parse;
 mod print;
 
-pub use lines::{Shown, Traced};
+pub use lines::Shown;
 pub use parse::parse;
 pub(crate) use print::Printer;
 

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::literal::Literal;
-use super::{VERSION, implied_operand, implied_result, is_word_char, split_suffix};
+use super::{Shown, VERSION, implied_operand, implied_result, is_word_char, split_suffix};
 use crate::analysis::Cfg;
 use crate::{
     Block, Edge, Exit, External, Flags, Function, Global, Imm, Linkage, Loc, Module, Op, Param,
@@ -159,6 +159,16 @@ impl<'f> Printer<'f> {
         self.cfg.order()
     }
 
+    /// One line, without its indentation.
+    pub fn line(&self, shown: Shown) -> impl Display {
+        fmt::from_fn(move |f| match shown {
+            Shown::Header => self.header(f),
+            Shown::Label(block) => self.label(f, block),
+            Shown::Inst(inst) => self.inst(f, inst),
+            Shown::Exit(block) => self.exit(f, block),
+        })
+    }
+
     fn number_place(&mut self, mut loc: Loc) {
         let first = self.places.len();
         while let Some(origin) = self.func.origin(loc)
@@ -189,7 +199,7 @@ impl<'f> Printer<'f> {
         f.write_str("}\n")
     }
 
-    pub fn header(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    fn header(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let func = self.func;
         f.write_str(prefix(func.linkage))?;
         f.write_str(if func.exact_floats { "exact " } else { "" })?;
@@ -206,7 +216,7 @@ impl<'f> Printer<'f> {
         list(f, &func.results, |f, ty| ty.fmt(f))
     }
 
-    pub fn label(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+    fn label(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
         let data = &self.func[block];
         write!(f, "b{}", self.cfg.rank(block))?;
         let in_header = block == Block::ENTRY && self.func.signature.is_none();
@@ -224,7 +234,7 @@ impl<'f> Printer<'f> {
         self.notes(f, self.func[param].flags, self.func[param].loc)
     }
 
-    pub fn inst(&self, f: &mut Formatter<'_>, inst: Value) -> fmt::Result {
+    fn inst(&self, f: &mut Formatter<'_>, inst: Value) -> fmt::Result {
         let (func, data) = (self.func, &self.func[inst]);
         if self.numbers[inst].is_some() {
             self.value(f, inst)?;
@@ -254,7 +264,7 @@ impl<'f> Printer<'f> {
         self.notes(f, data.flags, data.loc)
     }
 
-    pub fn exit(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+    fn exit(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
         let exit = &self.func[block].exit;
         let (word, cases): (_, &[i64]) = match exit {
             Exit::Jump(_) => ("jump", &[]),

@@ -15,7 +15,7 @@
 //! - A lane's number is below the vector's size, and a dimension below 3.
 //! - `bool` is never in memory, and constant memory is never allocated or written. A mask, and the
 //!   indices of a gather or scatter, have as many lanes as the data.
-//! - An atomic is an `i32` in global or local memory.
+//! - An atomic is in global or local memory, and has 32 bits; a load or `atomic_cas` may have 64.
 //! - What is passed by value has a constant size and alignment.
 //!
 //! Control flow:
@@ -32,41 +32,31 @@
 //! - A constructor or destructor is a function of the module.
 //! - A `call` names an external, or a function whose parameters and results it matches, as does
 //!   each `result`.
-//! - A `global_addr` names a function, an external, or a global in its space. Any space is `global` on the CPU.
+//! - A `global_addr` names a function, an external, or a global in its space. Any space is
+//!   `global` on the CPU.
 
 mod module;
 mod types;
-
-use std::fmt;
 
 use cranelift_entity::SecondaryMap;
 
 pub(crate) use module::{Item, check_module};
 
 use crate::analysis::{Cfg, Dominators};
-use crate::text::Printer;
+use crate::text::{Printer, Shown};
 use crate::{Block, Code, Diagnostic, Exit, Function, Imm, Module, Op, Result, Type, Value};
 
 /// Checks the rules that concern one function.
 pub fn verify(func: &Function) -> Result<()> {
-    check_function(func).map_err(|(site, message)| describe(func, site, &message))
+    check_function(func).map_err(|(shown, message)| describe(func, shown, &message))
 }
 
 /// Checks every function, and the references between them.
 pub fn verify_module(module: &Module) -> Result<()> {
     check_module(module).map_err(|(item, message)| match item {
         Item::Global(_) | Item::Declaration(_) => Diagnostic::new(Code::InvalidIr, message),
-        Item::Function(position, site) => describe(&module.functions[position], site, &message),
+        Item::Function(position, shown) => describe(&module.functions[position], shown, &message),
     })
-}
-
-/// The line of a function's text at which a rule is broken.
-#[derive(Clone, Copy)]
-pub(crate) enum Site {
-    Header,
-    Label(Block),
-    Inst(Value),
-    Exit(Block),
 }
 
 type Checked = Result<(), String>;
@@ -82,35 +72,32 @@ macro_rules! ensure {
 }
 use ensure;
 
-fn describe(func: &Function, site: Site, message: &str) -> Diagnostic {
-    let printer = Printer::new(func);
-    let line = fmt::from_fn(|f| match site {
-        Site::Header => f.write_str("its header"),
-        Site::Label(block) => printer.label(f, block),
-        Site::Inst(inst) => printer.inst(f, inst),
-        Site::Exit(block) => printer.exit(f, block),
-    });
+fn describe(func: &Function, shown: Shown, message: &str) -> Diagnostic {
+    let line = match shown {
+        Shown::Header => "its header".to_owned(),
+        _ => Printer::new(func).line(shown).to_string(),
+    };
     let error =
         Diagnostic::new(Code::InvalidIr, format!("in `{}`, at `{line}`: {message}", func.name));
-    match site {
-        Site::Header | Site::Label(_) => error,
-        Site::Inst(inst) => error.at(func, func[inst].loc),
-        Site::Exit(block) => error.at(func, func[block].exit_loc),
+    match shown {
+        Shown::Header | Shown::Label(_) => error,
+        Shown::Inst(inst) => error.at(func, func[inst].loc),
+        Shown::Exit(block) => error.at(func, func[block].exit_loc),
     }
 }
 
-fn check_function(func: &Function) -> Result<(), (Site, String)> {
+fn check_function(func: &Function) -> Result<(), (Shown, String)> {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let mut verifier = Verifier { func, dominators: &dominators, definitions: SecondaryMap::new() };
-    verifier.header().map_err(|message| (Site::Header, message))?;
+    verifier.header().map_err(|message| (Shown::Header, message))?;
     // In this order, each definition is met before the uses that it dominates.
     for &block in cfg.order() {
-        verifier.params(block).map_err(|message| (Site::Label(block), message))?;
+        verifier.params(block).map_err(|message| (Shown::Label(block), message))?;
         for &inst in &func[block].insts {
-            verifier.inst(block, inst).map_err(|message| (Site::Inst(inst), message))?;
+            verifier.inst(block, inst).map_err(|message| (Shown::Inst(inst), message))?;
         }
-        verifier.exit(block).map_err(|message| (Site::Exit(block), message))?;
+        verifier.exit(block).map_err(|message| (Shown::Exit(block), message))?;
     }
     Ok(())
 }

@@ -3,16 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::types::check_element;
-use super::{Checked, Site, check_function, check_types, ensure};
+use super::{Checked, check_function, check_types, ensure};
 use crate::analysis::Cfg;
-use crate::{Function, Global, Module, Op, Pointer, Result, Space, Type, ValueData};
+use crate::{Function, Global, Module, Op, Pointer, Result, Shown, Space, Type, ValueData};
 
 /// A global or a function, by its position in the module.
 pub enum Item {
     Global(usize),
     /// Counts the externals, then the constructors, then the destructors.
     Declaration(usize),
-    Function(usize, Site),
+    Function(usize, Shown),
 }
 
 #[derive(Clone, Copy)]
@@ -35,9 +35,9 @@ pub fn check_module(module: &Module) -> Result<(), (Item, String)> {
     for (position, func) in module.functions.iter().enumerate() {
         let defined = names.define(&func.name, Named::Function(func));
         defined
-            .map_err(|message| (Site::Header, message))
+            .map_err(|message| (Shown::Header, message))
             .and_then(|()| check_function(func))
-            .map_err(|(site, message)| (Item::Function(position, site), message))?;
+            .map_err(|(shown, message)| (Item::Function(position, shown), message))?;
     }
     for (position, external) in module.externals.iter().enumerate() {
         let defined = names.define(&external.name, Named::External);
@@ -56,7 +56,7 @@ pub fn check_module(module: &Module) -> Result<(), (Item, String)> {
         for &inst in Cfg::new(func).order().iter().flat_map(|&block| &func[block].insts) {
             names
                 .check_reference(func, &func[inst])
-                .map_err(|message| (Item::Function(position, Site::Inst(inst)), message))?;
+                .map_err(|message| (Item::Function(position, Shown::Inst(inst)), message))?;
         }
     }
     Ok(())

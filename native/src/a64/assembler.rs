@@ -85,7 +85,8 @@ impl Assembler<'_> {
         }
     }
 
-    /// The step's registers in the order of an instruction: the result first, unless it is a source.
+    /// The step's registers in the order of an instruction: the result first, unless it is a
+    /// source.
     fn registers(
         &mut self,
         is_in_place: bool,

@@ -18,7 +18,8 @@ pub const LINKER: Linker = Linker {
     cell_prefix: 0,
 };
 
-/// Makes the `adrp` at the start of `bytes` give the page of `target`, and returns its offset there.
+/// Makes the `adrp` at the start of `bytes` give the page of `target`, and returns its offset
+/// there.
 fn set_page(bytes: &mut [u8], target: usize) -> Option<i64> {
     let pages = (target >> 12) as i64 - (address_of(bytes) >> 12) as i64;
     let pages = matches!(pages >> 20, 0 | -1).then_some(pages as u32 % (1 << 21))?;

@@ -27,7 +27,7 @@ use crate::layout::Layout;
 use crate::listing::Listing;
 use crate::registers::{Reg, RegSet, Registers};
 use crate::select::Selector;
-use crate::unwind::Linkage;
+use crate::unwind::FrameConvention;
 use assembler::Assembler;
 use inst::Inst;
 pub use link::LINKER;
@@ -59,7 +59,7 @@ fn is_vector_register(reg: Reg) -> bool {
     reg >= vector_register(0)
 }
 
-pub static LINKAGE: Linkage = Linkage {
+pub static FRAME_CONVENTION: FrameConvention = FrameConvention {
     dwarf_number: |reg| u16::from(reg.0) + if is_vector_register(reg) { 32 } else { 0 },
     stack_pointer: STACK_POINTER,
     frame_pointer: FRAME_POINTER,

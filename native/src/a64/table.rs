@@ -6,7 +6,8 @@
 //!
 //! In the assembly, each capital stands for the next operand: `R` a general register and `F` a
 //! float, of either width; `V` a vector of such lanes; `W X B H S D Q` a register of that size; and
-//! `N` a vector whose lanes follow. `L` is the size of a lane, `I` the immediate and `A` an address.
+//! `N` a vector whose lanes follow. `L` is the size of a lane, `I` the immediate and `A` an
+//! address.
 
 use tc_ir::{Op, Type};
 
@@ -187,7 +188,6 @@ instructions! {
     Dmb        "dmb ish"                No()        0xD5033BBF ONE  Nothing;
 
     // Scalar floats.
-    Fmov       "fmov F, F"              V(D N)      0x1E204000 SZ   Nothing;
     FmovToInt  "fmov R, F"              G(D N)      0x1E260000 SF_N Nothing;
     FmovOfInt  "fmov F, R"              V(D N)      0x1E270000 SF_N Nothing;
     Fadd       "fadd F, F, F"           V(D N M)    0x1E202800 SZ   Nothing    => Fadd Float;

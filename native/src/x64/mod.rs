@@ -28,7 +28,7 @@ use crate::layout::Layout;
 use crate::listing::Listing;
 use crate::registers::{Reg, RegSet, Registers};
 use crate::select::Selector;
-use crate::unwind::Linkage;
+use crate::unwind::FrameConvention;
 use assembler::Assembler;
 use inst::Inst;
 pub use link::LINKER;
@@ -65,7 +65,7 @@ fn number(reg: Reg) -> u8 {
     if reg.0 < 32 { reg.0 % 16 } else { reg.0 - 32 }
 }
 
-pub static LINKAGE: Linkage = Linkage {
+pub static FRAME_CONVENTION: FrameConvention = FrameConvention {
     dwarf_number: |reg| {
         [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.0)).map_or(reg.0.into(), |&it| it)
     },

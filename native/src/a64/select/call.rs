@@ -53,7 +53,7 @@ impl<'f> Calls<'f> for Select<'f, '_> {
         self.add(Inst::CopyBytes, None, &[]);
     }
 
-    fn transfer(&mut self, callee: Option<Symbol>, _: &[Value], _: &Places) {
+    fn call_instruction(&mut self, callee: Option<Symbol>, _: &[Value], _: &Places) {
         self.add(Inst::Call(callee), None, &[]);
     }
 }

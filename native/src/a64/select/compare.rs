@@ -51,7 +51,7 @@ impl Select<'_, '_> {
             _ => (LOWER_OR_SAME, HIGHER_OR_SAME),
         };
         for (value, constant, condition) in [(left, right, straight), (right, left, swapped)] {
-            let Some(number) = self.func.as_int(constant).filter(|_| ty.is_int()) else { continue };
+            let Some(number) = self.func.as_int(constant) else { continue };
             let negated = || CmnImm.on(ty).holding(number.wrapping_neg());
             if let Some(form) = CmpImm.on(ty).holding(number).or_else(negated) {
                 let value = self.value(value);

@@ -50,7 +50,7 @@ impl<'f> Calls<'f> for Select<'f, '_> {
         self.add(Inst::CopyBytes, None, &[]);
     }
 
-    fn transfer(&mut self, callee: Option<Symbol>, args: &[Value], places: &Places) {
+    fn call_instruction(&mut self, callee: Option<Symbol>, args: &[Value], places: &Places) {
         if args.iter().all(|&arg| self.held(self.func.ty(arg)).bytes <= 16) {
             self.add(Inst::LeaveAvx, None, &[]);
         }

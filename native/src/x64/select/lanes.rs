@@ -1,4 +1,4 @@
-//! Operations between scalars and the lanes of a vector.
+//! Operations between scalars and the lanes of a vector, and between vectors and their parts.
 
 use tc_ir::{CpuLevel, Op, Scalar, Type, Value, ValueData};
 

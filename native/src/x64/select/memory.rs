@@ -20,7 +20,7 @@ impl From<Location> for Address {
 }
 
 impl Address {
-    pub(super) fn plus(mut self, offset: i32) -> Address {
+    fn plus(mut self, offset: i32) -> Address {
         self.addressing.displacement += offset;
         self
     }

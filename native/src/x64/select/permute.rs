@@ -7,6 +7,9 @@ use crate::listing::{Recipe, Vreg};
 use crate::select::Lower;
 use crate::x64::table::Opcode::*;
 
+/// The nibbles that leave every word where it is.
+const IN_PLACE: u64 = 0xFEDC_BA98_7654_3210;
+
 impl Select<'_, '_> {
     /// Brings each operand's words to their places, then blends the two.
     pub(super) fn permute(&mut self, data: &ValueData) -> Vreg {
@@ -64,5 +67,3 @@ fn as_shuffle(data: &ValueData) -> Option<u8> {
     let made = |lane: usize| lane % 4 / 2 * lanes + lane / 4 * 4 + (pattern >> (lane % 4 * 2) & 3);
     data.picks().eq((0..lanes).map(made)).then_some(pattern as u8)
 }
-
-const IN_PLACE: u64 = 0xFEDC_BA98_7654_3210;
