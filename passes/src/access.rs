@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Access, Block, Function, Op, Signature, Traits, Type, Value};
 
+use crate::inspect::insts;
+
 /// How a linked kernel, or one of its entries, uses each argument.
 pub fn access(func: &Function, signature: &Signature) -> Vec<Access> {
     let cfg = Cfg::new(func);
@@ -23,10 +25,9 @@ pub fn access(func: &Function, signature: &Signature) -> Vec<Access> {
 fn accessed_pointers(func: &Function, cfg: &Cfg, traits: Traits) -> EntitySet<Value> {
     let is_pointer = |value: &Value| func.ty(*value).space().is_some();
     let (mut work, mut params) = (Vec::<Value>::new(), FxHashMap::default());
-    let mut insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
-    let makes_pointers = insts.any(|inst| {
-        is_pointer(inst)
-            && !matches!(func[*inst].op, Op::Alloc | Op::GlobalAddr | Op::PtrAdd | Op::Select)
+    let makes_pointers = insts(func, cfg).any(|inst| {
+        is_pointer(&inst)
+            && !matches!(func[inst].op, Op::Alloc | Op::GlobalAddr | Op::PtrAdd | Op::Select)
     });
     for &block in cfg.order() {
         for data in func[block].insts.iter().map(|&inst| &func[inst]) {

@@ -6,6 +6,7 @@ use tc_ir::{
     Value,
 };
 
+use crate::inspect::insts;
 use crate::parallel::runs_per_item;
 
 /// What a kernel can tell about its launch.
@@ -19,15 +20,15 @@ pub enum Awareness {
 }
 
 pub fn awareness(kernel: &Function) -> Awareness {
-    let insts = instructions(kernel);
-    let sees_group = |&inst: &Value| {
+    let cfg = Cfg::new(kernel);
+    let sees_group = |inst: Value| {
         let data = &kernel[inst];
         let is_global = matches!(data.op, Op::GlobalId | Op::GlobalSize);
         (data.op.has(Traits::WORK_ITEM) || data.op.has(Traits::CONVERGENT)) && !is_global
             || data.ty.space() == Some(Space::Local)
     };
     let is_local = |&param: &Value| kernel.ty(param).space() == Some(Space::Local);
-    if insts.iter().any(sees_group) || kernel.params().iter().any(is_local) {
+    if insts(kernel, &cfg).any(sees_group) || kernel.params().iter().any(is_local) {
         Awareness::Groups
     } else if runs_per_item(kernel) {
         Awareness::Items
@@ -89,8 +90,4 @@ fn add_count(kernel: &mut Function, name: &str) -> Value {
         signature.params.push(Param { name: name.into(), kind: ParamKind::Scalar(Element::I32) });
     }
     count
-}
-
-fn instructions(kernel: &Function) -> Vec<Value> {
-    Cfg::new(kernel).order().iter().flat_map(|&block| &kernel[block].insts).copied().collect()
 }

@@ -4,9 +4,10 @@
 
 use cranelift_entity::SecondaryMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Function, Imm, Op, Space, Traits, Value};
+use tc_ir::{Function, Imm, Op, Space, Value};
 
-use super::vector::normal_form::Graph;
+use super::vector::graph::Graph;
+use crate::inspect::is_query;
 
 /// In consecutive accesses.
 const STRIDED_COST: u64 = 2;
@@ -49,7 +50,7 @@ impl Axis {
         for &block in Cfg::new(func).order() {
             for &inst in &func.blocks[block].insts {
                 let data = &mut func.values[inst];
-                if data.op.has(Traits::WORK_ITEM) && data.op.is_pure() {
+                if is_query(data.op) {
                     data.imm = Imm::Index(self.swapped([0, 1, 2])[data.index()]);
                 }
             }

@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use tc_ir::{Args, Block, Builder, CheckSite, Edge, Function, Op, Type, Value};
 
 use super::abi::{FaultRecord, FaultSite, Operands};
+use super::axis::Axis;
 use super::snippets::save_field;
 
 /// The fault paths of one tile.
@@ -15,6 +16,7 @@ pub struct Faults<'a> {
     sites: &'a mut Vec<FaultSite>,
     record: Value,
     item: [[Value; 3]; 2],
+    axis: Axis,
     /// Takes the site and the suspect lanes.
     last: Option<Block>,
     /// Blocks that take the site and the operands, by the operands' type and the active lanes.
@@ -40,14 +42,15 @@ pub fn passes(b: &mut Builder, op: Op, args: &[Value]) -> (Value, [Value; 2]) {
     }
 }
 
-pub fn is_check(op: Op) -> bool {
-    matches!(op, Op::CheckBounds | Op::CheckDivisor | Op::Check)
-}
-
 impl<'a> Faults<'a> {
-    /// The tile's first work-item is the sum of the two points in `item`.
-    pub fn new(sites: &'a mut Vec<FaultSite>, record: Value, item: [[Value; 3]; 2]) -> Self {
-        Faults { sites, record, item, last: None, recorders: Vec::new() }
+    /// The tile's first work-item is the sum of the two points in `item`, swapped by `axis`.
+    pub fn new(
+        sites: &'a mut Vec<FaultSite>,
+        record: Value,
+        item: [[Value; 3]; 2],
+        axis: Axis,
+    ) -> Self {
+        Faults { sites, record, item, axis, last: None, recorders: Vec::new() }
     }
 
     /// Goes on only if the scalar `ok` holds. It stands for the lanes that are on in `masks`, or
@@ -80,13 +83,13 @@ impl<'a> Faults<'a> {
     fn site(&mut self, b: &mut Builder, check: Check, index: Value, operands: Operands) -> Value {
         let (scalar, offset) = (b.ty(index).scalar, check.offset);
         let check = CheckSite::of(check.source, check.inst);
-        self.sites.push(FaultSite { check, scalar, operands, offset, axis: Default::default() });
+        self.sites.push(FaultSite { check, scalar, operands, offset, axis: self.axis });
         b.int(Type::I32, self.sites.len() as i64 - 1)
     }
 
     fn recorder(&mut self, func: &mut Function, ty: Type, masks: &[Value]) -> Block {
-        let known = self.recorders.iter().rev().take(RECENT_RECORDERS);
-        if let Some(&(.., block)) = known.into_iter().find(|r| r.0 == ty && r.1[..] == *masks) {
+        let mut known = self.recorders.iter().rev().take(RECENT_RECORDERS);
+        if let Some(&(.., block)) = known.find(|r| r.0 == ty && r.1[..] == *masks) {
             return block;
         }
         let last = self.last(func);

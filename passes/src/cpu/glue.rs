@@ -10,7 +10,7 @@ use super::axis::Axis;
 use super::chunk::slot_offset;
 use super::faults::Faults;
 use super::reduction::{MAX_BATCHES, batch_results, job_bytes};
-use super::snippets::{restore_field, save_field};
+use super::snippets::{offset, restore_field, save_field};
 use super::{ENTRY, Lowering, scalar};
 use crate::parallel::{Reduction, saturating_product};
 
@@ -52,7 +52,7 @@ pub fn build(lowering: &mut Lowering, control: &Function, parts: &[Part]) -> Fun
         b,
         control,
         &args,
-        &mut Faults::new(sites, fault_record, [nobody; 2]),
+        &mut Faults::new(sites, fault_record, [nobody; 2], Axis::default()),
         |b, data| {
             if data.op == Op::CallResult && !totals.is_empty() {
                 return totals[data.index()];
@@ -83,7 +83,7 @@ fn fill_job(b: &mut Builder, job: Value, part: &Part, args: &[Value]) -> Value {
     let (mut args, mut extent) = (args.to_vec(), Vec::new());
     args.swap(0, part.axis.0);
     for (dimension, (&count, size)) in args.iter().zip(part.tile).enumerate() {
-        let rounded = super::snippets::offset(b, count, size - 1);
+        let rounded = offset(b, count, size - 1);
         let tiles = b.op_int(Op::Ushr, rounded, size.ilog2().into());
         save_field(b, job, offset_of!(Job, tiles) + 8 * dimension, tiles);
         extent.push(tiles);

@@ -35,8 +35,9 @@ use self::reduction::Partials;
 use self::storage::{Owners, Workspace};
 use self::vector::{Items, Sweep};
 use self::work_items::GroupSize;
+use crate::math::expand_math;
 use crate::parallel::{self, Outlined, Reduction};
-use crate::{expand_math, finish_stage, opt, run_stage, warps};
+use crate::{finish_stage, inspect, opt, pointers, run_stage, warps};
 
 /// The name of the [`abi::Entry`] function.
 pub const ENTRY: &str = "tc.entry";
@@ -112,14 +113,14 @@ impl Lowering<'_> {
         launch: Option<Launch>,
     ) -> Result<(Function, Vec<Part>)> {
         // Only the runtime knows how long the buffers are.
-        if (launch.is_some() && crate::pointers::narrow_buffer_indices(&mut kernel))
-            | crate::pointers::narrow_comparisons(&mut kernel)
+        if (launch.is_some() && pointers::narrow_buffer_indices(&mut kernel))
+            | pointers::narrow_comparisons(&mut kernel)
         {
             opt::clean_up(&mut kernel, self.compilation);
         }
         kernel.signature = None;
         // A group's items take turns on one thread.
-        crate::pointers::make_plain(&mut kernel, |space| space == Space::Local);
+        pointers::make_plain(&mut kernel, |space| space == Space::Local);
         if warps::has_warp_operations(&kernel) {
             let items = launch
                 .map_or(work_items::MAX_GROUP_ITEMS, |it| GroupSize::Fixed(it.local).most_items());
@@ -185,7 +186,7 @@ impl Lowering<'_> {
         if is_flat {
             extent[1] = counts[1].unwrap_or(1);
         }
-        let (axis, first_site) = (self.turn(&mut body, extent), self.sites.len());
+        let axis = self.turn(&mut body, extent);
         let (counts, origin, [width, height, _]) =
             (axis.swapped(counts), axis.swapped(origin), axis.swapped(extent));
         self.prepare(&mut body);
@@ -204,6 +205,7 @@ impl Lowering<'_> {
                     position,
                     extent: [inputs.counts[0], inputs.counts[1]],
                     origin: origin.map(|first| b.int(Type::I64, first.into())),
+                    axis,
                     fault_record: inputs.fault_record,
                     owns_arrays: this.owns_arrays,
                     sites: &mut this.sites,
@@ -213,7 +215,6 @@ impl Lowering<'_> {
             });
             Part { name: func.name.clone(), axis, tile, cost: items.cost(), reductions }
         });
-        self.sites[first_site..].iter_mut().for_each(|site| site.axis = axis);
         self.finish(VECTORIZE, func);
         Ok(part)
     }
@@ -227,7 +228,7 @@ impl Lowering<'_> {
         counts: Counts,
     ) -> Result<Part> {
         opt::clean_up(&mut kernel, self.compilation);
-        let (mut axis, first_site) = (Axis::default(), self.sites.len());
+        let mut axis = Axis::default();
         if let GroupSize::Fixed(size) = &mut size {
             opt::remove_checks_in_group(&mut kernel, *size, self.compilation);
             opt::clean_up(&mut kernel, self.compilation);
@@ -261,13 +262,13 @@ impl Lowering<'_> {
                         args: &[&inputs.captured[..], &numbers, &inputs.bases].concat(),
                         origin: [0, 1, 2]
                             .map(|d| work_items::first_item(b, numbers[d], extent[d], offset[d])),
+                        axis,
                         fault_record: inputs.fault_record,
                     };
                     cost = group::build(this, b, (kernel, bases), size, group);
                 },
             );
         });
-        self.sites[first_site..].iter_mut().for_each(|site| site.axis = axis);
         let part =
             Part { name: func.name.clone(), axis, tile: [1; 3], cost, reductions: Vec::new() };
         self.finish(VECTORIZE, func);
@@ -320,9 +321,7 @@ fn param_types(func: &Function) -> Vec<Type> {
 }
 
 fn any_inst(func: &Function, test: impl Fn(Op, Type) -> bool) -> bool {
-    let cfg = Cfg::new(func);
-    let mut insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
-    insts.any(|&inst| test(func[inst].op, func.ty(inst)))
+    inspect::insts(func, &Cfg::new(func)).any(|inst| test(func[inst].op, func.ty(inst)))
 }
 
 /// The counts that `control` calls the body `name` with, where they are constants.

@@ -9,6 +9,7 @@ use tc_ir::{
 };
 
 use super::ENTRY;
+use crate::edit::visit_insts;
 
 pub fn expand(module: &mut Module) {
     let Module { functions, globals, externals, .. } = module;
@@ -24,35 +25,26 @@ pub fn expand(module: &mut Module) {
 }
 
 fn call_printf(func: &mut Function, globals: &mut Vec<Global>) {
-    for &block in Cfg::new(func).order() {
-        let b = &mut Builder::new(func, block);
-        for inst in std::mem::take(&mut b[block].insts) {
-            if b[inst].op != Op::Print {
-                b.keep(inst);
-                continue;
-            }
-            b.loc = b[inst].loc;
-            let (operands, name) = (b[inst].args.clone(), format!("tc.format.{}", globals.len()));
-            let types = operands.iter().map(|&operand| b.ty(operand));
-            let text = format::for_c(b.text(b[inst].symbol()), types, "ll") + "\0";
-            let mut args = Args::from_slice(&[b.named(
-                Op::GlobalAddr,
-                Type::ptr(Space::Constant),
-                &[],
-                &name,
-            )]);
-            let global = Global::new(name, Space::Constant, Scalar::I8, text.into_bytes());
-            globals.push(Global { linkage: Linkage::Internal, ..global });
-            args.extend(operands.into_iter().map(|operand| match b.ty(operand) {
-                Type::F32 => b.typed(Op::Fconvert, Type::F64, &[operand]),
-                _ => operand,
-            }));
-            if let Some(first) = args.get_mut(1) {
-                *first = b.op(Op::Variadic, &[*first]);
-            }
-            b.named(Op::Call, Type::I32, &args, "printf");
+    visit_insts(func, &Cfg::new(func), |b, inst| {
+        if b[inst].op != Op::Print {
+            return b.keep(inst);
         }
-    }
+        let (operands, name) = (b[inst].args.clone(), format!("tc.format.{}", globals.len()));
+        let types = operands.iter().map(|&operand| b.ty(operand));
+        let text = format::for_c(b.text(b[inst].symbol()), types, "ll") + "\0";
+        let mut args =
+            Args::from_slice(&[b.named(Op::GlobalAddr, Type::ptr(Space::Constant), &[], &name)]);
+        let global = Global::new(name, Space::Constant, Scalar::I8, text.into_bytes());
+        globals.push(Global { linkage: Linkage::Internal, ..global });
+        args.extend(operands.into_iter().map(|operand| match b.ty(operand) {
+            Type::F32 => b.typed(Op::Fconvert, Type::F64, &[operand]),
+            _ => operand,
+        }));
+        if let Some(first) = args.get_mut(1) {
+            *first = b.op(Op::Variadic, &[*first]);
+        }
+        b.named(Op::Call, Type::I32, &args, "printf");
+    });
 }
 
 /// So that the text comes out before whatever the host prints next.

@@ -5,6 +5,7 @@ use tc_ir::analysis::Cfg;
 use tc_ir::{Args, Block, Builder, Exit, Function, Op, Value, ValueData};
 
 use super::faults::{self, Check, Faults};
+use crate::inspect::is_check;
 
 /// Where the values of a source function went.
 pub struct Copies<'a> {
@@ -66,7 +67,7 @@ pub fn inline(
         for &inst in &source[block].insts {
             let data = copies.translate(b, inst);
             b.loc = data.loc;
-            if faults::is_check(data.op) {
+            if is_check(data.op) {
                 let test = faults::passes(b, data.op, &data.args);
                 faults.require(b, Check { source, inst, offset: [0; 2] }, test, 0, &[]);
             } else if data.op != Op::Parallel {

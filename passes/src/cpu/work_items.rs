@@ -1,7 +1,9 @@
 //! Prepares a kernel that asks about work-items for one launch, or for any.
 
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Builder, Flags, Function, Launch, Op, Type, Value};
+use tc_ir::{Block, Builder, Flags, Function, Launch, Op, Traits, Type, Value};
+
+use crate::edit::visit_insts;
 
 /// The largest group of code that is for any launch.
 pub const MAX_GROUP_ITEMS: u32 = 1024;
@@ -49,30 +51,25 @@ impl GroupSize {
 }
 
 /// Offers each instruction that has a dimension to `replace`.
-fn rewrite(
+fn replace_queries(
     func: &mut Function,
     mut replace: impl FnMut(&mut Builder, Op, Type, usize) -> Option<Value>,
 ) {
-    for &block in Cfg::new(func).order() {
-        let insts = std::mem::take(&mut func[block].insts);
-        let b = &mut Builder::new(func, block);
-        for inst in insts {
-            let (op, ty) = (b[inst].op, b.ty(inst));
-            b.loc = b[inst].loc;
-            let asks = op.has(tc_ir::Traits::WORK_ITEM) && op != Op::Barrier;
-            match asks.then(|| replace(b, op, ty, b[inst].index())).flatten() {
-                Some(value) => b.replace(inst, value),
-                None => b.keep(inst),
-            }
+    visit_insts(func, &Cfg::new(func), |b, inst| {
+        let (op, ty) = (b[inst].op, b.ty(inst));
+        let asks = op.has(Traits::WORK_ITEM) && op != Op::Barrier;
+        match asks.then(|| replace(b, op, ty, b[inst].index())).flatten() {
+            Some(value) => b.replace(inst, value),
+            None => b.keep(inst),
         }
-    }
+    });
     func.resolve_aliases();
 }
 
 /// Replaces the sizes, and ids that have only one value, by constants. `is_fixed` says which global
 /// sizes can be relied on.
 pub fn fold_sizes(func: &mut Function, launch: Launch, is_fixed: [bool; 3]) {
-    rewrite(func, |b, op, ty, dimension| {
+    replace_queries(func, |b, op, ty, dimension| {
         let (global, local) = (launch.global[dimension], launch.local[dimension]);
         let known = match op {
             Op::GlobalSize => global,
@@ -91,7 +88,7 @@ pub fn take_launch(func: &mut Function) -> GroupSize {
     let params = [(); LAUNCH_PARAMS].map(|()| func.add_param(Block::ENTRY, Type::I32));
     params.iter().for_each(|&param| func[param].flags = Flags::NON_NEGATIVE);
     let mut is_flat = true;
-    rewrite(func, |b, op, ty, dimension| {
+    replace_queries(func, |b, op, ty, dimension| {
         let position =
             [Op::GlobalId, Op::LocalSize, Op::GlobalSize].iter().position(|&it| it == op);
         is_flat &= dimension != 1 || !matches!(op, Op::GlobalId | Op::LocalId);
@@ -109,14 +106,14 @@ pub fn take_launch(func: &mut Function) -> GroupSize {
 
 /// Replaces each `local_size` with one of `sizes`.
 pub fn supply_group_size(func: &mut Function, sizes: &[Value]) {
-    rewrite(func, |b, op, ty, dimension| {
+    replace_queries(func, |b, op, ty, dimension| {
         (op == Op::LocalSize).then(|| b.resize(sizes[dimension], ty))
     });
 }
 
 /// Makes `global_id` the position in the whole launch. The kernel asks for no other id.
 pub fn sweep_launch(func: &mut Function, offset: [u32; 3]) {
-    rewrite(func, |b, _, ty, dimension| {
+    replace_queries(func, |b, _, ty, dimension| {
         let offset = Some(offset[dimension]).filter(|&offset| offset != 0)?;
         let position = b.indexed(Op::GlobalId, ty, &[], dimension);
         Some(b.op_int(Op::Iadd, position, offset.into()))
@@ -127,7 +124,7 @@ pub fn sweep_launch(func: &mut Function, offset: [u32; 3]) {
 pub fn sweep_group(func: &mut Function, size: GroupSize, offset: [u32; 3]) {
     let params = func.params().to_vec();
     let group = [(); 3].map(|()| func.add_param(Block::ENTRY, Type::I64));
-    rewrite(func, |b, op, ty, dimension| {
+    replace_queries(func, |b, op, ty, dimension| {
         if op == Op::GroupId {
             return Some(b.resize(group[dimension], ty));
         }

@@ -11,6 +11,7 @@ use tc_ir::{
 };
 
 use super::{Entry, barriers};
+use crate::edit::rewrite_block;
 
 pub(super) const FIELD_NAMES: [&str; 6] =
     ["fault_check", "fault_index", "fault_length", "fault_x", "fault_y", "fault_z"];
@@ -62,16 +63,11 @@ fn branch_on_checks(
     item: &[Value],
     sites: &mut Vec<CheckSite>,
 ) {
-    let insts = std::mem::take(&mut func[block].insts);
-    let (exit, exit_loc) = (std::mem::take(&mut func[block].exit), func[block].exit_loc);
-    let mut b = Builder::new(func, block);
-    for inst in insts {
+    rewrite_block(func, block, |b, inst| {
         if !b[inst].op.has(Traits::FAULTS) {
-            b.keep(inst);
-            continue;
+            return false;
         }
-        sites.push(CheckSite::of(&b, inst));
-        b.loc = b[inst].loc;
+        sites.push(CheckSite::of(b, inst));
         let (op, operands) = (b[inst].op, b[inst].args.clone());
         let fails = match op {
             Op::CheckBounds => b.op(Op::Ule, &[operands[1], operands[0]]),
@@ -91,9 +87,8 @@ fn branch_on_checks(
         args[3..3 + item.len()].copy_from_slice(item);
         b.jump(failed, &args);
         b.block = rest;
-    }
-    b.loc = exit_loc;
-    b.exit(exit);
+        true
+    });
 }
 
 /// Fills the failure block at `b`, and returns the block in which the item then ends.

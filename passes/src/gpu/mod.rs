@@ -2,7 +2,8 @@
 //!
 //! A kernel that runs per item is one launch as it stands. Any other is outlined, and what is left
 //! of it is cut into phases around its nests ([`schedule`], [`phases`]), which become grid-stride
-//! loops ([`grid`]) with their [`reduction`]s. Checks then become ordinary code ([`checks`], [`barriers`]).
+//! loops ([`grid`]) with their [`reduction`]s. Checks then become ordinary code ([`checks`],
+//! [`barriers`]).
 
 mod barriers;
 mod checks;
@@ -43,6 +44,13 @@ struct Entry {
     iteration: Option<Iteration>,
     sizes: Option<Function>,
     reductions: Option<(Reductions, Role)>,
+}
+
+impl Entry {
+    /// One that runs no nest.
+    fn new(func: Function, range: Range) -> Self {
+        Entry { func, range, iteration: None, sizes: None, reductions: None }
+    }
 }
 
 /// Lowers the first function of `module`, a linked kernel.
@@ -107,8 +115,8 @@ pub fn lower(
     })
 }
 
-/// OpenCL 1.2 has no warps, and HIP's may have 64 items. And an item that fails a check waits for its group at a barrier, so a
-/// real warp would wait for it in vain.
+/// OpenCL 1.2 has no warps, and HIP's may have 64 items. And an item that fails a check waits for
+/// its group at a barrier, so a real warp would wait for it in vain.
 fn needs_emulated_warps(func: &Function, target: &GpuTarget) -> bool {
     let ops = || func.blocks.values().flat_map(|block| &block.insts).map(|&inst| func[inst].op);
     let stops_at_barrier =
@@ -126,16 +134,7 @@ fn cut(kernel: &Function, compilation: &mut Compilation) -> (Vec<Entry>, usize) 
             let mut func = outlined.control;
             func.signature = None;
             add_hidden_params(&mut func);
-            return (
-                vec![Entry {
-                    func,
-                    range: Range::Launch,
-                    iteration: None,
-                    sizes: None,
-                    reductions: None,
-                }],
-                0,
-            );
+            return (vec![Entry::new(func, Range::Launch)], 0);
         }
         let schedule = Schedule::new(&mut outlined.control);
         if !schedule.passes_pointer {

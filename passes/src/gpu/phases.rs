@@ -84,13 +84,7 @@ impl Cutter<'_> {
         let Some(nest) = part.nest else {
             self.save_values(&mut b, part, buffer);
             self.suspend(&mut b, part, &boundary, buffer, is_last);
-            let mut entry = Entry {
-                func,
-                range: Range::Single,
-                iteration: None,
-                sizes: None,
-                reductions: None,
-            };
+            let mut entry = Entry::new(func, Range::Single);
             if let Some(reductions) = collected {
                 self.make_collector(&mut entry, reductions);
             }

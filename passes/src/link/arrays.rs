@@ -12,10 +12,11 @@ use tc_ir::{
 };
 
 use super::refusals;
-use super::rewrite::{check_not_null, rewrite_block};
+use super::rewrite::check_not_null;
 use super::sharing::Sharing;
 use super::webs::{Web, WebId, Webs};
 use crate::atomics;
+use crate::edit::rewrite_block;
 use crate::formula::Formula;
 
 pub const MAX_ALLOCATED_LENGTH: i64 = 1 << 20;

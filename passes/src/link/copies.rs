@@ -2,8 +2,8 @@
 
 use tc_ir::{Args, Builder, Function, Imm, Op, Type, Value};
 
-use super::rewrite::rewrite_all;
 use super::webs::Webs;
+use crate::edit::rewrite_all;
 
 pub fn expand_array_copies(func: &mut Function, webs: &Webs) -> bool {
     let element = |func: &Function, inst: Value| {

@@ -4,8 +4,9 @@
 use cranelift_entity::SecondaryMap;
 use tc_ir::{Args, Builder, Code, Diagnostic, Function, Library, Op, Result, Type, Value};
 
-use super::rewrite::{Join, check_not_null, rewrite_all};
+use super::rewrite::{Join, check_not_null};
 use super::webs::{Web, WebId, Webs};
+use crate::edit::rewrite_all;
 
 pub fn resolve_calls(func: &mut Function, webs: &Webs, library: &mut dyn Library) -> bool {
     let receivers = |func: &Function, call: Value| {

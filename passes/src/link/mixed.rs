@@ -6,11 +6,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::analysis::Cfg;
-use tc_ir::{Args, Builder, Exit, Function, Imm, Op, Scalar, Space, Type, Value, ValueData};
+use tc_ir::{Args, Builder, Function, Imm, Op, Scalar, Space, Type, Value, ValueData};
 
 use super::arrays::{SHORT_LENGTH, storage};
-use super::rewrite::{Join, rewrite_all};
+use super::rewrite::switch_on_operand;
 use super::webs::{Web, Webs, written_by};
+use crate::edit::rewrite_all;
 
 type Kind = (Scalar, Space);
 
@@ -33,7 +34,7 @@ pub fn separate_kinds(func: &mut Function, cfg: &Cfg, webs: &Webs) -> bool {
     let switch = |b: &mut Builder, inst: Value| {
         let position = operand(b, inst).expect("the access was picked for having one");
         let parts = &parts[&b[inst].args[position]];
-        switch_on_kind(b, inst, position, parts);
+        switch_on_operand(b, inst, position, parts[0], parts.len() - 1, |_, kind| parts[1 + kind]);
     };
     // A copy between two such parameters takes two turns.
     while !parts.is_empty() && rewrite_all(func, |func, it| operand(func, it).is_some(), switch) {}
@@ -107,20 +108,4 @@ fn tagged(func: &mut Function, array: Value, kinds: &[Kind]) -> Args {
     let null = func.constant(Type::REF, 0);
     let references = (0..kinds.len()).map(|number| if number == tag { array } else { null });
     [func.int(Type::I32, tag as i64)].into_iter().chain(references).collect()
-}
-
-fn switch_on_kind(b: &mut Builder, inst: Value, position: usize, parts: &[Value]) {
-    let (mut access, start) = (b[inst].clone(), b.block);
-    let join = Join::replacing(b, inst);
-    let mut edges = Vec::new();
-    for &array in &parts[1..] {
-        b.block = b.add_block();
-        edges.push(b.block.into());
-        access.args[position] = array;
-        let result = b.push(access.clone());
-        join.arrive(b, result);
-    }
-    b.block = start;
-    b.exit(Exit::Switch { value: parts[0], cases: (0..edges.len() as i64 - 1).collect(), edges });
-    join.resume(b);
 }

@@ -8,6 +8,7 @@
 mod arrays;
 mod copies;
 mod dispatch;
+mod indices;
 mod initializer;
 mod inline;
 mod markers;
@@ -95,7 +96,7 @@ fn remove_references(
             }
             is_stuck = !mixed::separate_kinds(&mut func, &cfg, &webs)
                 && !simplify(&mut func, &compilation.options);
-            if is_stuck && was_stuck && !objects::switch_on_indices(&mut func) {
+            if is_stuck && was_stuck && !indices::switch_on_indices(&mut func) {
                 break;
             }
         }

@@ -7,16 +7,14 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
 use tc_ir::{
-    Args, Block, Builder, Code, Diagnostic, Exit, Function, Library, Op, Result, SsaBuilder,
-    Symbol, Type, Value, Variable,
+    Args, Block, Builder, Code, Diagnostic, Function, Library, Op, Result, SsaBuilder, Symbol,
+    Type, Value, Variable,
 };
 
-use super::rewrite::{Join, check_not_null, rewrite_all, rewrite_block};
+use super::rewrite::check_not_null;
 use super::sharing::Sharing;
 use super::webs::{Web, WebId, Webs};
-
-/// The longest array of references that an index which is not constant may select from.
-const MAX_SWITCHED_LENGTH: i64 = 64;
+use crate::edit::rewrite_block;
 
 /// A field that is read somewhere. No symbol means the length of an array of references.
 type Field = (Option<Symbol>, Type);
@@ -84,7 +82,7 @@ pub fn plan(func: &Function, cfg: &Cfg, web: &Web) -> Result<Plan> {
 }
 
 /// The field that an instruction reads or writes.
-fn field_of(func: &Function, inst: Value) -> Field {
+pub fn field_of(func: &Function, inst: Value) -> Field {
     let data = &func[inst];
     let ty = data.args.get(1).map_or(data.ty, |&stored| func.ty(stored));
     let symbol = (data.op != Op::ArrayLength).then(|| data.symbol());
@@ -347,47 +345,4 @@ impl Replacer<'_> {
             .reduce(|any, test| b.op(Op::Or, &[any, test]))
             .unwrap_or_else(|| b.bool(false))
     }
-}
-
-/// The last resort for an array of references whose index is not constant: a switch, with a case
-/// for each constant that it may be.
-pub fn switch_on_indices(func: &mut Function) -> bool {
-    let webs = Webs::new(func, &Cfg::new(func));
-    let mut lengths = SecondaryMap::<WebId, Option<i64>>::new();
-    for (id, web) in
-        webs.iter().filter(|(_, web)| web.escape.is_none() && web.has_only_objects(func))
-    {
-        let sets_length =
-            |&inst: &Value| func[inst].op == Op::InitField && field_of(func, inst).0.is_none();
-        let known = web.uses().filter(sets_length).map(|inst| func.as_int(func[inst].args[1]));
-        let longest = known.reduce(|a, b| Some(a?.max(b?))).flatten();
-        lengths[id] = longest.filter(|&length| length <= MAX_SWITCHED_LENGTH);
-    }
-    let length_for = |func: &Function, inst: Value| match func[inst].op {
-        Op::ArrayLoad | Op::ArrayStore if func.as_int(func[inst].args[1]).is_none() => {
-            lengths[webs.id(func[inst].args[0])?]
-        }
-        _ => None,
-    };
-    rewrite_all(
-        func,
-        |func, inst| length_for(func, inst).is_some(),
-        |b, inst| {
-            let length = length_for(b, inst).expect("the access was picked for having one").max(1);
-            let (mut access, start) = (b[inst].clone(), b.block);
-            let (value, join) = (access.args[1], Join::replacing(b, inst));
-            let mut edges = Vec::new();
-            for index in 0..length {
-                b.block = b.add_block();
-                edges.push(b.block.into());
-                access.args[1] = b.int(Type::I32, index);
-                let result = b.push(access.clone());
-                join.arrive(b, result);
-            }
-            b.block = start;
-            // The bounds check has made sure that the last case can be the default.
-            b.exit(Exit::Switch { value, cases: (0..length - 1).collect(), edges });
-            join.resume(b);
-        },
-    )
 }

@@ -6,10 +6,7 @@ use tc_ir::{Code, Diagnostic, Function, Op, Result, Traits, Type, Value};
 
 use super::webs::{Web, Webs};
 use super::{arrays, objects};
-
-fn insts<'a>(func: &'a Function, cfg: &'a Cfg) -> impl Iterator<Item = Value> + 'a {
-    cfg.order().iter().flat_map(|&block| &func[block].insts).copied()
-}
+use crate::inspect::insts;
 
 /// An operation that must not survive, though it may involve no reference but null.
 fn is_leftover(op: Op) -> bool {

@@ -1,54 +1,8 @@
-//! Rewriting instructions in place, where the replacement may have blocks of its own.
+//! The control flow and the checks that stand in for an instruction on references.
 
-use tc_ir::{Args, Block, Builder, Edge, Function, Op, Type, Value};
+use tc_ir::{Args, Block, Builder, Edge, Exit, Function, Op, Type, Value};
 
-/// Offers each instruction of `block` to `replace`, which either builds its replacement and
-/// returns true, or leaves it. Returns the block that has the old exit.
-pub fn rewrite_block(
-    func: &mut Function,
-    block: Block,
-    mut replace: impl FnMut(&mut Builder, Value) -> bool,
-) -> Block {
-    let data = &mut func[block];
-    let (exit, exit_loc) = (std::mem::take(&mut data.exit), data.exit_loc);
-    let capacity = data.insts.len();
-    let insts = std::mem::replace(&mut data.insts, Vec::with_capacity(capacity));
-    let mut b = Builder::new(func, block);
-    for inst in insts {
-        b.loc = b[inst].loc;
-        if !replace(&mut b, inst) {
-            b.keep(inst);
-        }
-    }
-    b.loc = exit_loc;
-    b.exit(exit);
-    b.block
-}
-
-/// Rewrites the instructions that `wanted` picks, and returns whether there were any.
-pub fn rewrite_all(
-    func: &mut Function,
-    wanted: impl Fn(&Function, Value) -> bool,
-    mut replace: impl FnMut(&mut Builder, Value),
-) -> bool {
-    let mut changed = false;
-    for block in func.block_ids() {
-        if func[block].insts.iter().any(|&inst| wanted(func, inst)) {
-            changed = true;
-            rewrite_block(func, block, |b, inst| {
-                let is_wanted = wanted(b, inst);
-                if is_wanted {
-                    replace(b, inst);
-                }
-                is_wanted
-            });
-        }
-    }
-    if changed {
-        func.resolve_aliases();
-    }
-    changed
-}
+use crate::edit::rewrite_all;
 
 /// Where the alternatives that stand for one instruction meet again.
 pub struct Join {
@@ -67,17 +21,42 @@ impl Join {
         Join { block, has_value: ty != Type::VOID }
     }
 
-    pub fn edge(&self, value: Value) -> Edge {
+    fn edge(&self, value: Value) -> Edge {
         Edge::new(self.block, &[value][..usize::from(self.has_value)])
     }
 
     pub fn arrive(&self, b: &mut Builder, value: Value) {
-        b.exit(tc_ir::Exit::Jump(self.edge(value)));
+        b.exit(Exit::Jump(self.edge(value)));
     }
 
     pub fn resume(self, b: &mut Builder) {
         b.block = self.block;
     }
+}
+
+/// Replaces `inst` with a switch on `value`, which is below `count`. Each case is a copy of `inst`
+/// that has what `operand` gives for its number at `position`. The last case is the default.
+pub fn switch_on_operand(
+    b: &mut Builder,
+    inst: Value,
+    position: usize,
+    value: Value,
+    count: usize,
+    operand: impl Fn(&mut Builder, usize) -> Value,
+) {
+    let (mut access, start) = (b[inst].clone(), b.block);
+    let join = Join::replacing(b, inst);
+    let mut edges = Vec::new();
+    for number in 0..count {
+        b.block = b.add_block();
+        edges.push(b.block.into());
+        access.args[position] = operand(b, number);
+        let result = b.push(access.clone());
+        join.arrive(b, result);
+    }
+    b.block = start;
+    b.exit(Exit::Switch { value, cases: (0..count as i64 - 1).collect(), edges });
+    join.resume(b);
 }
 
 /// Turns each selection between references into a branch, so that only edges merge references.

@@ -143,7 +143,7 @@ impl Webs {
         self.ids[value].expand()
     }
 
-    /// The web that an instruction is a source of, or else the first that it uses.
+    /// The first web that an instruction uses, or else the one that it is a source of.
     pub fn touched_by(&self, func: &Function, inst: Value) -> Option<WebId> {
         func[inst].args.iter().find_map(|&arg| self.id(arg)).or(self.id(inst))
     }

@@ -21,47 +21,22 @@ use std::cell::RefCell;
 
 use tc_ir::{Builder, Compilation, CpuLevel, Edge, Function, Op, Traits, Value, ValueData};
 
+use crate::edit::rewrite_all;
 use expr::Expr;
 
 /// Expands every scalar math function. Without FMA they stay, and become calls to the C library.
 pub fn expand_math(func: &mut Function, level: CpuLevel, compilation: &mut Compilation) {
     if level.has_fma() {
-        compilation.timed("expand-math", |_| expand_all(func));
+        compilation.timed("expand-math", |_| rewrite_all(func, is_scalar_math, expand));
     }
 }
 
-fn is_scalar_math(data: &ValueData) -> bool {
-    data.op.has(Traits::APPROXIMATE) && !data.ty.is_vector()
-}
-
-fn expand_all(func: &mut Function) {
-    let mut changed = false;
-    for block in func.block_ids() {
-        if !func[block].insts.iter().any(|&inst| is_scalar_math(&func[inst])) {
-            continue;
-        }
-        changed = true;
-        let insts = std::mem::take(&mut func[block].insts);
-        let (exit, exit_loc) = (std::mem::take(&mut func[block].exit), func[block].exit_loc);
-        let mut builder = Builder::new(func, block);
-        for inst in insts {
-            if is_scalar_math(&builder[inst]) {
-                expand(&mut builder, inst);
-            } else {
-                builder.keep(inst);
-            }
-        }
-        builder.loc = exit_loc;
-        builder.exit(exit);
-    }
-    if changed {
-        func.resolve_aliases();
-    }
+fn is_scalar_math(func: &Function, inst: Value) -> bool {
+    func[inst].op.has(Traits::APPROXIMATE) && !func.ty(inst).is_vector()
 }
 
 fn expand(builder: &mut Builder, inst: Value) {
     let original = builder[inst].clone();
-    builder.loc = original.loc;
     let shared = RefCell::new(Builder { func: builder.func, ..*builder });
     let operand = |position: usize| Expr::new(&shared, original.args[position]);
     let Some(result) = formula(original.op, operand).map(Expr::value) else {

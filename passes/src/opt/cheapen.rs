@@ -18,11 +18,16 @@ fn is_non_negative(func: &Function, value: Value) -> bool {
     func[value].flags.contains(Flags::NON_NEGATIVE)
 }
 
+/// `x` and `c`, if `value` is `x op c` for a positive power of two `c`.
+fn with_power_of_two(func: &Function, value: Value, op: Op) -> Option<(Value, u64)> {
+    let (x, constant) = with_constant(func, value, op)?;
+    Some((x, u64::try_from(constant).ok().filter(|it| it.is_power_of_two())?))
+}
+
 /// Without a sign there is no rounding towards zero to make up for.
 fn by_power_of_two(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
     let (op, ty) = (r[inst].op, r.ty(inst));
-    let (x, divisor) = with_constant(r, inst, op)?;
-    let divisor = u64::try_from(divisor).ok().filter(|it| it.is_power_of_two())?;
+    let (x, divisor) = with_power_of_two(r, inst, op)?;
     let (op, operand) = match op {
         Op::Sdiv => (Op::Ushr, divisor.ilog2().into()),
         _ => (Op::And, divisor - 1),
@@ -35,8 +40,7 @@ fn by_power_of_two(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
 fn is_multiple(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
     let (op, zero) = (r[inst].op, r[inst].args[1]);
     let (remainder, 0) = with_constant(r, inst, op)? else { return None };
-    let (x, divisor) = with_constant(r, remainder, Op::Srem)?;
-    let divisor = u64::try_from(divisor).ok().filter(|it| it.is_power_of_two())?;
+    let (x, divisor) = with_power_of_two(r, remainder, Op::Srem)?;
     let ty = r.ty(x);
     let low_bits = r.constant(ty, divisor - 1);
     Some(Rewrite::op(op, &[r.build(Op::And, ty, &[x, low_bits]), zero]))

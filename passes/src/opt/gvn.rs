@@ -15,7 +15,8 @@ use tc_ir::analysis::{Cfg, Dominators, Loops};
 use tc_ir::{Block, Exit, Function, Imm, Op, Options, Traits, Type, Value};
 
 use super::flow::{decide_exit, entry_condition, prune};
-use super::memory::{Memory, Regions, is_check, is_load};
+use super::memory::{Memory, Regions, is_load};
+use crate::inspect::is_check;
 
 pub fn number_values(func: &mut Function, _: &Options) -> bool {
     let cfg = Cfg::new(func);

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use tc_ir::analysis::{Cfg, Loop, Loops};
 use tc_ir::{Function, Op, Space, Traits, Value};
 
+use crate::inspect::insts;
+
 /// A bit for each region.
 pub type Regions = u16;
 
@@ -29,7 +31,7 @@ impl Memory {
             *dealt += 1;
             1 << (space.trailing_zeros() + *dealt % space.count_ones())
         };
-        for &inst in cfg.order().iter().flat_map(|&block| &func[block].insts) {
+        for inst in insts(func, cfg) {
             let region = match (func[inst].op, func.ty(inst).space()) {
                 (Op::Alloc, Some(Space::Local)) => Some(deal(LOCAL, &mut locals)),
                 (Op::Alloc, Some(Space::Private)) => Some(deal(PRIVATE, &mut privates)),
@@ -85,10 +87,6 @@ impl Memory {
 /// Whether the operation only reads, through its first operand.
 pub fn is_load(op: Op) -> bool {
     matches!(op, Op::Load | Op::MaskedLoad | Op::Gather)
-}
-
-pub fn is_check(op: Op) -> bool {
-    matches!(op, Op::CheckBounds | Op::CheckDivisor | Op::Check)
 }
 
 /// An `alloc` that is not local is one item's own, whatever its pointer's type.

@@ -20,8 +20,9 @@ mod unroll;
 
 use tc_ir::{Compilation, Function};
 
+use crate::inspect::is_check;
 use crate::{Pass, run_stage};
-pub(crate) use flow::{speculate, use_counts};
+pub(crate) use flow::{edge_taken, is_header, speculate, use_counts};
 pub(crate) use rewrite::with_constant;
 
 macro_rules! passes {
@@ -105,7 +106,7 @@ fn run_all(passes: &[Pass], func: &mut Function, compilation: &mut Compilation) 
 }
 
 /// Runs the passes that only ever shrink a function, and returns whether any did.
-pub fn clean_up(func: &mut Function, compilation: &mut Compilation) -> bool {
+pub(crate) fn clean_up(func: &mut Function, compilation: &mut Compilation) -> bool {
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
         changed |= FOLD.run(func, compilation);
@@ -123,6 +124,6 @@ pub fn clean_up(func: &mut Function, compilation: &mut Compilation) -> bool {
 pub fn drop_checks(func: &mut Function) {
     let Function { blocks, values, .. } = func;
     for block in blocks.values_mut() {
-        block.insts.retain(|&inst| !memory::is_check(values[inst].op));
+        block.insts.retain(|&inst| !is_check(values[inst].op));
     }
 }

@@ -6,9 +6,9 @@
 
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{
-    Builder, Function, Imm, Op, Options, Space, SsaBuilder, Symbol, Type, Value, Variable,
-};
+use tc_ir::{Builder, Function, Imm, Op, Options, SsaBuilder, Symbol, Type, Value, Variable};
+
+use super::memory::is_private_array;
 
 /// Beyond these the values would be spilled anyway.
 const MAX_BYTES: i64 = 512;
@@ -90,8 +90,7 @@ fn promotable_arrays(
 
 fn small_array(func: &Function, inst: Value) -> Option<i64> {
     let Imm::Element(element) = func[inst].imm else { return None };
-    let is_private = func[inst].op == Op::Alloc && func.ty(inst).space() != Some(Space::Local);
-    let count = is_private.then(|| func.as_int(func[inst].args[0]))??;
+    let count = is_private_array(func, inst).then(|| func.as_int(func[inst].args[0]))??;
     count.checked_mul(element.bytes().into()).filter(|bytes| (0..=MAX_BYTES).contains(bytes))
 }
 

@@ -73,16 +73,10 @@ fn copy_headers(func: &mut Function, copies: &[(Block, Block)]) {
     }
     let cfg = Cfg::new(func);
     for &block in cfg.order() {
-        let mut current = |func: &mut Function, value| match variables.get(&value) {
+        func.map_block_uses(block, |func, value| match variables.get(&value) {
             Some(&variable) => ssa.read(func, variable, block),
             None => value,
-        };
-        for inst in func[block].insts.clone() {
-            func[inst].args = func[inst].args.clone().iter().map(|&it| current(func, it)).collect();
-        }
-        let mut exit = std::mem::take(&mut func[block].exit);
-        exit.map_uses(|value| current(func, value));
-        func[block].exit = exit;
+        });
     }
     ssa.finish(func, &cfg);
 }

@@ -19,6 +19,7 @@ mod updates;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Function, Op, Space, Traits};
 
+use crate::inspect::insts;
 pub(crate) use copy::Copier;
 pub(crate) use nest::Placement;
 pub(crate) use outline::outline_at;
@@ -27,16 +28,16 @@ pub(crate) use reduction::Reduction;
 pub(crate) use trip_count::saturating_product;
 
 /// Whether the kernel runs once for each item of a launch, since it asks about work-items or has
-/// local memory or raw pointers, or has a context and no marked loop. Every item then runs the whole of a marked loop.
+/// local memory or raw pointers, or has a context and no marked loop. Every item then runs the
+/// whole of a marked loop.
 pub fn runs_per_item(kernel: &Function) -> bool {
     let cfg = Cfg::new(kernel);
-    let insts = || cfg.order().iter().flat_map(|&block| &kernel[block].insts);
     let mut params = kernel.signature.iter().flat_map(|signature| &signature.params);
     kernel.signature.as_ref().is_some_and(tc_ir::Signature::has_raw_pointers)
         || params.any(|param| param.kind == tc_ir::ParamKind::Context)
-            && insts().all(|&inst| kernel[inst].op != Op::Parallel)
+            && insts(kernel, &cfg).all(|inst| kernel[inst].op != Op::Parallel)
         || kernel.params().iter().any(|&param| kernel.ty(param).space() == Some(Space::Local))
-        || insts().any(|&inst| {
+        || insts(kernel, &cfg).any(|inst| {
             let data = &kernel[inst];
             data.op.has(Traits::WORK_ITEM)
                 || data.op == Op::Alloc && data.ty.space() == Some(Space::Local)

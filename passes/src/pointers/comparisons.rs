@@ -1,7 +1,10 @@
 //! Compares 64-bit ids in 32 bits, which halves their vectors.
 
 use tc_ir::analysis::Cfg;
-use tc_ir::{Builder, Function, Op, Traits, Type, Value, ValueData};
+use tc_ir::{Builder, Function, Op, Type, Value, ValueData};
+
+use crate::edit::visit_insts;
+use crate::inspect::is_query;
 
 /// An id is below 2^31, so with this added it is still below `u32::MAX`.
 const MAX_OFFSET: u64 = 1 << 30;
@@ -9,7 +12,7 @@ const MAX_OFFSET: u64 = 1 << 30;
 /// Returns whether any changed.
 pub fn narrow_comparisons(func: &mut Function) -> bool {
     let mut changed = false;
-    super::rewrite(func, &Cfg::new(func), |b, inst| {
+    visit_insts(func, &Cfg::new(func), |b, inst| {
         if let (Op::Ult | Op::Ule | Op::Ieq | Op::Ine, &[x, y]) = (b[inst].op, &b[inst].args[..])
             && (as_id(b, x).is_some() || as_id(b, y).is_some())
         {
@@ -28,8 +31,8 @@ fn as_id(func: &Function, value: Value) -> Option<(Value, u64)> {
         Op::Iadd => (func[value].args[0], func.as_bits(func[value].args[1])?),
         _ => (value, 0),
     };
-    let is_id = func[id].op.has(Traits::WORK_ITEM) && func[id].op.is_pure();
-    (is_id && func.ty(id) == Type::I64 && offset <= MAX_OFFSET).then_some((id, offset))
+    (is_query(func[id].op) && func.ty(id) == Type::I64 && offset <= MAX_OFFSET)
+        .then_some((id, offset))
 }
 
 /// `value` as a `u32`, or the largest if it does not fit. No id equals that.

@@ -3,15 +3,18 @@
 //! Also finds the pointer behind an address that the source has computed as an integer.
 
 use tc_ir::analysis::Cfg;
-use tc_ir::{Builder, Function, Op, Traits, Type, Value, ValueData};
+use tc_ir::{Builder, Function, Op, Type, Value, ValueData};
+
+use crate::edit::visit_insts;
+use crate::inspect::is_query;
 
 const LOW_HALF: i64 = u32::MAX as i64;
 const MAX_ADDRESS_DEPTH: u32 = 8;
 
-pub fn restore_conversions(func: &mut Function) {
-    super::rewrite(func, &Cfg::new(func), |b, inst| {
+pub fn undo(func: &mut Function) {
+    visit_insts(func, &Cfg::new(func), |b, inst| {
         b.resolve_args(inst);
-        match restore(b, inst)
+        match restore_conversion(b, inst)
             .or_else(|| unpack_tests(b, inst))
             .or_else(|| restore_pointer(b, inst))
         {
@@ -22,11 +25,11 @@ pub fn restore_conversions(func: &mut Function) {
     func.resolve_aliases();
 }
 
-fn restore(b: &mut Builder, inst: Value) -> Option<Value> {
+fn restore_conversion(b: &mut Builder, inst: Value) -> Option<Value> {
     let ValueData { op, ty, ref args, .. } = b[inst];
     let first = *args.first().filter(|&&first| b.ty(first) == Type::I64)?;
     match (op, args.get(1).and_then(|&second| b.as_int(second))) {
-        (Op::Trunc, _) if ty == Type::I32 && is_query(b, first) => Some(low_half(b, first)),
+        (Op::Trunc, _) if ty == Type::I32 && is_query(b[first].op) => Some(low_half(b, first)),
         (Op::And, Some(LOW_HALF)) => {
             let low = low_half(b, first);
             Some(b.typed(Op::Zext, ty, &[low]))
@@ -98,13 +101,8 @@ fn unpack_tests(b: &mut Builder, inst: Value) -> Option<Value> {
     Some(if op == Op::Ine { differs } else { b.not(differs) })
 }
 
-/// Whether the value is an id or a size, which can be had in either width.
-fn is_query(func: &Function, value: Value) -> bool {
-    func[value].op.has(Traits::WORK_ITEM) && func[value].op.is_pure()
-}
-
 fn low_half(b: &mut Builder, value: Value) -> Value {
-    match is_query(b, value) {
+    match is_query(b[value].op) {
         true => b.push(ValueData { ty: Type::I32, ..b[value].clone() }),
         false => b.resize(value, Type::I32),
     }

@@ -4,18 +4,31 @@
 //! index is known to fit, each value on the way to it gets an `i32` twin, and extensions vanish.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
-use tc_ir::{Block, Builder, Function, Op, Traits, Type, Value, ValueData};
+use tc_ir::{Block, Builder, Function, Op, Type, Value, ValueData};
+
+use crate::inspect::{accessed, insts, is_query};
 
 type Twins = SecondaryMap<Value, Option<Value>>;
+
+/// Computes indices in 32 bits, given that no buffer has more than `i32::MAX` elements. That halves
+/// their vectors, and shows the vectoriser which are consecutive. Returns whether it changed any.
+pub fn narrow_buffer_indices(func: &mut Function) -> bool {
+    let sizes: FxHashMap<_, _> = super::pointer_params(func).collect();
+    !sizes.is_empty()
+        && narrow_indices(func, |func, access| {
+            let size = sizes.get(&func[access].args[0]);
+            size.zip(accessed(func, access)).is_some_and(|(size, ty)| size.bytes() <= ty.bytes())
+        })
+}
 
 /// `fits` says which accesses have an index that fits an `i32`. Returns whether any changed.
 pub fn narrow_indices(func: &mut Function, fits: impl Fn(&Function, Value) -> bool) -> bool {
     let cfg = Cfg::new(func);
-    let insts = cfg.order().iter().flat_map(|&block| &func[block].insts).copied();
-    let is_wide =
-        |inst| super::accessed(func, inst).is_some() && func.ty(func[inst].args[1]) == Type::I64;
-    let accesses: Vec<_> = insts.filter(|&inst| is_wide(inst) && fits(func, inst)).collect();
+    let is_wide = |inst| accessed(func, inst).is_some() && func.ty(func[inst].args[1]) == Type::I64;
+    let accesses: Vec<_> =
+        insts(func, &cfg).filter(|&inst| is_wide(inst) && fits(func, inst)).collect();
     if accesses.is_empty() {
         return false;
     }
@@ -63,7 +76,7 @@ fn narrow_operands(func: &Function, value: Value) -> Option<&[Value]> {
         Op::Iadd | Op::Isub | Op::Imul | Op::And | Op::Or | Op::Xor => Some(args),
         Op::Shl if func.as_bits(args[1]).is_some_and(|count| count < 32) => Some(args),
         Op::Select => Some(&args[1..]),
-        _ if op.is_pure() && op.has(Traits::WORK_ITEM) => Some(&[]),
+        _ if is_query(*op) => Some(&[]),
         _ => None,
     }
 }

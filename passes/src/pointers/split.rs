@@ -8,6 +8,8 @@ use tc_ir::{
 
 use super::stored::{Targets, moved_pointer};
 use super::webs::{Web, Webs, factor_of_two, integer};
+use crate::edit::visit_insts;
+use crate::inspect::accessed;
 
 /// The index is an `i64`, in the [units](Web::unit) of the pointer's web.
 #[derive(Clone, Copy)]
@@ -51,7 +53,7 @@ pub fn split_pointers(
         }
     }
     let mut tables = tables.iter_mut();
-    super::rewrite(func, cfg, |b, inst| match b[inst].op {
+    visit_insts(func, cfg, |b, inst| match b[inst].op {
         Op::GlobalAddr => {
             // Each table has one such instruction, and they are in the same order.
             let table = tables.next().expect("a table for each address");
@@ -122,9 +124,9 @@ impl Splitter<'_> {
             Op::Isub | Op::Ieq | Op::Ine | Op::Slt | Op::Sle | Op::Ult | Op::Ule => {
                 self.relate(b, inst);
             }
-            _ => match super::accessed(b, inst) {
-                Some(accessed) if accessed.space().is_some() => self.access_pointer(b, inst),
-                Some(accessed) => self.access(b, inst, accessed),
+            _ => match accessed(b, inst) {
+                Some(moved) if moved.space().is_some() => self.access_pointer(b, inst),
+                Some(moved) => self.access(b, inst, moved),
                 None => b.keep(inst),
             },
         }

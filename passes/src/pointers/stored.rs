@@ -7,13 +7,14 @@ use tc_ir::{Block, Builder, Code, Diagnostic, Function, Op, Result, Type, Value}
 
 use super::split::Address;
 use super::webs::Webs;
+use crate::inspect::{accessed, insts};
 
 const ROOT_BITS: i64 = 16;
 const MAX_ROOTS: i64 = (1 << ROOT_BITS) - 1;
 
 /// The pointer that `inst` loads or stores, if it does.
 pub fn moved_pointer(func: &Function, inst: Value) -> Option<Value> {
-    super::accessed(func, inst)?.space()?;
+    accessed(func, inst)?.space()?;
     Some(func[inst].args.get(2).copied().unwrap_or(inst))
 }
 
@@ -23,8 +24,7 @@ pub struct Targets(Vec<Value>);
 impl Targets {
     /// If there are stored pointers, this moves the arrays to where every load can name them.
     pub fn new(func: &mut Function, cfg: &Cfg) -> Result<Self> {
-        let mut insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
-        let Some(&first) = insts.find(|&&inst| moved_pointer(func, inst).is_some()) else {
+        let Some(first) = insts(func, cfg).find(|&inst| moved_pointer(func, inst).is_some()) else {
             return Ok(Targets(Vec::new()));
         };
         let Function { blocks, values, .. } = func;

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use tc_ir::analysis::Cfg;
 use tc_ir::{Code, Diagnostic, Function, Loc, Op, Result, Scalar, Space, Traits, Type, Value};
 
-use super::accessed;
 use super::stored::moved_pointer;
+use crate::inspect::{accessed, insts};
 
 /// The size of the widest number.
 const MAX_STEP: u32 = 8;
@@ -106,8 +106,9 @@ impl Webs {
                 ..web
             };
         }
-        let insts = || cfg.order().iter().flat_map(|&block| func[block].insts.iter().copied());
-        for inst in insts().filter(|&inst| matches!(func[inst].op, Op::Alloc | Op::GlobalAddr)) {
+        for inst in
+            insts(func, cfg).filter(|&inst| matches!(func[inst].op, Op::Alloc | Op::GlobalAddr))
+        {
             this.webs[inst] = Web { space: func.ty(inst).space(), roots: Roots::One(inst), ..web };
         }
         for &block in cfg.order() {
@@ -125,9 +126,9 @@ impl Webs {
             }
         }
         let moves: Vec<_> =
-            insts().filter_map(|inst| Some((inst, moved_pointer(func, inst)?))).collect();
+            insts(func, cfg).filter_map(|inst| Some((inst, moved_pointer(func, inst)?))).collect();
         while this.join_contents(func, &moves)? {}
-        insts().try_for_each(|inst| this.note(func, inst))?;
+        insts(func, cfg).try_for_each(|inst| this.note(func, inst))?;
         for &(inst, pointer) in &moves {
             let memory = this.of(func[inst].args[0]);
             let is_own = memory.space.is_some_and(Space::is_own);

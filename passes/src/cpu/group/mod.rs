@@ -15,6 +15,7 @@ use tc_ir::{Args, Block, Builder, Edge, Function, Op, Type, Value, ValueData};
 use self::cuts::{Cuts, Regions};
 use self::region::{Home, RegionBuilder};
 use super::Lowering;
+use super::axis::Axis;
 use super::snippets::{repeat, restore_field, stored};
 use super::storage::Bases;
 use super::vector::normal_form::normalize;
@@ -33,6 +34,8 @@ pub struct Group<'a> {
     pub origin: [Value; 3],
     /// Its size, as `i64`s.
     pub extent: [Value; 3],
+    /// See [`Sweep::axis`].
+    pub axis: Axis,
     pub fault_record: Value,
 }
 
@@ -282,9 +285,8 @@ impl GroupBuilder<'_, '_> {
         self.cost +=
             items.cost() * width.div_ceil(across as u64) * height.div_ceil(down as u64) * depth;
         let [width, height, depth] = self.group.extent;
-        let (zero, Group { origin, fault_record, .. }) = (b.int(Type::I64, 0), &self.group);
-        let width = bound.unwrap_or(width);
-        let (extent, origin, fault_record) = ([width, height], *origin, *fault_record);
+        let Group { origin, axis, fault_record, .. } = self.group;
+        let (zero, width) = (b.int(Type::I64, 0), bound.unwrap_or(width));
         let has_items = match bound.filter(|&bound| b.as_int(bound).is_none()) {
             Some(bound) => b.op(Op::Slt, &[zero, bound]),
             None => b.bool(true),
@@ -293,8 +295,9 @@ impl GroupBuilder<'_, '_> {
         let sweep = &mut Sweep {
             args,
             position,
-            extent,
+            extent: [width, height],
             origin,
+            axis,
             fault_record,
             owns_arrays: *owns_arrays,
             sites,

@@ -11,7 +11,7 @@ use crate::cpu::work_items::LAUNCH_PARAMS;
 use crate::range::Awareness;
 
 /// The function of tc's C library that runs a kernel on a GPU, or returns -1.
-pub const EMBEDDED_LAUNCH: &str = "tc_embedded_launch";
+const EMBEDDED_LAUNCH: &str = "tc_embedded_launch";
 
 /// Where a `tc_launch` has `shared_bytes`.
 const SHARED_BYTES_OFFSET: usize = 80;

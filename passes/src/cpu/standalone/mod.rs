@@ -13,7 +13,7 @@ use tc_ir::{
     Module, Op, Platform, Result, Scalar, Signature, Space,
 };
 
-pub use self::function::{EMBEDDED_LAUNCH, Embedded};
+pub use self::function::Embedded;
 use super::abi::{ALIGNMENT, FaultRecord, MAX_TILES};
 use super::work_items::MAX_GROUP_ITEMS;
 use super::{ENTRY, atomics, lower_for};

@@ -9,7 +9,7 @@
 use tc_ir::analysis::Loop;
 use tc_ir::{Block, Edge, Exit, Op, Traits, Type, Value};
 
-use super::normal_form::Graph;
+use super::graph::Graph;
 use super::widen::{Parts, Widener};
 
 /// Up to this many pure instructions run rather than test whether any lane needs them.

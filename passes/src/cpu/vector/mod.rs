@@ -6,10 +6,12 @@
 //! through a second copy, one masked vector at a time.
 
 mod access;
+mod affine;
 mod assume;
 mod checks;
 mod fields;
 mod flow;
+pub mod graph;
 pub mod normal_form;
 mod obstacles;
 mod prefetch;
@@ -25,11 +27,12 @@ mod widen;
 
 use tc_ir::{Block, Builder, Compilation, CpuLevel, Exit, Function, Op, Type, Value};
 
-use self::normal_form::Graph;
+use self::graph::Graph;
 use self::shapes::{Scope, Shapes};
 pub use self::tile::Tile;
 use self::widen::Widener;
 use super::abi::FaultSite;
+use super::axis::Axis;
 use super::faults::Faults;
 use super::reduction::Partials;
 use super::scalar;
@@ -59,6 +62,8 @@ pub struct Sweep<'a> {
     pub extent: [Value; 2],
     /// Added to a position to give the work-item that an error names.
     pub origin: [Value; 3],
+    /// Swaps that work-item back into the dimensions of the source.
+    pub axis: Axis,
     pub fault_record: Value,
     /// See [`owns_arrays`](super::storage::owns_arrays).
     pub owns_arrays: bool,
@@ -153,8 +158,8 @@ impl Items {
     }
 
     fn build_single(&self, b: &mut Builder, sweep: &mut Sweep) {
-        let Sweep { args, position, origin, fault_record, .. } = *sweep;
-        let mut faults = Faults::new(sweep.sites, fault_record, [origin, position]);
+        let Sweep { args, position, origin, axis, fault_record, .. } = *sweep;
+        let mut faults = Faults::new(sweep.sites, fault_record, [origin, position], axis);
         let partials = &mut *sweep.partials;
         scalar::inline(b, &self.func, args, &mut faults, |b, data| match data.op {
             Op::GlobalId => b.resize(position[data.index()], data.ty),

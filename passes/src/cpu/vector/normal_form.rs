@@ -5,24 +5,10 @@
 //! at different times each need their own copy of it.
 
 use cranelift_entity::SecondaryMap;
-use tc_ir::analysis::{Cfg, Dominators, Loop, Loops, Pred, defining_blocks};
+use tc_ir::analysis::{Loop, Pred, defining_blocks};
 use tc_ir::{Args, Block, Edge, Exit, Function, Op, SsaBuilder, Value, ValueData, Variable};
 
-/// The control-flow analyses of one function.
-pub struct Graph {
-    pub cfg: Cfg,
-    pub dominators: Dominators,
-    pub loops: Loops,
-}
-
-impl Graph {
-    pub fn new(func: &Function) -> Self {
-        let cfg = Cfg::new(func);
-        let dominators = Dominators::new(&cfg);
-        let loops = Loops::new(&cfg, &dominators);
-        Graph { cfg, dominators, loops }
-    }
-}
+use super::graph::Graph;
 
 pub fn normalize(func: &mut Function) -> Graph {
     merge_returns(func);

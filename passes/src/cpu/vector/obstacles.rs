@@ -5,9 +5,9 @@ use std::cell::LazyCell;
 use tc_ir::analysis::{Loop, defining_blocks};
 use tc_ir::{Function, Op, Value};
 
-use super::normal_form::Graph;
+use super::graph::{Graph, values};
 use super::shapes::Shapes;
-use super::tile::values;
+use crate::inspect::is_check;
 use crate::opt::use_counts;
 
 /// A gather costs as much as the scalar loads, so it takes more arithmetic than this to pay for it.
@@ -36,7 +36,7 @@ fn lacks_vector_form(func: &Function, graph: &Graph, shapes: &Shapes) -> Option<
         let data = &func[value];
         let is_pointer = |value: Value| func.ty(value).space().is_some();
         let has_vector_form = data.op.is_pure()
-            || crate::cpu::faults::is_check(data.op)
+            || is_check(data.op)
             || matches!(data.op, Op::Param | Op::Load | Op::Store | Op::Parallel)
             || matches!(data.op, Op::Partial | Op::SetPartial)
             || data.op.combines().is_some() && (uses[value] == 0 || !is_in_loop(value));

@@ -6,8 +6,8 @@
 use rustc_hash::FxHashSet;
 use tc_ir::{CpuLevel, Function, Op, Processor, Space, Type, Value};
 
-use super::normal_form::Graph;
-use super::records::Affine;
+use super::affine::Affine;
+use super::graph::Graph;
 use super::shapes::Shapes;
 use super::widen::Widener;
 use crate::cpu::snippets::scale;

@@ -6,7 +6,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use tc_ir::analysis::{Loop, defining_blocks};
 use tc_ir::{Block, Function, Op, Value, ValueData};
 
-use super::normal_form::Graph;
+use super::graph::Graph;
 use super::shapes::Shapes;
 use crate::opt::with_constant;
 

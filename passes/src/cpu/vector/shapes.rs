@@ -12,7 +12,7 @@ use tc_ir::analysis::Loop;
 use tc_ir::{Block, Exit, Function, Op, Space, Traits, Value};
 
 use super::assume::Assumption;
-use super::normal_form::Graph;
+use super::graph::Graph;
 use super::prospects::Prospects;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

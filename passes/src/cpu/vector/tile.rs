@@ -9,7 +9,7 @@ use tc_ir::analysis::{Loop, defining_blocks};
 use tc_ir::{CpuLevel, Function, Op, Space, Type, Value};
 
 use super::assume::UNKNOWN_PERIOD;
-use super::normal_form::Graph;
+use super::graph::{Graph, values};
 use super::shapes::{Shape, Shapes};
 
 const MIN_LANES: u64 = 4;
@@ -122,11 +122,6 @@ impl Tile {
             self = grown;
         }
     }
-}
-
-pub fn values<'a>(func: &'a Function, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
-    let blocks = graph.cfg.order().iter().map(|&block| &func[block]);
-    blocks.flat_map(|block| block.params.iter().chain(&block.insts).copied())
 }
 
 /// The size of the widest value that becomes a vector. A consecutive index never does.

@@ -2,7 +2,7 @@
 
 use tc_ir::{Compilation, Function, Op, Space, Value, Verdict};
 
-use super::normal_form::Graph;
+use super::graph::Graph;
 use super::shapes::Shapes;
 
 /// How far a cause is followed back.

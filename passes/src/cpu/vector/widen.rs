@@ -14,9 +14,10 @@ use tc_ir::{Block, Builder, CpuLevel, Flags, Function, Op, Type, Value, ValueDat
 use super::shapes::{Shape, Shapes};
 use super::tile::Tile;
 use super::{Sweep, records};
-use crate::cpu::faults::{self, Faults};
+use crate::cpu::faults::Faults;
 use crate::cpu::reduction::Partials;
 use crate::cpu::snippets::offset;
+use crate::inspect::is_check;
 
 /// The copies of one value, row by row.
 pub type Parts = SmallVec<[Value; 4]>;
@@ -56,8 +57,8 @@ impl<'a, 'f> Widener<'a, 'f> {
         sweep: &'a mut Sweep,
     ) -> Self {
         let (mask, parts, spread, unwrapped, uses, restart, leaping) = Default::default();
-        let Sweep { origin, fault_record, owns_arrays, .. } = *sweep;
-        let faults = Faults::new(sweep.sites, fault_record, [origin, position]);
+        let Sweep { origin, axis, fault_record, owns_arrays, .. } = *sweep;
+        let faults = Faults::new(sweep.sites, fault_record, [origin, position], axis);
         Widener {
             owns_arrays,
             b,
@@ -192,7 +193,7 @@ impl<'a, 'f> Widener<'a, 'f> {
             _ if self.shapes.assumed.contains_key(&inst) => self.assume(inst),
             Op::Parallel => return,
             op if op.is_atomic() => self.update(inst),
-            op if faults::is_check(op) => return self.check(inst),
+            op if is_check(op) => return self.check(inst),
             Op::GlobalId => (0..self.rows(shape)).map(|row| self.id(data, row)).collect(),
             Op::LocalId => Parts::from_slice(&[self.b.int(data.ty, 0)]),
             Op::Partial | Op::SetPartial => {

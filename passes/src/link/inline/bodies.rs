@@ -6,7 +6,9 @@ use std::rc::Rc;
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::{Cfg, Dominators, Loops};
-use tc_ir::{Block, Function, Library, Result, Symbol};
+use tc_ir::{Function, Library, Result, Symbol};
+
+use crate::opt::is_header;
 
 pub struct Body {
     pub func: Function,
@@ -22,15 +24,9 @@ impl Body {
         Body { cfg: Cfg::new(&func), func, is_reducible, symbols }
     }
 
-    /// Whether an edge leads back to `block`.
-    pub(super) fn is_header(&self, block: Block) -> bool {
-        let latest = self.cfg.preds(block).last();
-        latest.is_some_and(|pred| self.cfg.rank(pred.block) >= self.cfg.rank(block))
-    }
-
     pub(super) fn is_reducible(&self) -> bool {
         *self.is_reducible.get_or_init(|| {
-            !self.cfg.order().iter().any(|&block| self.is_header(block))
+            !self.cfg.order().iter().any(|&block| is_header(&self.cfg, block))
                 || Loops::new(&self.cfg, &Dominators::new(&self.cfg)).is_reducible()
         })
     }

@@ -9,6 +9,7 @@ use tc_ir::{
 };
 
 use super::{Frame, OnFailure, Round};
+use crate::opt::{edge_taken, is_header};
 
 /// The target of an edge until its real one is copied.
 const PENDING: Block = Block::ENTRY;
@@ -163,7 +164,7 @@ impl Round<'_, '_> {
         let data =
             params.iter().map(|&param| frame.data(&mut self.out, &body.func[param])).collect();
         let blocks_before = self.out.blocks.len();
-        let values = self.join(&waiting, data, body.is_header(source));
+        let values = self.join(&waiting, data, is_header(&body.cfg, source));
         params.iter().zip(values).for_each(|(&param, value)| frame.values[param] = value.into());
         if self.block.index() >= blocks_before {
             self.out[self.block].cold = body.func[source].cold;
@@ -198,8 +199,9 @@ impl Round<'_, '_> {
     fn copy_exit(&mut self, frame: &mut Frame, source: &Exit) -> Exit {
         let mut exit = source.clone();
         exit.map_uses(|value| frame.value(&mut self.out, value));
+        let taken = edge_taken(&self.out, &exit, |value| self.out.as_bits(value));
         // In an irreducible graph, a block may be reached only after its turn has passed.
-        if let Some(taken) = self.edge_taken(&exit).filter(|_| frame.body.is_reducible()) {
+        if let Some(taken) = taken.filter(|_| frame.body.is_reducible()) {
             exit = Exit::Jump(exit.edges()[taken].clone());
         }
         if let (Exit::Return(results), Some(_)) = (&exit, &frame.site) {
@@ -214,16 +216,5 @@ impl Round<'_, '_> {
             });
         }
         exit
-    }
-
-    fn edge_taken(&self, exit: &Exit) -> Option<usize> {
-        match exit {
-            Exit::Branch { test, .. } => Some(usize::from(!self.out.as_bool(*test)?)),
-            Exit::Switch { value, cases, .. } => {
-                let number = self.out.as_int(*value)?;
-                Some(cases.iter().position(|&case| case == number).unwrap_or(cases.len()))
-            }
-            _ => None,
-        }
     }
 }

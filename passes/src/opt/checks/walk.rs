@@ -3,12 +3,13 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use tc_ir::analysis::{Cfg, Dominators, Pred};
-use tc_ir::{Block, Exit, Flags, Function, Op, ParamKind, Traits, Value};
+use tc_ir::{Block, Exit, Flags, Function, Op, ParamKind, Value};
 
 use super::facts::{Facts, Mark};
 use super::induction::{Guess, Trend};
 use super::interval::Interval;
 use super::{Finding, float};
+use crate::inspect::is_query;
 use crate::opt::flow::entry_condition;
 
 /// The most elements of an array, and the most work-items in a dimension.
@@ -167,11 +168,7 @@ impl<'a> Walk<'a> {
     fn define(&mut self, inst: Value) {
         use Op::*;
         let op = self.func[inst].op;
-        let range = if op.has(Traits::WORK_ITEM) && op.is_pure() {
-            self.work_item(inst)
-        } else {
-            self.facts.range(inst)
-        };
+        let range = if is_query(op) { self.work_item(inst) } else { self.facts.range(inst) };
         self.facts.narrow(inst, range.low, range.high);
         if range.low == range.high && op.is_pure() {
             return self.findings.push((inst, Finding::Constant(range.low as u64)));

@@ -1,0 +1,59 @@
+//! Makes a root of each variable and private array that a kernel names.
+
+use rustc_hash::FxHashMap;
+use tc_ir::analysis::Cfg;
+use tc_ir::{
+    Block, Builder, Code, Diagnostic, Function, Global, Imm, Op, Result, Space, Type, Value,
+    ValueData,
+};
+
+use crate::inspect::insts;
+
+/// Gives every root its address space, and returns the tables that are used, in the order of
+/// their addresses.
+pub fn bind_variables(
+    func: &mut Function,
+    cfg: &Cfg,
+    globals: Vec<(String, Global)>,
+    passed: &[(String, usize)],
+) -> Result<Vec<Global>> {
+    let mut roots: FxHashMap<String, Value> =
+        passed.iter().map(|(name, position)| (name.clone(), func.params()[*position])).collect();
+    let (mut unused, mut tables) = (FxHashMap::from_iter(globals), Vec::new());
+    let insts: Vec<_> = insts(func, cfg).collect();
+    let body = std::mem::take(&mut func[Block::ENTRY].insts);
+    for inst in insts {
+        if func[inst].op == Op::Alloc {
+            func[inst].ty = Type::ptr(Space::Private);
+        } else if func[inst].op == Op::GlobalAddr {
+            let name = func.text(func[inst].symbol()).to_owned();
+            if let Some(global) = unused.remove(&name) {
+                let b = &mut Builder { loc: func[inst].loc, block: Block::ENTRY, func };
+                roots.insert(name.clone(), define(b, &global));
+                tables.extend(Some(global).filter(|global| global.space == Space::Constant));
+            }
+            let Some(&root) = roots.get(&name) else {
+                let message = format!(
+                    "the kernel takes the address of `{name}`, a function or a table of pointers"
+                );
+                return Err(Diagnostic::new(Code::IndirectCall, message).at(func, func[inst].loc));
+            };
+            func[inst].ty = func.ty(root);
+            func.replace(inst, root);
+        }
+    }
+    func[Block::ENTRY].insts.extend(body);
+    func.resolve_aliases();
+    Ok(tables)
+}
+
+fn define(b: &mut Builder, global: &Global) -> Value {
+    let ty = Type::ptr(global.space);
+    if global.space == Space::Constant {
+        return b.named(Op::GlobalAddr, ty, &[], &global.name);
+    }
+    let count = b.int(Type::I64, (global.size() / u64::from(global.element.bytes())) as i64);
+    let name = global.name.rsplit('.').next().map(|name| b.intern(name));
+    let alloc = ValueData::new(Op::Alloc, ty, &[count]).with_imm(Imm::Element(global.element));
+    b.push(ValueData { name, ..alloc })
+}
