@@ -75,6 +75,7 @@ pub use bytemuck::{self, Pod, Zeroable};
 /// assert_eq!(out, [0, 1, 4, 9]);
 /// # Ok::<(), tc::Error>(())
 /// ```
+pub use half::f16;
 pub use tc_macros::kernel;
 pub use tc_rust::gpu;
 

@@ -3,7 +3,7 @@
 use tc_ir::{Code, Result};
 
 use crate::item::{Item, Machine};
-use crate::memory::Pointer;
+use crate::memory::{Pointer, Violation};
 use crate::shadow::Access;
 
 impl Machine<'_> {
@@ -26,7 +26,8 @@ impl Machine<'_> {
             let at = |pointer: u64| Pointer(pointer).add(offset as i64);
             let byte = if name == "memset" { from } else { self.memory.load(at(from), 1, read) };
             self.memory.store(at(to), 1, byte, Access { writes: true, ..read });
-            self.memory.violations.drain(..).len() == 0
+            // A structure's padding was never written, and may be copied.
+            self.memory.violations.drain(..).all(|(_, it)| matches!(it, Violation::Uninitialised))
         };
         let is_fine = (0..count).all(|n| copy(if to > from { count - 1 - n } else { n }));
         self.transit.truncate(1);

@@ -84,7 +84,11 @@ impl Machine<'_> {
         };
         let size = inst.accessed_type().scalar.bytes();
         let element = format!("element {} of {memory}", at.offset().div_euclid(size.into()));
-        let verb = if inst.is_store() { "written" } else { "read" };
+        let verb = match func[inst.value].op {
+            op if op.is_atomic() => "accessed atomically",
+            _ if inst.is_store() => "written",
+            _ => "read",
+        };
         let (code, what) = match why {
             Violation::NoRegion => {
                 (Code::InvalidAccess, format!("{memory} is {verb} through a wild pointer"))

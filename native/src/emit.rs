@@ -239,6 +239,9 @@ impl<A: Assembler> Emitter<'_, '_, A> {
         match &self.loop_test {
             // The registers are now as at the header, so its very bytes serve here too.
             Some(test) if test.header == edge.target && !self.layout.is_cold(self.position) => {
+                if let Some(step) = self.listing.block(test.header).steps.range().last() {
+                    self.assembler.buffer().mark(self.listing.steps[step].loc);
+                }
                 self.assembler.buffer().bytes.extend_from_within(test.bytes.clone());
                 self.assembler.jump(Some(test.condition.negated_if(true)), test.body);
                 self.go_to(test.exit);

@@ -1,28 +1,36 @@
 //! Refuses control flow so deep that the passes' time would no longer be linear.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use tc_ir::analysis::Cfg;
 use tc_ir::{Code, Diagnostic, Function, Result};
 
 const MAX_LOOP_DEPTH: usize = 1024;
 const MAX_KERNEL_BLOCKS: usize = 1 << 16;
 
-/// Finding the loops themselves would take too long. So this counts, at each block in reverse
-/// post-order, the earlier blocks that a later one still jumps back to.
+/// `Loops` would take too long on what this refuses. So it merges each loop into its header, from
+/// the inside out, and visits every edge once. Blocks go by their ranks.
 pub fn check_loop_depth(func: &Function) -> Result<()> {
     if func.blocks.len() <= MAX_LOOP_DEPTH {
         return Ok(());
     }
-    let (cfg, mut last_latches) = (Cfg::new(func), BinaryHeap::new());
-    for &block in cfg.order() {
-        last_latches
-            .extend(cfg.preds(block).iter().map(|it| cfg.rank(it.block)).max().map(Reverse));
-        while last_latches.peek().is_some_and(|latch| latch.0 < cfg.rank(block)) {
-            last_latches.pop();
+    let cfg = &Cfg::new(func);
+    let preds = |rank: usize| cfg.preds(cfg.order()[rank]).iter().map(|it| cfg.rank(it.block));
+    let mut merged_into = Vec::from_iter(0..cfg.order().len());
+    let mut depths = vec![0; merged_into.len()];
+    for (header, &block) in cfg.order().iter().enumerate().rev() {
+        let mut work = Vec::from_iter(preds(header).filter(|&latch| latch >= header));
+        depths[header] = usize::from(!work.is_empty());
+        while let Some(mut inner) = work.pop() {
+            while merged_into[inner] != inner {
+                merged_into[inner] = merged_into[merged_into[inner]];
+                inner = merged_into[inner];
+            }
+            if inner > header {
+                merged_into[inner] = header;
+                depths[header] = depths[header].max(depths[inner] + 1);
+                work.extend(preds(inner));
+            }
         }
-        if last_latches.len() > MAX_LOOP_DEPTH {
+        if depths[header] > MAX_LOOP_DEPTH {
             let message = format!("loops nest more than {MAX_LOOP_DEPTH} deep in `{}`", func.name);
             return Err(too_large(message).at(func, func[block].exit_loc));
         }

@@ -114,3 +114,58 @@ fn below_the_limits_deep_nests_run() {
         assert_eq!((counts[7], counts[400]), (if are_loops { 300 } else { 8 }, last));
     }
 }
+
+#[test]
+fn loops_that_follow_each_other_are_no_nest() {
+    let mut text = "kernel k(a: i32[]) {\nb0(%a: ptr<global>, %n: i64):\njump head0\n".to_owned();
+    for (k, next) in (0..1100).zip(1..) {
+        text += &format!(
+            "head{k}:\n%old{k} = load.i32 %a, 0\n%done{k} = slt {k}, %old{k}
+             branch %done{k}, head{next}, body{k}
+             body{k}:\n%new{k} = iadd.i32 %old{k}, 1\nstore %a, 0, %new{k}\njump head{k}\n"
+        );
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("row.tcir", text + "head1100:\nreturn\n}\n");
+    sandbox.succeeds("run row.tcir --device cpu --tier baseline --out out -- zeros:1");
+    assert_eq!(sandbox.read_npy::<i32>("out/arg0.npy"), [1100]);
+}
+
+/// The inner loop gets rotated, for its load.
+#[test]
+fn a_marked_loop_may_be_longer_than_a_launch() {
+    let sandbox = Sandbox::new();
+    let kernel = "kernel k(n: i64, trips: i32, a: i32[]) {
+        b0(%n: i64, %trips: i32, %a: ptr<global>, %length: i64):
+          jump head(0)
+        head(%i: i64):
+          parallel %i
+          %more = slt %i, %n
+          branch %more, body, end
+        body:
+          %high = sshr.i64 %i, 31
+          %is_late = ine %high, 0
+          branch %is_late, inner(0, 0), next
+        inner(%j: i32, %sum: i32):
+          %again = slt %j, %trips
+          branch %again, add, write
+        add:
+          %term = load.i32 %a, 0
+          %sum.1 = xor.i32 %sum, %term
+          %j.1 = iadd.i32 %j, 1
+          jump inner(%j.1, %sum.1)
+        write:
+          %at = isub.i64 %i, 2147483647
+          store %a, %at, %sum
+          jump next
+        next:
+          %i.1 = iadd.i64 %i, 1
+          jump head(%i.1)
+        end:
+          return
+        }";
+    sandbox.write("long.tcir", kernel);
+    sandbox.write_npy("a.npy", "<i4", "(3,)", bytemuck::cast_slice(&[7, 0, 0]));
+    sandbox.succeeds("run long.tcir --device cpu --tier baseline --out out -- 2147483650 3 a.npy");
+    assert_eq!(sandbox.read_npy::<i32>("out/arg2.npy"), [7, 7, 7]);
+}

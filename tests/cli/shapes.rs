@@ -108,12 +108,12 @@ fn the_methods_of_newer_jdks_give_the_jvms_results() {
     let jvm =
         Command::new(bin.join("java")).arg("-cp").arg(sandbox.path("new")).arg("Recent").output();
     let wanted = String::from_utf8(jvm.unwrap().stdout).unwrap();
-    let (values, overflowing) = wanted.trim().split_once('\n').unwrap();
+    let (values, throwing) = wanted.trim().split_once('\n').unwrap();
     let values: Vec<i64> = values.split(' ').map(|value| value.parse().unwrap()).collect();
     sandbox.succeeds(&format!("run --cp new Recent all --out out -- zeros:{}", values.len()));
     assert_eq!(sandbox.read_npy::<i64>("out/arg0.npy"), values);
-    assert_eq!(overflowing.lines().count(), 11);
-    for arguments in overflowing.lines() {
+    assert_eq!(throwing.lines().count(), 14);
+    for arguments in throwing.lines() {
         sandbox
             .refuses(&format!("run --cp new Recent one -- {arguments} zeros:1"), Code::CheckFailed);
     }

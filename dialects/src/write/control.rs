@@ -129,7 +129,11 @@ impl Writer<'_, '_> {
             && repeat.test.is_some()
         {
             let line_break = format!("\n{}", "    ".repeat(self.indent + 1));
-            breaks.iter().rev().for_each(|&at| self.out.insert_str(at, &line_break));
+            for &at in breaks.iter().rev() {
+                self.out.insert_str(at, &line_break);
+                let later = self.unit.places.iter_mut().flatten().rev().take_while(|it| it.0 > at);
+                later.for_each(|(offset, _)| *offset += line_break.len());
+            }
             self.line_start = breaks[1] + line_break.len() + 1;
         }
     }

@@ -29,11 +29,17 @@ pub fn list(module: &Module, wanted: &FxHashSet<u32>) -> Traced {
             if let Some(inst) = starts_one.then(|| insts.next()).flatten() {
                 listing.places.push((listing.text.len(), vec![frame(inst, numbers[&inst])]));
             }
-            listing.text.extend([line.split(", !").next().unwrap_or(line), "\n"]);
+            listing.text.extend([without_metadata(line), "\n"]);
         }
         listing.text.push('\n');
     }
     listing
+}
+
+/// What is quoted may hold anything.
+fn without_metadata(line: &str) -> &str {
+    let unquoted = line.rfind('"').unwrap_or(0);
+    line[unquoted..].find(", !").map_or(line, |end| &line[..unquoted + end])
 }
 
 fn frame(inst: Value, number: u32) -> Frame {

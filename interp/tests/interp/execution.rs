@@ -233,3 +233,31 @@ fn what_cannot_run_is_refused() {
         assert_eq!(launch(1, 1, &body, &[]).unwrap_err().code, Code::InterpreterLimit);
     }
 }
+
+#[test]
+fn an_unreachable_block_may_hold_anything() {
+    let text = "func f(%x: i32) -> i32 {
+        b0:
+          %bits = popcount.i32 %x
+          return %bits
+        b1:
+          %none = popcount.i32
+          return %none
+        }";
+    assert_eq!(call(text, &[7]).unwrap(), [3]);
+}
+
+#[test]
+fn memcpy_copies_what_was_only_partly_written() {
+    let text = "func f(%x: i32) -> i32 {
+        b0:
+          %from = alloc.ptr<private> i32, 2
+          %to = alloc.ptr<private> i32, 2
+          store %from, 0, %x
+          %same = call.ptr @memcpy, %to, %from, 8:i64
+          %copy = load.i32 %to, 0
+          return %copy
+        }
+        extern memcpy";
+    assert_eq!(call(text, &[7]).unwrap(), [7]);
+}

@@ -1,6 +1,7 @@
 //! Things that other kernel compilers have got wrong, and that no other test here reaches.
 
 use super::*;
+use crate::support::{Finished, assert_contains};
 
 fn on_each_device(sandbox: &Sandbox, file: &str, arguments: &[Argument], expected: &[i32]) {
     for device in devices() {

@@ -111,7 +111,17 @@ fn clamp(b: &mut Builder, x: &Call) -> Value {
     } else {
         (x[1], x[2], [Op::Fmin, Op::Fmax])
     };
-    let is_range = b.op(if ty.is_int() { Op::Sle } else { Op::Fle }, &[low, high]);
+    let mut is_range = b.op(if ty.is_int() { Op::Sle } else { Op::Fle }, &[low, high]);
+    if ty.is_float() {
+        // Here -0.0 is less than 0.0.
+        let [low_is_negative, high_is_negative] = [low, high].map(|bound| {
+            let bits = b.typed(Op::Bitcast, floats::bits_type(ty), &[bound]);
+            b.op_int(Op::Slt, bits, 0)
+        });
+        let high_is_positive = b.not(high_is_negative);
+        let signs_rise = b.op(Op::Or, &[low_is_negative, high_is_positive]);
+        is_range = b.op(Op::And, &[is_range, signs_rise]);
+    }
     require(b, is_range, "the bounds of `Math.clamp` are out of order");
     let raised = b.op(max, &[x[0], low]);
     b.op(min, &[high, raised])

@@ -19,12 +19,16 @@ pub fn new_array(b: &mut Builder, class: &str, length: Value) -> Value {
     if let Some(element) = JavaType::parse(class).ok().and_then(JavaType::primitive_elements) {
         return allocate(b, Op::NewArray, element, length);
     }
-    let zero = b.int(Type::I32, 0);
-    let is_size = b.op(Op::Sle, &[zero, length]);
-    b.named(Op::Check, Type::VOID, &[is_size], "an array's size is negative");
+    check_size(b, length);
     let array = b.named(Op::New, Type::REF, &[], class);
     init_field(b, array, "length", length);
     array
+}
+
+fn check_size(b: &mut Builder, length: Value) {
+    let zero = b.int(Type::I32, 0);
+    let is_size = b.op(Op::Sle, &[zero, length]);
+    b.named(Op::Check, Type::VOID, &[is_size], "an array's size is negative");
 }
 
 /// Each row is an allocation of its own, so all sizes but the last must be constants here.
@@ -41,6 +45,8 @@ pub fn new_nested_array(b: &mut Builder, class: &str, lengths: &[Value]) -> Pars
             format!("an array of arrays needs a constant number of rows, up to {MAX_ROWS}");
         return Ok(b.unsupported(Type::REF, &[], &Diagnostic::new(Code::ArraySize, message)));
     }
+    // Java checks even the sizes of rows that it does not make.
+    lengths[1..].iter().for_each(|&length| check_size(b, length));
     let whole = new_array(b, class, lengths[0]);
     let mut level = vec![whole];
     for (depth, sizes) in lengths.windows(2).enumerate() {

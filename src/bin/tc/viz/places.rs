@@ -14,17 +14,22 @@ type Place = (Option<usize>, Option<usize>, Option<usize>);
 pub struct Places<'a> {
     sources: &'a Sources,
     listing: &'a Listing,
-    input_rows: HashMap<Key<'a>, usize>,
+    /// `None` where instructions of two overloads, or of two classes, have one key.
+    input_rows: HashMap<Key<'a>, Option<usize>>,
     table: Vec<Place>,
     numbers: HashMap<Place, usize>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(sources: &'a Sources, listing: &'a Listing) -> Self {
-        let rows =
-            rows(&listing.code).filter_map(|(row, it)| Some((listing.key(it.first()?), row)));
-        let (table, numbers) = Default::default();
-        Places { sources, listing, input_rows: rows.collect(), table, numbers }
+        let mut input_rows = HashMap::new();
+        for (row, frames) in rows(&listing.code) {
+            if let Some(frame) = frames.first() {
+                let known = input_rows.entry(listing.key(frame)).or_insert(Some(row));
+                *known = known.filter(|&known| known == row);
+            }
+        }
+        Places { sources, listing, input_rows, table: Vec::new(), numbers: HashMap::new() }
     }
 
     fn intern(&mut self, place: Place) -> usize {
@@ -43,7 +48,7 @@ impl<'a> Places<'a> {
     pub fn number(&mut self, frames: &[Frame]) -> Option<usize> {
         frames.iter().rev().fold(None, |caller, frame| {
             let source = frame.line.and_then(|line| self.sources.row(&frame.file, line));
-            match (source, self.input_rows.get(&self.listing.key(frame)).copied()) {
+            match (source, self.input_rows.get(&self.listing.key(frame)).copied().flatten()) {
                 (None, None) => caller,
                 (source, input) => Some(self.intern((source, input, caller))),
             }

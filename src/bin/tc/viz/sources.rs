@@ -15,6 +15,8 @@ const MAX_BYTES: u64 = 4 << 20;
 struct Source {
     /// As places call it.
     name: String,
+    /// Below a source folder.
+    path: PathBuf,
     /// Where it is, and its lines.
     found: Option<(PathBuf, Vec<String>)>,
     /// The row of its heading, among the rows of all files.
@@ -28,10 +30,10 @@ impl Sources {
         let (mut all, mut first_row) = (Vec::<Source>::new(), 0);
         for path in listing.sources.iter().map(Path::new) {
             let Some(name) = path.file_name().and_then(|name| name.to_str()) else { continue };
-            if all.iter().all(|known| known.name != name) {
+            if all.iter().all(|known| known.path != path) {
                 let found = read(path, folders).or_else(|| read(name.as_ref(), folders));
                 let rows = 1 + found.as_ref().map_or(0, |(_, lines)| lines.len());
-                all.push(Source { name: name.to_owned(), found, first_row });
+                all.push(Source { name: name.to_owned(), path: path.into(), found, first_row });
                 first_row += rows;
             }
         }
@@ -43,7 +45,9 @@ impl Sources {
     }
 
     pub fn row(&self, file: &str, line: u32) -> Option<usize> {
-        let source = self.0.iter().find(|source| source.name == file)?;
+        // A place does not say which of two packages' files it means.
+        let mut namesakes = self.0.iter().filter(|source| source.name == file);
+        let source = namesakes.next().filter(|_| namesakes.next().is_none())?;
         let lines = 1..=source.found.as_ref()?.1.len();
         lines.contains(&(line as usize)).then_some(source.first_row + line as usize)
     }
