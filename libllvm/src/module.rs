@@ -29,6 +29,8 @@ impl Module {
         extern "C" fn ignore(_: Ref, _: Ref) {}
         const RETURN_STATUS: u32 = 2;
         let llvm = crate::load()?;
+        // LLVM does not skip the mark that some editors put first.
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         // SAFETY: the parser takes the buffer, and the context owns the module that it gives.
         unsafe {
             let mut module = Module { context: sys::LLVMContextCreate(), raw: null_mut() };
