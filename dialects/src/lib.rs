@@ -42,12 +42,17 @@ pub fn print(plan: &LaunchPlan, target: &GpuTarget, options: &Options) -> Result
 /// Several kernels in one source. They share helpers and tables, and equal names are numbered.
 pub fn print_all(plans: &[LaunchPlan], target: &GpuTarget, options: &Options) -> Result<Source> {
     let mut unit = write::Unit::new(plans, Dialect::of(target.language), options);
+    let mut kernels = Vec::new();
     for plan in plans {
         for func in &plan.module.functions {
             let kernel = Kernel::new(plan, func);
             refuse::what_the_target_lacks(plan, &kernel, target, options)?;
-            unit.add_entry(plan, &kernel, &kernel.statements()?);
+            unit.add_tables(plan, &kernel);
+            kernels.push((plan, kernel));
         }
+    }
+    for (plan, kernel) in kernels {
+        unit.add_entry(plan, &kernel, &kernel.statements()?);
     }
     Ok(unit.finish())
 }

@@ -65,5 +65,18 @@ join:
   %bytes = add i32 %seven, 1
   call void @put(ptr addrspace(1) %out, i64 7, i32 4)
   call void @llvm.memmove.p1.p1.i32(ptr addrspace(1) %seventh, ptr addrspace(1) %sixth, i32 %bytes, i1 false) ; 3, 4
+
+  %lone = insertelement <4 x i32> poison, i32 %seven, i64 0
+  %sevens = shufflevector <4 x i32> %lone, <4 x i32> poison, <4 x i32> zeroinitializer
+  %middle = icmp eq <4 x i32> %sevens, <i32 1, i32 7, i32 7, i32 2>
+  %none = icmp eq <4 x i32> %sevens, zeroinitializer
+  %first = call i32 @llvm.experimental.cttz.elts.i32.v4i1(<4 x i1> %middle, i1 false)
+  call void @put(ptr addrspace(1) %out, i64 9, i32 %first) ; 1
+  %past = call i32 @llvm.experimental.cttz.elts.i32.v4i1(<4 x i1> %none, i1 false)
+  call void @put(ptr addrspace(1) %out, i64 10, i32 %past) ; 4
+  %last = call i32 @llvm.experimental.vector.extract.last.active.v4i32(<4 x i32> <i32 5, i32 6, i32 7, i32 8>, <4 x i1> %middle, i32 -1)
+  call void @put(ptr addrspace(1) %out, i64 11, i32 %last) ; 7
+  %absent = call i32 @llvm.experimental.vector.extract.last.active.v4i32(<4 x i32> %sevens, <4 x i1> %none, i32 -1)
+  call void @put(ptr addrspace(1) %out, i64 12, i32 %absent) ; -1
   ret void
 }

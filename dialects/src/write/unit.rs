@@ -1,4 +1,4 @@
-//! The translation unit: its comment, its tables, its helpers and its entries.
+//! The translation unit: its comment, its helpers, its tables and its entries.
 
 use cranelift_entity::SecondaryMap;
 use tc_ir::{Element, Frame, Global, LaunchPlan, Op, Options, Space};
@@ -55,6 +55,18 @@ impl<'p> Unit<'p> {
         }
     }
 
+    /// Comes before any entry, so that no variable takes a table's name.
+    pub fn add_tables(&mut self, plan: &'p LaunchPlan, kernel: &Kernel) {
+        for data in kernel.instructions().map(|inst| &kernel.func[inst]) {
+            if data.op == Op::GlobalAddr
+                && let Some(table) = plan.module.global(kernel.func.text(data.symbol()))
+                && self.find_table(table).is_none()
+            {
+                self.add_table(table);
+            }
+        }
+    }
+
     /// Writes the next function of the plans.
     pub fn add_entry(&mut self, plan: &'p LaunchPlan, kernel: &Kernel, program: &Program) {
         let func = &kernel.func;
@@ -65,12 +77,6 @@ impl<'p> Unit<'p> {
         self.has_doubles |= func.params().iter().any(|&param| is_double(param));
         for inst in kernel.instructions() {
             self.has_doubles |= func[inst].args.iter().chain([&inst]).any(|&v| is_double(v));
-            if func[inst].op == Op::GlobalAddr
-                && let Some(table) = plan.module.global(func.text(func[inst].symbol()))
-                && self.find_table(table).is_none()
-            {
-                self.add_table(table);
-            }
         }
         let name = self.entries[self.entries_written].clone();
         self.entries_written += 1;
@@ -127,7 +133,7 @@ impl<'p> Unit<'p> {
     }
 
     pub fn finish(self) -> Source {
-        let parts = [&self.tables, &self.helpers.text, &self.functions].map(String::as_str);
+        let parts = [&self.helpers.text, &self.tables, &self.functions].map(String::as_str);
         let mut text = String::with_capacity(512 + parts.map(str::len).iter().sum::<usize>());
         launch::describe(&mut text, self.plans, &self.entries, self.dialect, self.strict_fp);
         let needs = Needs { unfused: self.unfused, doubles: self.has_doubles };

@@ -53,6 +53,21 @@ fn any_name_serves_for_a_kernel() {
 }
 
 #[test]
+fn nothing_hides_a_later_kernels_table() {
+    let later = |table: &str| {
+        parse(&format!(
+            "global {table}: constant i32 = [1, 2]
+             kernel later(out: i32[], i: i32) {{\nb0(%out: ptr, %n: i64, %i: i32):
+               %table = global_addr.ptr<constant> @{table}\n%entry = load.i32 %table, %i
+               %size = iabs.i32 %entry\n%part = sdiv.i32 %size, %i\nstore %out, 0, %part\nreturn\n}}"
+        ))
+    };
+    // A parameter of the first kernel, and one of a helper.
+    let modules = [&parse(&kernel_named("first")), &later("x"), &later("a")];
+    LANGUAGES.into_iter().for_each(|language| assert_builds(&modules, language, &plain()));
+}
+
+#[test]
 fn a_kernel_keeps_its_name_where_the_language_allows() {
     let entry =
         |name, language| print(&kernel_named(name), language, &plain()).unwrap().entries.remove(0);

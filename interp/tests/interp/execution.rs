@@ -254,7 +254,7 @@ fn memcpy_copies_what_was_only_partly_written() {
           %from = alloc.ptr<private> i32, 2
           %to = alloc.ptr<private> i32, 2
           store %from, 0, %x
-          %same = call.ptr @memcpy, %to, %from, 8:i64
+          %same = call.ptr @memcpy, %to, %from, i64 8
           %copy = load.i32 %to, 0
           return %copy
         }

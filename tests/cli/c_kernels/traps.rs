@@ -17,8 +17,8 @@ fn what_optimisers_leave_in_a_kernel_keeps_its_meaning() {
     let sandbox = Sandbox::new();
     if require_clang() {
         let file = copy(&sandbox, "tests/llvm/traps.ll");
-        let expected = [0, 5, -1, 20, 14, 7f32.to_bits() as i32, 3, 3, 4];
-        on_each_device(&sandbox, file, &[buffer("<i4", [8; 9]), int(7), int(0)], &expected);
+        let expected = [0, 5, -1, 20, 14, 7f32.to_bits() as i32, 3, 3, 4, 1, 4, 7, -1];
+        on_each_device(&sandbox, file, &[buffer("<i4", [8; 13]), int(7), int(0)], &expected);
     }
 }
 

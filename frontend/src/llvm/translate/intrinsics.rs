@@ -93,6 +93,10 @@ impl<'m> Body<'_, 'm> {
             "masked.load" | "masked.gather" | "masked.store" | "masked.scatter" => {
                 return self.masked_access(call, name);
             }
+            "experimental.cttz.elts" if full_name.ends_with("i1") => {
+                return self.first_active(call);
+            }
+            "experimental.vector.extract.last.active" => return self.last_active(call),
             _ => {
                 let result = match name.strip_prefix("vector.reduce.") {
                     Some(operation) => self.reduce(call, operation)?,
@@ -223,6 +227,32 @@ impl<'m> Body<'_, 'm> {
             };
         }
         Ok(Some(result.words))
+    }
+
+    /// The number of a mask's first true lane, or else how many it has.
+    fn first_active(&mut self, call: ll::Value<'m>) -> Result<Parts> {
+        let (mask, parts) = (self.lanes(call.operand(0))?, self.unit.parts(call.ty())?);
+        let ([Part { ty, .. }], b) = (&parts[..], &mut self.b) else {
+            return Err(unsupported("a lane's number of more than 64 bits"));
+        };
+        let mut number = b.int(*ty, mask.len() as i64);
+        for (earlier, is_active) in mask.iter().enumerate().rev() {
+            let earlier = b.int(*ty, earlier as i64);
+            number = b.op(Op::Select, &[is_active.word(), earlier, number]);
+        }
+        Ok(Parts::from_iter([number]))
+    }
+
+    /// The last lane that a mask chooses, or else the third operand.
+    fn last_active(&mut self, call: ll::Value<'m>) -> Result<Parts> {
+        let (lanes, mask) = (self.lanes(call.operand(0))?, self.lanes(call.operand(1))?);
+        let mut chosen = self.lane(call.operand(2))?.words;
+        for (lane, is_active) in lanes.iter().zip(mask) {
+            for (old, &new) in chosen.iter_mut().zip(&lane.words) {
+                *old = self.b.op(Op::Select, &[is_active.word(), new, *old]);
+            }
+        }
+        Ok(chosen)
     }
 
     fn load_relative(&mut self, call: ll::Value<'m>) -> Result<Parts> {
