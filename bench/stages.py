@@ -66,7 +66,17 @@ def measure(tc: str, folder: Path, name: str) -> tuple[Figures, Figures]:
     times: Figures = {}
     memory: Figures = {}
     for title, words in list(COMMANDS.items()) * RUNS:
-        line = ["time", "-f%M kB", tc, *words, "--stats", "--cp", f"{folder}:{CLASSES}", name, "run"]
+        line = [
+            "time",
+            "-f%M kB",
+            tc,
+            *words,
+            "--stats",
+            "--cp",
+            f"{folder}:{CLASSES}",
+            name,
+            "run",
+        ]
         said = subprocess.run(line, check=True, capture_output=True, text=True).stderr
         memory[title] = int(said.split()[-2]) / 1000
         for time, stage in re.findall(r"([\d.]+) ms  (.*)", said):

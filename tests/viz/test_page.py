@@ -115,7 +115,9 @@ class PageTest(unittest.TestCase):
             self.assertEqual(self.text("#target .line") + "\n", printed)
 
     def test_source_text_stays_text(self):
-        hostile = "</script><script>alert(1)</script> <!-- <img src=x onerror=alert(2)> \"the data\" é"
+        hostile = (
+            '</script><script>alert(1)</script> <!-- <img src=x onerror=alert(2)> "the data" é'
+        )
         path = self.folder / "<img src=x onerror=alert(3)>.cl"
         path.write_text(f'// {hostile}\nkernel void k() {{ printf("</script>\\n"); }}\n')
         self.open(path, "--target", "opencl")
