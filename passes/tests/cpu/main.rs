@@ -3,3 +3,4 @@
 mod harness;
 mod kernels;
 mod random;
+mod tuning;
