@@ -306,7 +306,7 @@ codes! {
         hint "leave out --local to have it chosen, or round --global up and guard the kernel"
         "Along each axis, --local must divide --global, and every work-item's id must fit an int.";
     LaunchSizeMismatch "W5205" "--global is missing, or has no effect"
-        hint "give --global just when a kernel uses its KernelContext"
+        hint "give --global just when a kernel asks for its work-item's id, as with a KernelContext"
         "A kernel that reads work-item ids runs once for each item of --global, or just once \
          without it. Any other kernel takes its range from its own @Parallel loops.";
     UnwritableOutput "E5206" "an output cannot be written"
