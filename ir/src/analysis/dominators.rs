@@ -5,6 +5,8 @@ use cranelift_entity::SecondaryMap;
 use super::Cfg;
 use crate::Block;
 
+const UNKNOWN: usize = usize::MAX;
+
 #[derive(Clone, Copy, Default)]
 struct Node {
     parent: Option<Block>,
@@ -20,8 +22,19 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let order = cfg.order();
-        let parents = parent_ranks(cfg);
+        let mut parents = vec![UNKNOWN; cfg.order().len()];
+        parents[0] = 0;
+        refine(cfg, &mut parents, |_, _| false);
+        loop {
+            let tree = Self::of_parents(cfg.order(), &parents);
+            // A latch would change nothing, after a climb that is as long as its loop.
+            if !refine(cfg, &mut parents, |block, pred| tree.dominates(block, pred)) {
+                return tree;
+            }
+        }
+    }
+
+    fn of_parents(order: &[Block], parents: &[usize]) -> Self {
         let mut sizes = vec![1; order.len()];
         for rank in (1..order.len()).rev() {
             sizes[parents[rank]] += sizes[rank];
@@ -82,25 +95,22 @@ impl Dominators {
     }
 }
 
-/// The rank of each block's immediate dominator, by the block's own rank.
-fn parent_ranks(cfg: &Cfg) -> Vec<usize> {
-    const UNKNOWN: usize = usize::MAX;
-    let mut parents = vec![UNKNOWN; cfg.order().len()];
-    parents[0] = 0;
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (rank, &block) in cfg.order().iter().enumerate().skip(1) {
-            // Latest first: a ladder of early exits then climbs one step per edge.
-            let preds = cfg.preds(block).iter().rev().map(|pred| cfg.rank(pred.block));
-            let common = preds.filter(|&pred| parents[pred] != UNKNOWN).reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = parents[a] } else { b = parents[b] }
-                }
-                a
-            });
-            let common = common.expect("a reachable block has an earlier predecessor");
-            changed |= std::mem::replace(&mut parents[rank], common) != common;
-        }
+/// Improves the rank of each block's immediate dominator, by the block's own rank, and returns
+/// whether any changed.
+fn refine(cfg: &Cfg, parents: &mut [usize], is_latch: impl Fn(Block, Block) -> bool) -> bool {
+    let mut changed = false;
+    for (rank, &block) in cfg.order().iter().enumerate().skip(1) {
+        // Latest first: a ladder of early exits then climbs one step per edge.
+        let preds = cfg.preds(block).iter().rev().filter(|pred| !is_latch(block, pred.block));
+        let known = preds.map(|pred| cfg.rank(pred.block)).filter(|&pred| parents[pred] != UNKNOWN);
+        let common = known.reduce(|mut a, mut b| {
+            while a != b {
+                if a > b { a = parents[a] } else { b = parents[b] }
+            }
+            a
+        });
+        let common = common.expect("a reachable block has an earlier predecessor");
+        changed |= std::mem::replace(&mut parents[rank], common) != common;
     }
-    parents
+    changed
 }
