@@ -1,5 +1,6 @@
 //! Tests of the text form, the verifier and the evaluator.
 
+mod dominators;
 mod evaluate;
 mod text;
 mod verify;
