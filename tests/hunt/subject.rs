@@ -64,7 +64,7 @@ impl Subject {
     /// `linked`, optimised with the options whose turn it is.
     pub fn optimized(&self, linked: &Module) -> Module {
         let checked = self.seed % 5 > 1 || self.expected.is_err();
-        let options = Options { checked, optimize: self.seed % 11 != 0, ..strict() };
+        let options = Options { checked, optimize: !self.seed.is_multiple_of(11), ..strict() };
         let mut module = linked.clone();
         tc_passes::optimize(&mut module.functions[0], &mut Compilation::new(options));
         module
