@@ -17,7 +17,7 @@ fn with_odd_folder() -> Sandbox {
 #[track_caller]
 fn succeeds_there(sandbox: &Sandbox, line: &str) -> String {
     let mut command = sandbox.command("");
-    command.args(line.split(' ').map(|word| word.replace('@', FOLDER)));
+    command.args(line.split(' ').map(|word| word.replace('@', FOLDER))).env("LC_ALL", "C");
     let finished = Finished::from(command.env("TMPDIR", sandbox.path(FOLDER)).output().unwrap());
     assert_eq!((finished.status, finished.stderr.as_str()), (Some(0), ""), "tc {line}");
     finished.stdout

@@ -149,6 +149,8 @@ impl Compiler {
         for name in &self.0 {
             let mut command = Command::new(name);
             command.args(&args).args(&flags.others).arg(&source).stdin(Stdio::null());
+            // In the plain C locale, javac cannot open a path with other letters than ASCII.
+            command.env("LC_ALL", "C.UTF-8");
             let (name, path) = (name.display(), path.display());
             let output = match command.output() {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
