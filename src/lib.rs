@@ -62,6 +62,7 @@ mod signature;
 mod variants;
 
 pub use bytemuck::{self, Pod, Zeroable};
+pub use half::f16;
 /// ```
 /// use tc::gpu::{View, global_id};
 ///
@@ -75,7 +76,6 @@ pub use bytemuck::{self, Pod, Zeroable};
 /// assert_eq!(out, [0, 1, 4, 9]);
 /// # Ok::<(), tc::Error>(())
 /// ```
-pub use half::f16;
 pub use tc_macros::kernel;
 pub use tc_rust::gpu;
 
