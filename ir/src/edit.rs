@@ -69,6 +69,17 @@ impl Function {
         self[block].exit = exit;
     }
 
+    /// Returns the graph of the blocks that are left.
+    pub fn empty_unreachable_blocks(&mut self) -> Cfg {
+        let cfg = Cfg::new(self);
+        for (_, data) in self.blocks.iter_mut().filter(|&(block, _)| !cfg.is_reachable(block)) {
+            data.params.clear();
+            data.insts = Vec::new();
+            data.exit = Exit::Unreachable;
+        }
+        cfg
+    }
+
     /// Puts an empty block on edge number `edge` of `from`.
     pub fn split_edge(&mut self, from: Block, edge: usize) -> Block {
         let middle = self.add_block();

@@ -4,10 +4,9 @@ use super::VERSION;
 use super::body::{Body, Lines};
 use super::cursor::Cursor;
 use super::literal::{parse_bits, parse_space};
-use crate::analysis::Cfg;
 use crate::verify::{Item, check_module};
 use crate::{
-    Block, Code, Diagnostic, Element, Exit, External, Function, Global, Linkage, Module, Param,
+    Block, Code, Diagnostic, Element, External, Function, Global, Linkage, Module, Param,
     ParamKind, Pointer, Result, Signature, Space,
 };
 
@@ -53,17 +52,9 @@ pub fn parse(text: &str, file: &str) -> Result<Module> {
         };
         Diagnostic::new(Code::InvalidIr, message).with_frames(vec![cursor.frame(line)])
     })?;
-    module.functions.iter_mut().for_each(empty_unreachable_blocks);
+    // The verifier does not read those blocks, so nothing else may.
+    module.functions.iter_mut().for_each(|func| _ = func.empty_unreachable_blocks());
     Ok(module)
-}
-
-/// The verifier does not read them, so nothing else may.
-fn empty_unreachable_blocks(func: &mut Function) {
-    let cfg = Cfg::new(func);
-    for block in func.block_ids().filter(|&block| !cfg.is_reachable(block)) {
-        func[block].insts.clear();
-        func[block].exit = Exit::Unreachable;
-    }
 }
 
 fn version(cursor: &mut Cursor) -> Result<()> {

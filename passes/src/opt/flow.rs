@@ -66,16 +66,10 @@ pub fn decide_exit(func: &mut Function, block: Block) -> bool {
 /// emptied. A loop that no longer repeats loses its `parallel` marker, which might otherwise end
 /// up in the header of the loop around it.
 pub fn prune(func: &mut Function) -> Cfg {
-    let cfg = Cfg::new(func);
+    let cfg = func.empty_unreachable_blocks();
     let Function { blocks, values, .. } = func;
-    for (block, data) in blocks.iter_mut() {
-        if !cfg.is_reachable(block) {
-            data.params.clear();
-            data.insts = Vec::new();
-            data.exit = Exit::Unreachable;
-        } else if !is_header(&cfg, block) {
-            data.insts.retain(|&inst| values[inst].op != Op::Parallel);
-        }
+    for &block in cfg.order().iter().filter(|&&block| !is_header(&cfg, block)) {
+        blocks[block].insts.retain(|&inst| values[inst].op != Op::Parallel);
     }
     cfg
 }

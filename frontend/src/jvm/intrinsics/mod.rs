@@ -192,7 +192,7 @@ pub fn is_null(b: &mut Builder, object: Value) -> Value {
 }
 
 /// Fails the launch with `message` unless `test` is true.
-fn require(b: &mut Builder, test: Value, message: &str) {
+pub fn require(b: &mut Builder, test: Value, message: &str) {
     b.named(Op::Check, Type::VOID, &[test], message);
 }
 

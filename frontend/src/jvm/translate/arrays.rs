@@ -4,7 +4,7 @@ use tc_ir::{Builder, Code, Diagnostic, Element, Flags, Imm, Op, Type, Value, Val
 
 use super::numbers::{narrow, widen};
 use crate::jvm::class::{JavaType, Malformed, Parsed};
-use crate::jvm::intrinsics::init_field;
+use crate::jvm::intrinsics::{init_field, require};
 
 /// How many arrays one `new int[a][b]` may make.
 const MAX_ROWS: i64 = 4096;
@@ -28,7 +28,7 @@ pub fn new_array(b: &mut Builder, class: &str, length: Value) -> Value {
 fn check_size(b: &mut Builder, length: Value) {
     let zero = b.int(Type::I32, 0);
     let is_size = b.op(Op::Sle, &[zero, length]);
-    b.named(Op::Check, Type::VOID, &[is_size], "an array's size is negative");
+    require(b, is_size, "an array's size is negative");
 }
 
 /// Each row is an allocation of its own, so all sizes but the last must be constants here.
