@@ -8,6 +8,7 @@ use std::path::Path;
 use tc_frontend::jvm::ClassPath;
 use tc_ir::{Code, Compilation, Diagnostic, Result};
 
+use super::source::clang::{self, Language, Source};
 use super::source::{self, SourceFlags};
 use super::{Input, java};
 
@@ -16,6 +17,10 @@ const MAX_IR_BYTES: u64 = 256 << 20;
 impl Input {
     /// A file of any kind that tc reads. LLVM may crash on damaged bitcode.
     pub fn file(path: &Path, flags: &SourceFlags, compilation: &mut Compilation) -> Result<Self> {
+        if let Some(language) = Language::of(path) {
+            File::open(path).map_err(|error| unreadable(path, error))?;
+            return Self::through_clang(Source { language, path, text: None }, flags, compilation);
+        }
         let name = path.display().to_string();
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("class") => ClassPath::of_class_file(path)
@@ -28,18 +33,16 @@ impl Input {
                 Ok(Self::of_class(classes, &class))
             }
             Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
-            Some(extension @ ("c" | "cl" | "cu" | "rs")) => {
+            Some("rs") => {
                 File::open(path).map_err(|error| unreadable(path, error))?;
                 crate::tier::permit_llvm()?;
-                if extension == "rs" {
-                    let kernels = compilation
-                        .timed("compile source", |_| source::rust_kernels(path, flags))?;
-                    if !kernels.is_empty() {
-                        return Ok(Self::of_module(crate::merge(kernels), name));
-                    }
+                let kernels =
+                    compilation.timed("compile source", |_| source::rust_kernels(path, flags))?;
+                if !kernels.is_empty() {
+                    return Ok(Self::of_module(crate::merge(kernels), name));
                 }
                 let bitcode = compilation
-                    .timed("compile source", |c| source::to_bitcode(path, extension, flags, c))?;
+                    .timed("compile source", |c| source::rust_bitcode(path, flags, c))?;
                 Self::of_llvm(bitcode, name, compilation)
             }
             _ => Err(Diagnostic::new(
@@ -61,17 +64,29 @@ impl Input {
                 Diagnostic::new(Code::UnknownInputKind, format!("{name:?} is no file name"));
             return Err(error.with_hint("give a name without a folder, such as blur.cl"));
         }
+        let path = Path::new(name);
+        if let Some(language) = Language::of(path) {
+            let source = Source { language, path, text: Some(text) };
+            return Self::through_clang(source, flags, compilation);
+        }
         let folder = source::scratch_folder()?;
-        let path = folder.path().join(name);
-        std::fs::write(&path, text).map_err(|error| {
-            Diagnostic::new(Code::UnwritableOutput, format!("cannot write {name}: {error}"))
-        })?;
+        let path = source::write_scratch(folder.path().join(name), text)?;
         let mut input = Self::file(&path, flags, compilation).map_err(|mut error| {
             error.message = error.message.replace(&*path.to_string_lossy(), name);
             error
         })?;
         input.name = name.to_owned();
         Ok(input)
+    }
+
+    fn through_clang(
+        source: Source,
+        flags: &SourceFlags,
+        compilation: &mut Compilation,
+    ) -> Result<Self> {
+        let bitcode =
+            compilation.timed("compile source", |c| clang::to_bitcode(source, flags, c))?;
+        Self::of_llvm(bitcode, source.path.display().to_string(), compilation)
     }
 }
 

@@ -8,7 +8,7 @@ mod program;
 mod rust;
 mod translate;
 
-pub use headers::{CUDA_PRELUDE, headers};
+pub use headers::{CUDA_PRELUDE, HEADERS_DIGEST, headers};
 pub use kernel::Kernels;
 pub use rust::{RustKernels, in_rust_terms};
 use tc_ir::{Module, Platform, Result, Traced};

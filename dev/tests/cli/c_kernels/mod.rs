@@ -1,6 +1,8 @@
 //! Kernels in OpenCL C, CUDA and C. The oracle for OpenCL C is a driver that runs the same source.
 
 mod builtins;
+mod cache;
+mod clangs;
 mod environment;
 mod lanes;
 mod languages;
