@@ -320,7 +320,7 @@ fn a_damaged_or_unusable_cache_only_costs_time() {
 
     fs::set_permissions(project.aside.path("cache"), fs::Permissions::from_mode(0o777)).unwrap();
     let (ir, remarks) = cuda(&project, "321", "");
-    assert!(ir == expected && remarks.contains("TC-W5107") && !remarks.contains("came from"));
+    assert!(ir == expected && remarks.contains("TC-W5107") && !remarks.contains("did not run"));
     project.variables = vec![("TC_CACHE_DIR", "k.cu/cannot be made".to_owned())];
     assert_eq!(cuda(&project, "321", "").0, expected);
 }

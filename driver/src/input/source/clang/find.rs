@@ -53,24 +53,25 @@ impl Clang {
         clang.require_recent(clang.major, source)?;
         if let Some(store) = store {
             clang.identity = survey.identify(&clang, &libraries);
+            if clang.identity.is_some() {
+                clang.major = clang.major();
+                clang.require_recent(clang.major, source)?;
+            }
             // A failure only costs the next process the same search.
             let _ = store.remember(key, &Dependencies::on_installation(survey.seen), &clang);
         }
         Ok(clang)
     }
 
-    /// Explains a failure of a clang whose version its place does not show.
-    pub fn ask_version(&self, source: &Path) -> Result<()> {
-        if self.major.is_some() {
-            return Ok(());
-        }
-        let answer = Command::new(&self.path).arg("--version").stdin(Stdio::null()).output();
-        let answer = String::from_utf8(answer.map(|it| it.stdout).unwrap_or_default());
-        let version = answer.ok().and_then(|it| major_of(it.split_once("clang version ")?.1));
-        self.require_recent(version, source)
+    /// Its version. If its name and place do not show that, it is started and asked.
+    pub fn major(&self) -> Option<u64> {
+        self.major.or_else(|| {
+            let answer = Command::new(&self.path).arg("--version").stdin(Stdio::null()).output();
+            major_of(str::from_utf8(&answer.ok()?.stdout).ok()?.split_once("clang version ")?.1)
+        })
     }
 
-    fn require_recent(&self, major: Option<u64>, source: &Path) -> Result<()> {
+    pub fn require_recent(&self, major: Option<u64>, source: &Path) -> Result<()> {
         let Some(old @ ..OLDEST) = major else { return Ok(()) };
         let path = self.path.display();
         Err(missing(source, &format!("clang {OLDEST} or later, and {path} is clang {old}")))

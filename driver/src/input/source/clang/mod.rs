@@ -57,12 +57,9 @@ pub fn to_bitcode(
     compilation: &mut Compilation,
 ) -> Result<Vec<u8>> {
     let store = DiskCache::of_user().map(Store);
-    let request = Request {
-        source,
-        clang: Clang::find(source.path, store.as_ref())?,
-        own_args: source.language.args(compilation.options.strict_fp),
-        user_args: options::user_args(flags),
-    };
+    let clang = Clang::find(source.path, store.as_ref())?;
+    let own_args = source.language.args(&clang, compilation.options.strict_fp);
+    let request = Request { source, clang, own_args, user_args: options::user_args(flags) };
     let caching = store.and_then(|store| {
         let caching = Caching::new(store, &request);
         let caching = caching.map_err(|doubt| remark_on(&doubt, compilation)).ok()?;
@@ -73,7 +70,7 @@ pub fn to_bitcode(
     });
     let compiled = match caching.as_ref().and_then(|it| it.store.recall(it.key)) {
         Some(entry) => {
-            compilation.remark(|| "clang's output came from the disk cache".to_owned());
+            compilation.remark(|| "clang did not run, since its output was cached".to_owned());
             entry.value
         }
         None => request.compile(caching.as_ref(), compilation)?,
@@ -141,7 +138,7 @@ impl Request<'_> {
 
         let messages = outcome.messages.replace(&*folder.to_string_lossy(), "").into_bytes();
         if outcome.is_refusal() {
-            self.clang.ask_version(self.source.path)?;
+            self.clang.require_recent(self.clang.major(), self.source.path)?;
         }
         if !outcome.status.success() {
             pass_on(self.clang.name.as_ref(), self.source.path, false, &messages, compilation)?;

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use tc_frontend::llvm::CUDA_PRELUDE;
 
 use super::dependencies::Doubt;
+use super::find::Clang;
 use super::lookups::{Author, is_in_word, names_asked_for};
 use crate::input::source::{SourceFlags, words};
 
 /// Without `optnone`, but unoptimised: LLVM's passes may duplicate a barrier.
 const CLANG: &str = "-O1 -Xclang -disable-llvm-passes -g -fno-discard-value-names -emit-llvm -c";
-const C: &str = "-x c -ffp-contract=off -fconvergent-functions";
+const C: &str = "-x c -ffp-contract=off -Xclang -fconvergent-functions";
 /// These two allow what drivers and nvcc do, though clang makes it an error.
 const OPENCL: &str = "-x cl --target=spir64 -cl-std=CL1.2 -cl-kernel-arg-info \
                       -Wno-error=incompatible-pointer-types -Wno-error=int-conversion";
@@ -28,10 +29,15 @@ const OPENCL_EXTENSIONS: &str = "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,\
 /// Otherwise clang itself folds `(int)1e10f` to an undefined value. It goes with `tc_casts.h`.
 const DEFINED_CASTS: &str = "-fno-strict-float-cast-overflow";
 /// An SDK that clang found by itself would change how a file is compiled.
-const CUDA: &str = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx80 \
-                    --cuda-noopt-device-debug -nocudainc -nocudalib --cuda-path=/dev/null \
-                    -fno-math-errno -Wno-unknown-cuda-version -Wno-c++11-narrowing -Wno-register \
-                    -Wno-reserved-user-defined-literal";
+const CUDA: &str = "-x cuda -std=gnu++17 --cuda-device-only --cuda-gpu-arch=sm_75 \
+                    --cuda-feature=+ptx75 --cuda-noopt-device-debug -nocudainc -nocudalib \
+                    --cuda-path=/dev/null -fno-math-errno -Wno-unknown-cuda-version \
+                    -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal";
+/// An older clang has no `_Float16` for this target, but can make its type for storage act as one.
+const OLD_CUDA_HALVES: &str = "-D_Float16=__fp16 -Xclang -fnative-half-type \
+                               -Xclang -fnative-half-arguments-and-returns";
+/// For SPIR, clang 15 and 16 would write typed pointers, whose casts hide what a variable is.
+const OLD_OPENCL_POINTERS: &str = "-Xclang -opaque-pointers";
 
 /// Options that read and write no file, and mean the same on every machine.
 const SETTINGS: &str = "-w -g -g0 -g1 -g2 -g3 -ansi -pedantic -pedantic-errors -pthread -nostdinc \
@@ -77,14 +83,21 @@ impl Language {
     }
 
     /// tc's own arguments.
-    pub fn args(self, strict_fp: bool) -> Vec<OsString> {
+    pub fn args(self, clang: &Clang, strict_fp: bool) -> Vec<OsString> {
+        let is_before = |major| clang.major().is_some_and(|own| own < major);
         let own: &[&str] = match self {
             Language::C => &[CLANG, C],
             Language::OpenCl => &[CLANG, OPENCL, "-Xclang", OPENCL_EXTENSIONS, DEFINED_CASTS],
             Language::Cuda => &[CLANG, CUDA, DEFINED_CASTS],
         };
+        let for_old = match self {
+            Language::OpenCl if is_before(17) => OLD_OPENCL_POINTERS,
+            Language::Cuda if is_before(18) => OLD_CUDA_HALVES,
+            _ => "",
+        };
         own.iter()
             .copied()
+            .chain([for_old])
             .chain(strict_fp.then_some("-ffp-contract=off"))
             .flat_map(words)
             .collect()
