@@ -23,7 +23,7 @@ pub fn reading<T>(path: &Path, read: impl FnOnce() -> T) -> T {
 }
 
 /// Does `work`, which may give LLVM what came from `path`.
-pub fn in_llvm<T>(path: &Path, work: impl FnOnce() -> T) -> T {
+fn in_llvm<T>(path: &Path, work: impl FnOnce() -> T) -> T {
     let error =
         || Diagnostic::new(Code::MalformedLlvm, format!("LLVM gave up on {}", path.display()));
     let _blame = is_llvm_file(path).then(|| Blame::on(&error()));

@@ -11,7 +11,8 @@ use tc_ir::{Code, Compilation, Diagnostic, Module, Platform, Result};
 use tc_runtime::DeviceName;
 
 use crate::choice::DeviceArgs;
-use crate::{console, isolate};
+use crate::console;
+use crate::crashes::Blame;
 
 /// A program on its device, ready to start.
 pub enum Program {
@@ -30,9 +31,12 @@ impl Program {
         match device.named() {
             None | Some(DeviceName::Cpu) => {
                 let (mut input, settings) = (ManuallyDrop::new(input), device.cpu_settings());
-                let process = isolate::in_llvm(path, || {
-                    Process::new(&mut input, entry, settings.level, settings.tier, compilation)
-                })?;
+                let (level, tier) = (settings.level, settings.tier);
+                let guard = || {
+                    let message = format!("LLVM gave up on {}", path.display());
+                    Blame::on(&Diagnostic::new(Code::LlvmFailed, message))
+                };
+                let process = Process::new(&mut input, entry, level, tier, guard, compilation)?;
                 if let Some(reason) = process.fallback() {
                     console::report(&format_args!(
                         "note: running through LLVM, as {}",

@@ -1,13 +1,11 @@
 //! Kernels in the optimized tier, and on their way there.
 
-#![cfg(target_arch = "x86_64")]
-
 use tc_ir::{Compilation, CpuLevel, Launch, Module, Op, Options, Traits};
 use tc_runtime::{Argument, Buffer, Cpu, Device, Tier, Variant};
 use tc_testing::{Case, Features, Outcome};
 
 fn has_llvm() -> bool {
-    tc_testing::require("libLLVM", tc_frontend::llvm::load().is_ok())
+    tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok())
 }
 
 fn compile(cpu: &Cpu, module: &Module, launch: Launch) -> Box<dyn Variant> {

@@ -1,27 +1,59 @@
-//! Machine code through LLVM: from tc's IR, or from a whole module that tc cannot translate.
+//! What needs LLVM itself: the optimized tier, the fallback for a program that tc cannot translate,
+//! and LLVM's text.
 //!
-//! tc's IR is written as LLVM's text (`print`), which is the one interface that all supported
-//! releases share. LLVM then optimises it (`machine`), and ORC compiles and loads it (`jit`). Each
-//! compilation has its own context and its own ORC session, so threads share nothing.
+//! libLLVM is loaded when it is first needed (`library`), and called through inkwell. A module is
+//! built from tc's IR (`build`) or read from a file (`read`, `whole`). LLVM then optimises it
+//! (`machine`), and ORC compiles and loads it (`jit`). Each compilation has its own context and its
+//! own ORC session, so threads share nothing.
 //!
 //! This crate is internal to tc: its interface may change in any release.
 
+#[cfg(not(feature = "llvm"))]
+mod absent;
+#[cfg(feature = "llvm")]
+mod build;
+#[cfg(feature = "llvm")]
+mod child;
+#[cfg(feature = "llvm")]
+mod errors;
+#[cfg(feature = "llvm")]
 mod jit;
+mod joining;
+#[cfg(feature = "llvm")]
+mod library;
+#[cfg(feature = "llvm")]
 mod machine;
-mod print;
+#[cfg(feature = "llvm")]
+mod optimized;
+#[cfg(feature = "llvm")]
+mod read;
+#[cfg(feature = "llvm")]
 mod whole;
 
-use tc_ir::{Code, Compilation, CpuLevel, Diagnostic, Module, Op, Result};
+use std::path::PathBuf;
 
-pub use jit::{Loaded, stop_freeing_code};
-pub use print::can_join_baseline;
-pub use whole::{Whole, compile_whole};
+#[cfg(not(feature = "llvm"))]
+pub use absent::*;
+pub use joining::can_join_baseline;
+#[cfg(feature = "llvm")]
+pub use {
+    jit::{Loaded, stop_freeing_code},
+    library::{load, loading_time},
+    optimized::compile,
+    read::verified_bitcode,
+    whole::compile_whole,
+};
 
-use jit::Target;
-use machine::Machine;
+/// Whether this build of tc can use LLVM, if there is one.
+pub const IS_AVAILABLE: bool =
+    cfg!(all(feature = "llvm", any(target_arch = "x86_64", target_arch = "aarch64")));
 
-/// Whether this tier exists for the processor that tc runs on.
-pub const IS_AVAILABLE: bool = cfg!(target_arch = "x86_64");
+/// The loaded library.
+#[derive(Debug)]
+pub struct Llvm {
+    pub path: PathBuf,
+    pub major: u32,
+}
 
 /// Why the code wants to know where a name is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,35 +70,10 @@ pub enum Wanted {
 
 pub type Locate<'a> = &'a (dyn Fn(&str, Wanted) -> Option<usize> + Sync);
 
-/// Compiles the functions `roots` of `module`, which need not be legalised, and what they need.
-/// The result has their addresses, in that order.
-pub fn compile(
-    module: &Module,
-    roots: &[&str],
-    level: CpuLevel,
-    locate: Locate,
-    compilation: &mut Compilation,
-) -> Result<Loaded> {
-    let machine = compilation.timed("load LLVM", |_| Machine::new(level))?;
-    let module = &*module.with_floats_widened();
-    let module = &*module.with_meanings(|op| matches!(op, Op::Popcount | Op::Fma));
-    let is_checked = compilation.options.checked;
-    let printed = compilation
-        .timed("to LLVM", |_| print::module(module, roots, level, is_checked, locate))?;
-    let ir = compilation.timed("to LLVM", |_| {
-        tc_libllvm::Module::parse(printed.text.as_bytes(), "tc's own code")
-            .map_err(|error| Diagnostic::new(Code::Internal, error.message))
-    })?;
-    compilation.timed("LLVM passes", |_| machine.optimize(&ir, c"default<O3>"))?;
-    let find = |name: &str| printed.imported(name).or_else(|| locate(name, Wanted::Library));
-    compilation.timed("LLVM code", |_| jit::load(ir, Target::Own(machine), &printed.roots, &find))
-}
-
-fn failed(reason: &str) -> Diagnostic {
-    let reason = tc_libllvm::shorten(reason.lines().next().unwrap_or_default());
-    Diagnostic::new(Code::LlvmFailed, format!("LLVM cannot compile this: {reason}"))
-}
-
-fn undefined(name: &str) -> Diagnostic {
-    Diagnostic::new(Code::UndefinedSymbol, format!("`{name}` is not defined"))
+/// A loaded program. Its addresses are those of the entry point, the constructors and the
+/// destructors.
+pub struct Whole {
+    pub code: Loaded,
+    pub constructors: usize,
+    pub has_status: bool,
 }

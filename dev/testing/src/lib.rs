@@ -31,5 +31,5 @@ pub use random::Features;
 pub use reduce::reduce;
 pub use rng::{Rng, seeds};
 pub use tc_interp::Argument;
-pub use tools::{chosen_devices, require};
+pub use tools::{chosen_devices, older_llvm, require};
 pub use values::{edge_values, random_bits, same_bits};

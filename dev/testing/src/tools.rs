@@ -26,3 +26,9 @@ pub fn require(what: &str, present: bool) -> bool {
 pub fn chosen_devices() -> Option<Vec<String>> {
     Some(std::env::var("TC_TEST_DEVICES").ok()?.split(',').map(str::to_owned).collect())
 }
+
+/// Debian's oldest libLLVM that tc accepts, for `TC_LIBLLVM`.
+pub fn older_llvm() -> Option<String> {
+    let path = format!("/usr/lib/{}-linux-gnu/libLLVM.so.19.1", std::env::consts::ARCH);
+    require("libllvm19", std::path::Path::new(&path).exists()).then_some(path)
+}

@@ -20,7 +20,7 @@ fn work(listing: &str) -> Vec<&str> {
 
 #[test]
 fn every_file_holds() {
-    if !tc_testing::require("libLLVM", tc_libllvm::load().is_ok()) {
+    if !tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok()) {
         return;
     }
     let sandbox = Sandbox::new();

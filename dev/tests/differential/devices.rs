@@ -56,7 +56,7 @@ impl Target {
                 eprintln!("SKIPPED: the cpu column for {}, which this host lacks", level.name());
             }
         }
-        if tc_testing::require("libLLVM", tc_libllvm::load().is_ok())
+        if tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok())
             && Target::Optimized.is_present()
         {
             targets.push(Target::Optimized);

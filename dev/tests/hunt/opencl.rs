@@ -49,7 +49,7 @@ pub fn prelude() -> String {
 
 pub fn has_tools() -> bool {
     require_compiler(GpuLanguage::OpenCl)
-        && tc_testing::require("libLLVM", tc_libllvm::load().is_ok())
+        && tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok())
         && tc_testing::require(
             "clang-22",
             Command::new("clang-22").arg("--version").output().is_ok(),

@@ -86,7 +86,7 @@ impl Target {
                 return require_clang().then(|| Box::new(run) as _);
             }
         };
-        if tier == Tier::Optimized && !require("libLLVM", tc_libllvm::load().is_ok()) {
+        if tier == Tier::Optimized && !require("libLLVM", tc_llvm_tier::load().is_ok()) {
             return None;
         }
         let device = name.open(CpuSettings { level, threads: Some(CPU_THREADS), tier }).ok()?;

@@ -181,7 +181,7 @@ fn local_memory_is_sized_by_each_launch() {
 
 #[test]
 fn a_vector_by_value_needs_all_its_lanes() {
-    if !tc_testing::require("libLLVM", tc_libllvm::load().is_ok()) {
+    if !tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok()) {
         return;
     }
     let text = "define spir_kernel void @last(<4 x float> %v, ptr %out) {

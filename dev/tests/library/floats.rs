@@ -41,7 +41,7 @@ fn they_change_no_result_and_are_left_as_they_were() {
     let bits = |floats: &[f32]| Vec::from_iter(floats.iter().map(|it| it.to_bits()));
     let expected = bits(&Vec::from_iter(input.iter().map(|it| it / 25.0)));
     let mut names = Vec::from_iter(crate::devices().iter().map(|it| it.info().name().to_owned()));
-    names.extend(tc_libllvm::load().is_ok().then(|| "optimized".to_owned()));
+    names.extend(tc_llvm_tier::load().is_ok().then(|| "optimized".to_owned()));
     for name in names {
         let (mut x, mut folded) = (input.clone(), [0_f32; 2]);
         let usual = swap_settings(HOSTILE);

@@ -36,12 +36,14 @@ enum Memory {
 
 impl Process {
     /// Compiles and loads the program `input`. What tc cannot compile goes whole to LLVM, unless
-    /// the tier is the baseline.
-    pub fn new(
+    /// the tier is the baseline. LLVM's code generator ends the process on some modules, so it runs
+    /// while the result of `guard` lives.
+    pub fn new<Guard>(
         input: &mut Input,
         entry: &str,
         level: Option<CpuLevel>,
         tier: Tier,
+        guard: impl FnOnce() -> Guard,
         compilation: &mut Compilation,
     ) -> Result<Self> {
         let level = tier::usable_level(level)?;
@@ -51,10 +53,15 @@ impl Process {
             (Err(reason), Some(llvm))
                 if matches!(reason.code, Code::UnsupportedLlvm | Code::NoMachineCode)
                     && tier != Tier::Baseline
-                    && tc_llvm_tier::IS_AVAILABLE
                     && llvm.ir().is_for(Platform::HOST) =>
             {
-                Self::of_llvm(llvm, entry, reason, compilation)
+                if let Err(absent) = compilation.timed("load LLVM", |_| tc_llvm_tier::load()) {
+                    let (why, remedy) = (&absent.message, absent.hint());
+                    let hint = format!("such a program runs through LLVM ({why}): {remedy}");
+                    return Err(reason.with_hint(hint));
+                }
+                let _guard = guard();
+                Self::of_llvm(llvm, input.name(), entry, reason, compilation)
             }
             (own, _) => own,
         }
@@ -109,6 +116,7 @@ impl Process {
 
     fn of_llvm(
         llvm: &LlvmModule,
+        name: &str,
         entry: &str,
         reason: Diagnostic,
         compilation: &mut Compilation,
@@ -116,7 +124,7 @@ impl Process {
         let imports = |name: &str| llvm.ir().function(name).is_some_and(|it| it.is_declaration());
         interposing::check(|name| llvm.exports(name), imports)?;
         let Whole { code, constructors, has_status } =
-            tc_llvm_tier::compile_whole(llvm.bytes(), entry, &outside, compilation)?;
+            tc_llvm_tier::compile_whole(llvm.bytes(), name, entry, &outside, compilation)?;
         let functions = code.addresses().to_vec();
         let code = Memory::Optimized { _code: code, _data: None };
         Ok(Process { code, functions, constructors, has_status, fallback: Some(reason) })

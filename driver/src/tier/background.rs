@@ -71,7 +71,7 @@ pub fn with_llvm<T>(work: impl FnOnce() -> T) -> Option<T> {
     IS_COMPILING.set(true);
     // One hook covers the loading. The other runs before the destructors that loading registers.
     BEFORE_LOADING.call_once(hook_exit);
-    let llvm = tc_frontend::llvm::load().ok()?;
+    let llvm = tc_llvm_tier::load().ok()?;
     AFTER_LOADING.call_once(|| {
         halt::prepare(&llvm.path);
         hook_exit();

@@ -29,8 +29,9 @@ const DT_RELA: usize = 7;
 const DT_RELASZ: usize = 8;
 const DT_JMPREL: usize = 23;
 const DT_RELACOUNT: usize = 0x6fff_fff9;
-const R_X86_64_GLOB_DAT: u64 = 6;
-const R_X86_64_JUMP_SLOT: u64 = 7;
+
+/// The relocations that put an import's address into a slot: `GLOB_DAT` and `JUMP_SLOT`.
+const IMPORTS: [u64; 2] = if cfg!(target_arch = "x86_64") { [6, 7] } else { [1025, 1026] };
 
 static LLVM_CODE: OnceLock<Range<usize>> = OnceLock::new();
 /// The threads that may be stopped.
@@ -91,8 +92,11 @@ pub fn request() {
 /// The signal stays blocked while this runs, so a thread stops only once.
 extern "C" fn stop_if_in_llvm(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the system passes the state of the thread that it interrupted.
-    let at =
-        unsafe { (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize] };
+    let registers = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
+    #[cfg(target_arch = "x86_64")]
+    let at = registers.gregs[libc::REG_RIP as usize];
+    #[cfg(target_arch = "aarch64")]
+    let at = registers.pc;
     if LLVM_CODE.get().is_some_and(|code| code.contains(&(at as usize))) {
         background::count_as_ended();
         loop {
@@ -180,7 +184,7 @@ impl Image {
             for relocation in calls.iter().chain(others.iter().skip(self.dynamic(DT_RELACOUNT))) {
                 let (number, kind) = (relocation.r_info >> 32, relocation.r_info & 0xffff_ffff);
                 let symbol = &*(symbols as *const Elf64_Sym).add(number as usize);
-                if matches!(kind, R_X86_64_GLOB_DAT | R_X86_64_JUMP_SLOT)
+                if IMPORTS.contains(&kind)
                     && CStr::from_ptr((names + symbol.st_name as usize) as *const c_char) == name
                 {
                     self.write(self.base + relocation.r_offset as usize, replacement);
@@ -193,14 +197,15 @@ impl Image {
     ///
     /// `slot` is an entry of the library's table of addresses.
     unsafe fn write(&self, slot: usize, value: usize) {
-        const PAGE_BYTES: usize = 4096;
-        let start = slot & !(PAGE_BYTES - 1);
+        // SAFETY: this only reads a setting.
+        let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let start = slot & !(page_bytes - 1);
         // The loader has made whole pages of this segment read-only.
         let is_sealed =
-            self.segment(libc::PT_GNU_RELRO, slot).is_some_and(|it| start + PAGE_BYTES <= it.end);
+            self.segment(libc::PT_GNU_RELRO, slot).is_some_and(|it| start + page_bytes <= it.end);
         // SAFETY: the page holds only data, and gets its protection back.
         unsafe {
-            let protect = |access| libc::mprotect(start as *mut c_void, PAGE_BYTES, access) == 0;
+            let protect = |access| libc::mprotect(start as *mut c_void, page_bytes, access) == 0;
             if !is_sealed || protect(libc::PROT_READ | libc::PROT_WRITE) {
                 (slot as *mut usize).write_volatile(value);
             }

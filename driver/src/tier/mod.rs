@@ -1,10 +1,18 @@
 //! The two levels of machine code, and what kernels and programs share in moving between them.
 
 pub mod background;
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[cfg(all(
+    target_os = "linux",
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 mod halt;
 /// Elsewhere a compilation cannot be stopped, and is waited for.
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")))]
+#[cfg(not(all(
+    target_os = "linux",
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
 mod halt {
     pub fn prepare(_: &std::path::Path) {}
 
@@ -45,7 +53,7 @@ impl Tier {
 
     /// Whether baseline code is to be watched, and compiled again.
     pub fn adapts(self) -> bool {
-        self == Tier::Auto && cfg!(feature = "llvm") && tc_llvm_tier::IS_AVAILABLE
+        self == Tier::Auto && tc_llvm_tier::IS_AVAILABLE
     }
 }
 
@@ -87,6 +95,17 @@ pub fn permit_llvm() -> Result<()> {
     Err(error.with_hint("build it with the cargo feature `llvm`"))
 }
 
+/// Bitcode as it is, or else LLVM's text as verified bitcode, which needs libLLVM. Messages call it
+/// `name`. No text can harm this process.
+pub fn to_bitcode(bytes: Vec<u8>, name: &str, compilation: &mut Compilation) -> Result<Vec<u8>> {
+    const WRAPPER: [u8; 4] = 0x0B17_C0DE_u32.to_le_bytes();
+    if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(&WRAPPER) {
+        return Ok(bytes);
+    }
+    compilation.timed("load LLVM", |_| tc_llvm_tier::load())?;
+    tc_llvm_tier::verified_bitcode(&bytes, name)
+}
+
 /// Compiles `roots`, and what they need of `module`, with LLVM.
 pub fn optimized(
     module: &Module,
@@ -95,7 +114,6 @@ pub fn optimized(
     locate: Locate,
     compilation: &mut Compilation,
 ) -> Result<Loaded> {
-    permit_llvm()?;
     tc_native::check_data_limits(&module.globals)?;
     tc_llvm_tier::compile(module, roots, level, locate, compilation)
 }

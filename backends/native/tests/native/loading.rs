@@ -106,13 +106,27 @@ fn globals_past_a_limit_are_refused() {
 #[test]
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn dropping_frees_optimized_code() {
-    if !tc_testing::require("libLLVM", tc_libllvm::load().is_ok()) {
+    // LLVM 18 keeps the pages, as docs/tiers.md says.
+    let llvm = tc_llvm_tier::load();
+    if !tc_testing::require("libLLVM", llvm.is_ok()) || llvm.is_ok_and(|it| it.major == 18) {
         return;
     }
     let code = optimized(&parse("func mark() -> i32 {\nb0:\nreturn 232718549\n}"), LOWEST);
     let (place, before) = (code.entry, bytes_at(code.entry).unwrap());
     drop(code);
     assert_ne!(bytes_at(place), Some(before));
+}
+
+/// A process has one libLLVM, so this runs the tests that use it again in another.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn an_older_llvm_gives_the_same_bits() {
+    let Some(library) = tc_testing::older_llvm() else { return };
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    tests.args(["memory::", "operations::", "programs::"]).env("TC_LIBLLVM", library);
+    let output = tests.output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("operations::"), "{report}");
 }
 
 /// `None` if nothing is mapped there.

@@ -103,7 +103,7 @@ fn optimized(module: &Module, level: CpuLevel) -> Loaded {
 /// LLVM is slow, so it gets one case in `turns`, or all if `TC_EXHAUSTIVE` is set.
 fn is_llvms_turn(turns: usize, rng: &mut tc_testing::Rng) -> bool {
     static PRESENT: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| tc_testing::require("libLLVM", tc_libllvm::load().is_ok()));
+        std::sync::LazyLock::new(|| tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok()));
     let is_turn = rng.below(turns) == 0 || std::env::var_os("TC_EXHAUSTIVE").is_some();
     is_turn && tc_llvm_tier::IS_AVAILABLE && *PRESENT
 }

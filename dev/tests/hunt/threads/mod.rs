@@ -49,7 +49,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 fn has_tools() -> bool {
     let has =
         |tool| tc_testing::require(tool, Command::new(tool).arg("--version").output().is_ok());
-    has("g++") && has("clang-22") && tc_testing::require("libLLVM", tc_libllvm::load().is_ok())
+    has("g++") && has("clang-22") && tc_testing::require("libLLVM", tc_llvm_tier::load().is_ok())
 }
 
 fn hunt(which: Hunt, seeds: Range<u64>) -> Result<(), Failed> {

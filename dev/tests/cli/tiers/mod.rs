@@ -145,7 +145,26 @@ fn what_llvm_cannot_take_either_is_refused() {
     }
     // LLVM aborts on an intrinsic of another processor.
     sandbox.write("bad.ll", main("call void @llvm.nvvm.membar.gl()"));
-    let finished = sandbox.tc("run bad.ll");
-    assert_eq!(finished.status, Some(1));
-    assert_contains(&finished.stderr, &["error[TC-"]);
+    assert_contains(&sandbox.refuses("run bad.ll", Code::LlvmFailed), &["gave up on bad.ll"]);
+}
+
+/// tc's own reader gives up at the first function, so only LLVM's meets the damage in the others.
+#[test]
+fn the_fallback_verifies_its_bitcode() {
+    let sandbox = Sandbox::new();
+    if !has(&sandbox, "llvm-as-22") {
+        return;
+    }
+    let text = "define i32 @main() {
+          call void asm sideeffect \"nop\", \"\"()
+          ret i32 0
+        }
+        define i32 @circular() {
+          %x = add i32 %y, 1
+          %y = add i32 %x, 1
+          ret i32 %y
+        }";
+    sandbox.write("bad.ll", text);
+    assert_gives(shell(&sandbox, "llvm-as-22 -disable-verify bad.ll"), 0, "");
+    assert_contains(&sandbox.refuses("run bad.bc", Code::InvalidLlvm), &["bad.bc", "dominate"]);
 }

@@ -4,15 +4,19 @@
 //! So a mask is held as the baseline tier holds it, as a vector of integers with 256 bits, and an
 //! empty assembly statement keeps LLVM from seeing that they are only booleans.
 
+use inkwell::IntPredicate;
+use inkwell::types::BasicType;
+use inkwell::values::InstructionOpcode as Opcode;
 use tc_ir::{CpuLevel, Function, Op, Scalar, Type, Value, ValueData};
 
 use super::body::Body;
-use super::operand::{Operand, Ty};
+use super::instructions::{Added, arguments, result_of};
+use super::types::Operand;
 
-impl Body<'_, '_> {
+impl<'c> Body<'_, 'c, '_> {
     /// The type in which a value of type `ty` is held.
     pub fn held(&self, ty: Type) -> Type {
-        match (self.unit.level, ty.scalar, ty.lanes) {
+        match (self.unit.request.level, ty.scalar, ty.lanes) {
             (CpuLevel::Avx2, Scalar::Bool, 8) => ty.with_scalar(Scalar::I32),
             (CpuLevel::Avx2, Scalar::Bool, 4) => ty.with_scalar(Scalar::I64),
             _ => ty,
@@ -20,24 +24,38 @@ impl Body<'_, '_> {
     }
 
     /// `operand` as it is held.
-    pub fn hold(&mut self, operand: Operand) -> Operand {
+    pub fn hold(&self, operand: Operand<'c>) -> Operand<'c> {
         let ty = self.held(operand.ty);
         if ty == operand.ty {
             return operand;
         }
-        let wide = self.cast("sext", &operand, ty);
-        let attributes = "memory(none) nounwind willreturn";
-        self.emit(ty, format_args!("call {} asm \"\", \"=x,0\"({wide}) {attributes}", Ty(ty)))
+        let (wide, vector) = (self.cast(Opcode::SExt, operand, ty), self.unit.type_of(ty));
+        let (context, identity) = (self.unit.context, vector.fn_type(&[vector.into()], false));
+        // The result is in the vector register of the operand.
+        let constraints = "=x,0".to_owned();
+        let nothing = context.create_inline_asm(
+            identity,
+            String::new(),
+            constraints,
+            false,
+            false,
+            None,
+            false,
+        );
+        let call =
+            self.builder.build_indirect_call(identity, nothing, &arguments(&[wide]), "").added();
+        self.unit.mark_pure(call);
+        Operand::new(ty, result_of(call))
     }
 
     /// `value` in its own type. The instructions that take a mask look only at the sign bits.
-    pub fn operand(&mut self, value: Value) -> Operand {
+    pub fn operand(&self, value: Value) -> Operand<'c> {
         let (ty, held) = (self.func.ty(value), self.get(value));
         // A call has no type, whatever its results are.
         if held.ty == ty || ty == Type::VOID {
             return held;
         }
-        self.emit(ty, format_args!("icmp slt {held}, zeroinitializer"))
+        self.compare(IntPredicate::SLT, held, self.like(held, 0))
     }
 }
 
