@@ -39,7 +39,8 @@ impl Dominators {
         for rank in (1..order.len()).rev() {
             sizes[parents[rank]] += sizes[rank];
         }
-        let mut nodes = SecondaryMap::with_capacity(order.len());
+        let mut nodes = SecondaryMap::new();
+        nodes.resize(order.len());
         let mut preorder = vec![Block::ENTRY; order.len()];
         let mut next_child = vec![1; order.len()];
         nodes[Block::ENTRY] = Node { parent: None, start: 0, size: sizes[0] };

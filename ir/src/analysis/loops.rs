@@ -33,9 +33,11 @@ impl Loops {
             loops: PrimaryMap::new(),
             innermost: SecondaryMap::new(),
             order: vec![Block::ENTRY; cfg.order().len()],
-            positions: SecondaryMap::with_capacity(cfg.order().len()),
+            positions: SecondaryMap::new(),
             reducible: true,
         };
+        forest.innermost.resize(cfg.order().len());
+        forest.positions.resize(cfg.order().len());
         let mut work = Vec::new();
         for &header in cfg.order().iter().rev() {
             for pred in cfg.preds(header) {
