@@ -11,12 +11,9 @@ use tc_ir::{Block, Flags, Function, Op, Space, Type, Value, ValueData};
 /// `order` holds the blocks that define or access anything.
 pub fn widen(func: &mut Function, order: &[Block]) {
     let (mut accesses, mut counts) = (Vec::new(), FxHashMap::<Value, u32>::default());
-    for &inst in order.iter().flat_map(|&block| &func[block].insts) {
-        let data = &func[inst];
-        if matches!(data.op, Op::Load | Op::Store | Op::MaskedLoad | Op::MaskedStore)
-            && func.ty(data.args[1]) == Type::I32
-            && func.as_bits(data.args[1]).is_none()
-        {
+    for &block in order {
+        for &inst in block_accesses(func, block) {
+            let data = &func[inst];
             let (base, offset) = split_offset(func, data).unwrap_or((data.args[1], 0));
             *counts.entry(base).or_default() += 1;
             accesses.push((inst, base, offset));
@@ -43,6 +40,15 @@ pub fn widen(func: &mut Function, order: &[Block]) {
         }
         func[block].insts = insts;
     }
+}
+
+/// The loads and stores of a block whose index is a variable `i32`.
+fn block_accesses(func: &Function, block: Block) -> impl Iterator<Item = &Value> {
+    func[block].insts.iter().filter(|&&inst| {
+        let data = &func[inst];
+        matches!(data.op, Op::Load | Op::Store | Op::MaskedLoad | Op::MaskedStore)
+            && matches!(func[data.args[1]], ValueData { ty: Type::I32, op, .. } if op != Op::Const)
+    })
 }
 
 fn widened(func: &mut Function, base: Value, offset: i64, after: &mut Vec<Value>) -> Value {

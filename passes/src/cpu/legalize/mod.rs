@@ -36,9 +36,10 @@ pub fn legalize(
     crate::run_stage("legalize", func, compilation, |func, _| {
         let cfg = func.cfg();
         let (builder, (dummies, slices)) = (Builder::new(func, Block::ENTRY), Default::default());
-        let mut legalizer = Legalizer { builder, level, selects, dummies, slices, changed: false };
+        let mut legalizer =
+            Legalizer { builder, level, selects, dummies, slices, has_aliases: false };
         cfg.order().iter().for_each(|&block| legalizer.block(block));
-        if legalizer.changed {
+        if legalizer.has_aliases {
             func.resolve_aliases();
         }
         indices::widen(func, cfg.order());
@@ -56,15 +57,15 @@ struct Legalizer<'f> {
     dummies: Vec<(Space, Value)>,
     /// Likewise four lanes of a vector, by the first.
     slices: FxHashMap<(Value, u8), Value>,
-    changed: bool,
+    has_aliases: bool,
 }
 
 impl Legalizer<'_> {
     fn block(&mut self, block: Block) {
         self.builder.block = block;
-        let needs_rule = |&inst: &Value| self.rule(&self[inst]).is_some();
+        let func = &*self.builder.func;
+        let needs_rule = |&inst: &Value| self.rule(&func[inst]).is_some();
         if let Some(first) = self[block].insts.iter().position(needs_rule) {
-            self.changed = true;
             self.dummies.clear();
             self.slices.clear();
             self.rebuild_from(first);
@@ -78,15 +79,35 @@ impl Legalizer<'_> {
     fn rebuild_from(&mut self, first: usize) {
         let block = self.builder.block;
         for inst in self[block].insts.split_off(first) {
-            self.resolve_args(inst);
+            if self.has_aliases {
+                self.resolve_args(inst);
+            }
             let Some(rule) = self.rule(&self[inst]) else {
                 self.builder.keep(inst);
                 continue;
             };
             self.builder.loc = self[inst].loc;
+            let first_new = self.values.next_key();
             let result = self.expand(rule, &self[inst].clone());
-            self.replace(inst, result);
+            self.substitute(inst, result, first_new);
         }
+    }
+
+    /// Makes `inst` yield `result`. If that is the new instruction that ends the block, `inst`
+    /// becomes it. Otherwise the uses of `inst` have to be found, by a walk over the function.
+    fn substitute(&mut self, inst: Value, result: Value, first_new: Value) {
+        let block = self.builder.block;
+        // A vector may be among the `slices`.
+        if result < first_new
+            || self[block].insts.last() != Some(&result)
+            || self.ty(result).is_vector()
+        {
+            self.has_aliases = true;
+            return self.replace(inst, result);
+        }
+        self[inst] = ValueData { name: self[inst].name, ..self[result].clone() };
+        self[block].insts.pop();
+        self.builder.keep(inst);
     }
 
     fn by_meaning(&mut self, data: &ValueData) -> Value {

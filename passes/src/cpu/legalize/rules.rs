@@ -31,6 +31,14 @@ impl Legalizer<'_> {
     #[inline]
     pub(super) fn rule(&self, data: &ValueData) -> Option<Rule> {
         use Op::*;
+        // Nine in ten instructions of a program are one of these, which every level has.
+        let is_common = matches!(data.op, Load | Store | VolatileLoad | GlobalAddr | Alloc | Call)
+            || matches!(data.op, Sext | Zext | Trunc | PtrAdd | Iadd | Isub | And | Or | Xor);
+        if is_common && !data.ty.is_vector() { None } else { self.find_rule(data) }
+    }
+
+    fn find_rule(&self, data: &ValueData) -> Option<Rule> {
+        use Op::*;
         let (op, ty) = (data.op, data.ty);
         let (operand, is_vector) = (|number: usize| self.ty(data.args[number]), ty.is_vector());
         Some(match op {
