@@ -13,7 +13,8 @@ impl MachineCode {
     /// Source lines appear for functions that were added while it [kept](Self::keep_places) them.
     pub fn assembly(&self) -> Traced {
         let (mut text, mut places) = (String::new(), Vec::new());
-        let references = self.relocations.iter().map(|it| ((it.section, it.offset), it.symbol));
+        let references = (self.relocations())
+            .map(|(section, it)| ((section, it.offset as usize), it.symbol as usize));
         let references = BTreeMap::from_iter(references);
         for function in &self.functions {
             _ = writeln!(text, "{}:", self.symbols[function.symbol].name.escape_debug());

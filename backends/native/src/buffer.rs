@@ -2,15 +2,11 @@
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tc_ir::{Function, Loc, Symbol};
 
-use crate::code::{
-    Compiled, Definition, Extent, MachineCode, Reference, Relocation, Role, SourcePlace,
-};
+use crate::code::{Reference, SourcePlace};
 use crate::listing::Recipe;
-use crate::sections::Kind;
 use crate::unwind::Frame;
 
 /// The hot region and the pool start on a cache line.
@@ -36,6 +32,19 @@ pub enum Referent {
     Pool(u32),
     /// Left for the loader or linker.
     Symbol(Symbol, Reference),
+}
+
+/// One function's code, before it has a place in a module. Offsets count from its start.
+pub struct FunctionCode {
+    /// The instructions, and then the pool.
+    pub(crate) bytes: Vec<u8>,
+    /// The sizes of the prologue, which has to end on a cache line, and of all instructions.
+    pub(crate) prologue_bytes: usize,
+    pub(crate) size: usize,
+    pub(crate) align: usize,
+    pub(crate) references: Vec<(u32, Symbol, Reference)>,
+    pub(crate) frame: Frame,
+    pub(crate) places: Vec<SourcePlace>,
 }
 
 #[derive(Default)]
@@ -79,7 +88,11 @@ impl Buffer {
         }
     }
 
+    #[inline]
     pub fn switch(&mut self, region: Region) {
+        if region == self.region {
+            return;
+        }
         std::mem::swap(&mut self.bytes, &mut self.regions[self.region as usize]);
         self.region = region;
         std::mem::swap(&mut self.bytes, &mut self.regions[region as usize]);
@@ -102,7 +115,12 @@ impl Buffer {
 
     /// Asks for what is written next to be patched with the place of `referent`.
     pub fn refer(&mut self, referent: Referent) {
-        self.references.push((self.region, self.bytes.len() as u32, referent));
+        self.refer_at(self.bytes.len(), referent);
+    }
+
+    /// Likewise for what is at `offset` in the current region.
+    pub fn refer_at(&mut self, offset: usize, referent: Referent) {
+        self.references.push((self.region, offset as u32, referent));
     }
 
     /// The bytes since `label`, if they would do the same in another place.
@@ -131,35 +149,27 @@ impl Buffer {
         })
     }
 
-    /// Appends the function to `code`, at a multiple of `align`. Up to a cache line, the prologue's
-    /// size is such a multiple too. `patch` gets the bytes at each reference, and the distance from
-    /// there to its referent.
+    /// Joins the regions of a function whose address will be a multiple of `align`. Up to a cache
+    /// line, the prologue's size is such a multiple too. `patch` gets the bytes at each reference,
+    /// and the distance from there to its referent.
     pub fn finish(
-        &mut self,
+        &self,
         func: &Function,
         align: usize,
-        code: &mut MachineCode,
-        patch: fn(&mut [u8], i64),
-    ) {
-        std::mem::swap(&mut self.bytes, &mut self.regions[self.region as usize]);
-        let [entry, hot, cold] = self.regions.each_ref().map(Vec::len);
-        let section = code.sections.of_symbol(&func.name, Kind::Text);
-        let contents = &mut code.sections.all[section];
-        contents.align = contents.align.max(align).max(ALIGNMENT);
-        let text = &mut contents.bytes;
-        let hot_start = (text.len().next_multiple_of(align) + entry).next_multiple_of(ALIGNMENT);
-        let starts = [hot_start - entry, hot_start, hot_start + hot];
-        let end = hot_start + hot + cold;
-        let pool_start = end.next_multiple_of(ALIGNMENT);
-        text.reserve(pool_start + self.pool.len() - text.len());
-        text.resize(starts[0], 0);
-        self.regions.iter().for_each(|region| text.extend_from_slice(region));
-        text.resize(pool_start, 0);
-        text.extend_from_slice(&self.pool);
+        patch: impl Fn(&mut [u8], i64),
+    ) -> FunctionCode {
+        let mut regions = self.regions.each_ref();
+        regions[self.region as usize] = &self.bytes;
+        let [entry, hot, cold] = regions.map(Vec::len);
+        let starts = [0, entry, entry + hot];
+        let pool_start = entry + (hot + cold).next_multiple_of(ALIGNMENT);
+        let mut bytes = Vec::with_capacity(pool_start + self.pool.len());
+        regions.into_iter().for_each(|region| bytes.extend_from_slice(region));
+        bytes.resize(pool_start, 0);
+        bytes.extend_from_slice(&self.pool);
 
         let locate = |(region, offset): (Region, u32)| starts[region as usize] + offset as usize;
-        let mut symbols = SecondaryMap::<Symbol, Option<usize>>::new();
-        code.relocations.reserve(self.references.len());
+        let mut references = Vec::with_capacity(self.references.len());
         for &(region, offset, referent) in &self.references {
             let at = locate((region, offset));
             let to = match referent {
@@ -168,23 +178,19 @@ impl Buffer {
                 }
                 Referent::Pool(offset) => pool_start + offset as usize,
                 Referent::Symbol(name, reference) => {
-                    let symbol = *symbols[name].get_or_insert_with(|| code.symbol(func.text(name)));
-                    code.relocations.push(Relocation { section, offset: at, symbol, reference });
+                    references.push((at as u32, name, reference));
                     continue;
                 }
             };
-            patch(&mut code.sections.all[section].bytes[at..], to as i64 - at as i64);
+            patch(&mut bytes[at..], to as i64 - at as i64);
         }
-        let extent = Extent { section, offset: starts[0], size: end - starts[0] };
-        let definition = Definition::Here { extent, role: Role::Function, linkage: func.linkage };
-        let symbol = code.define(&func.name, definition);
         let frame = Frame { returns_at: entry as u32 + self.frame.returns_at, ..self.frame };
         let mut places = Vec::from_iter(self.places.iter().map(|&(region, at, loc)| {
             let (line, frames) = (func.user_line(loc), func.frames(loc));
-            SourcePlace { offset: locate((region, at)) - extent.offset, line, frames }
+            SourcePlace { offset: locate((region, at)), line, frames }
         }));
         places.sort_by_key(|place| place.offset);
-        code.functions.push(Compiled { symbol, extent, frame, places });
-        std::mem::swap(&mut self.bytes, &mut self.regions[self.region as usize]);
+        let size = entry + hot + cold;
+        FunctionCode { bytes, prologue_bytes: entry, size, align, references, frame, places }
     }
 }

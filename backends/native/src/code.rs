@@ -1,8 +1,14 @@
 //! Compiled code that is not yet tied to an address. The loader and the object writer both read it.
 
-use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, External, Global, Linkage, Module, Platform, Result, Space};
+use std::sync::Arc;
 
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
+use tc_ir::{
+    Code, Diagnostic, External, Function, Global, Linkage, Module, Platform, Result, Space,
+};
+
+use crate::buffer::{ALIGNMENT, FunctionCode};
 use crate::object::hook_sections;
 use crate::sections::{Kind, Sections};
 use crate::unwind::Frame;
@@ -53,7 +59,7 @@ pub(crate) enum Visibility {
 }
 
 pub(crate) struct Symbol {
-    pub name: String,
+    pub name: Arc<str>,
     pub definition: Definition,
     pub visibility: Visibility,
     pub is_retained: bool,
@@ -71,10 +77,10 @@ pub enum Reference {
 }
 
 pub(crate) struct Relocation {
-    pub section: usize,
-    pub offset: usize,
+    /// In its section.
+    pub offset: u32,
     /// Its position in [`MachineCode::symbols`].
-    pub symbol: usize,
+    pub symbol: u32,
     pub reference: Reference,
 }
 
@@ -104,10 +110,9 @@ pub struct MachineCode {
     pub(crate) functions: Vec<Compiled>,
     pub(crate) sections: Sections,
     pub(crate) symbols: Vec<Symbol>,
-    pub(crate) relocations: Vec<Relocation>,
     /// Of the functions that ask for one, by name.
     pub(crate) alignments: FxHashMap<String, u32>,
-    positions: FxHashMap<String, usize>,
+    positions: FxHashMap<Arc<str>, usize>,
 }
 
 impl MachineCode {
@@ -120,7 +125,6 @@ impl MachineCode {
             functions: Vec::new(),
             sections: Sections::new(platform),
             symbols: Vec::new(),
-            relocations: Vec::new(),
             alignments: FxHashMap::default(),
             positions: FxHashMap::default(),
         }
@@ -130,6 +134,10 @@ impl MachineCode {
     pub fn for_module(module: &Module, platform: Platform) -> Result<Self> {
         let mut code = MachineCode::new(platform);
         code.sections.note_requests(module);
+        let symbols = module.functions.len() + module.globals.len() + module.externals.len();
+        code.symbols.reserve(symbols);
+        code.positions.reserve(symbols);
+        code.functions.reserve(module.functions.len());
         for (name, attributes) in &module.attributes {
             if let Some(align) = attributes.align {
                 check_alignment(name, align)?;
@@ -142,6 +150,12 @@ impl MachineCode {
     /// From now on it remembers source lines, for its [assembly](Self::assembly).
     pub fn keep_places(&mut self) {
         self.keeps_places = true;
+    }
+
+    /// The relocations of all sections, each with the position of its section.
+    pub(crate) fn relocations(&self) -> impl Iterator<Item = (usize, &Relocation)> {
+        let sections = self.sections.all.iter().enumerate();
+        sections.flat_map(|(position, it)| it.relocations.iter().map(move |it| (position, it)))
     }
 
     /// The library routines that the code calls and that nothing defines or declares.
@@ -174,9 +188,10 @@ impl MachineCode {
     /// The position of the symbol `name`, which is added if it is new.
     pub(crate) fn symbol(&mut self, name: &str) -> usize {
         self.position(name).unwrap_or_else(|| {
-            self.positions.insert(name.to_owned(), self.symbols.len());
+            let name = Arc::<str>::from(name);
+            self.positions.insert(name.clone(), self.symbols.len());
             self.symbols.push(Symbol {
-                name: name.to_owned(),
+                name,
                 definition: Definition::Undeclared,
                 visibility: Visibility::Default,
                 is_retained: false,
@@ -189,6 +204,36 @@ impl MachineCode {
         let symbol = self.symbol(name);
         self.symbols[symbol].definition = definition;
         symbol
+    }
+
+    /// Appends `functions`, given what [`compile_function`](Self::compile_function) made of each.
+    pub fn append_functions(&mut self, functions: &[Function], codes: Vec<FunctionCode>) {
+        let text = &mut self.sections.all[Kind::Text as usize];
+        text.bytes.reserve(codes.iter().map(|code| code.bytes.len() + ALIGNMENT).sum());
+        text.relocations.reserve(codes.iter().map(|code| code.references.len()).sum());
+        functions.iter().zip(codes).for_each(|(func, code)| self.append_function(func, code));
+    }
+
+    pub(crate) fn append_function(&mut self, func: &Function, code: FunctionCode) {
+        let FunctionCode { bytes, prologue_bytes, size, align, references, frame, places } = code;
+        let section = self.sections.of_symbol(&func.name, Kind::Text);
+        let text = &mut self.sections.all[section];
+        text.align = text.align.max(align).max(ALIGNMENT);
+        let earliest = text.bytes.len().next_multiple_of(align);
+        let start = (earliest + prologue_bytes).next_multiple_of(ALIGNMENT) - prologue_bytes;
+        text.bytes.resize(start, 0);
+        text.bytes.extend_from_slice(&bytes);
+
+        let mut symbols = SecondaryMap::<tc_ir::Symbol, Option<usize>>::new();
+        symbols.resize(references.iter().map(|&(_, name, _)| name.index() + 1).max().unwrap_or(0));
+        for (offset, name, reference) in references {
+            let symbol = *symbols[name].get_or_insert_with(|| self.symbol(func.text(name)));
+            self.sections.all[section].relocate(start + offset as usize, symbol, reference);
+        }
+        let extent = Extent { section, offset: start, size };
+        let definition = Definition::Here { extent, role: Role::Function, linkage: func.linkage };
+        let symbol = self.define(&func.name, definition);
+        self.functions.push(Compiled { symbol, extent, frame, places });
     }
 
     /// Adds all but the functions, which come first.
@@ -237,8 +282,7 @@ impl MachineCode {
         self.define(&global.name, Definition::Here { extent, role: Role::Data, linkage });
         for pointer in &global.pointers {
             let (symbol, offset) = (self.symbol(&pointer.symbol), offset + pointer.offset as usize);
-            let reference = Reference::Address(pointer.addend);
-            self.relocations.push(Relocation { section, offset, symbol, reference });
+            self.sections.all[section].relocate(offset, symbol, Reference::Address(pointer.addend));
         }
     }
 
@@ -258,8 +302,8 @@ impl MachineCode {
         for function in functions {
             let section = self.sections.named(section, Kind::Variables);
             let offset = self.sections.all[section].append(&[], 8, 8);
-            let (symbol, reference) = (self.symbol(function), Reference::Address(0));
-            self.relocations.push(Relocation { section, offset, symbol, reference });
+            let symbol = self.symbol(function);
+            self.sections.all[section].relocate(offset, symbol, Reference::Address(0));
         }
     }
 }

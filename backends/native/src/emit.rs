@@ -9,7 +9,7 @@ use crate::alloc::{Allocator, Move};
 use crate::buffer::{Buffer, Label, Region};
 use crate::function::Body;
 use crate::layout::{Layout, Position};
-use crate::listing::{Action, Condition, Edge, Exit, Listing, Use};
+use crate::listing::{Action, Condition, Edge, Exit, Listing, Step, Use};
 use crate::pseudo::{Constraints, Expansion, Pseudo};
 use crate::registers::RegSet;
 
@@ -40,8 +40,12 @@ pub trait Assembler {
     /// Writes the epilogue here, and then in its own region the prologue, for a frame of `bytes`.
     fn frame(&mut self, bytes: u32, saved: RegSet);
 
+    #[inline]
     fn flush(&mut self, allocator: &mut Allocator) {
-        allocator.take_moves().for_each(|transfer| self.transfer(transfer));
+        if !allocator.moves.is_empty() {
+            allocator.moves.iter().for_each(|&transfer| self.transfer(transfer));
+            allocator.moves.clear();
+        }
     }
 }
 
@@ -113,7 +117,9 @@ impl<A: Assembler> Emitter<'_, '_, A> {
             self.assembler.pad(A::LOOP_ALIGNMENT);
         }
         self.assembler.buffer().bind(back);
-        block.steps.range().for_each(|number| self.step(number));
+        for (number, step) in (block.steps.start..).zip(self.listing.steps_of(position)) {
+            self.step(number, step);
+        }
         match &block.exit {
             Exit::Jump(edge) => {
                 self.allocator.follow(edge, &mut self.moves[0]);
@@ -136,10 +142,10 @@ impl<A: Assembler> Emitter<'_, '_, A> {
         }
     }
 
-    fn step(&mut self, number: usize) {
-        let uses = self.allocator.begin(number);
-        self.assembler.buffer().mark(self.listing.steps[number].loc);
-        match self.listing.steps[number].action {
+    fn step(&mut self, number: u32, step: &Step) {
+        let uses = self.allocator.begin(number, step);
+        self.assembler.buffer().mark(step.loc);
+        match step.action {
             Action::Pseudo(pseudo, ty) => self.pseudo(pseudo, ty, uses),
             Action::Machine(inst) => self.assembler.instruction(inst, uses, self.allocator),
             Action::Pin { clobbers } => {
@@ -150,6 +156,7 @@ impl<A: Assembler> Emitter<'_, '_, A> {
         }
     }
 
+    #[inline(never)]
     fn pseudo(&mut self, pseudo: &Pseudo, ty: Type, uses: &[Use]) {
         let (result, assigned) = self.allocator.assign(pseudo.constraints, uses);
         self.assembler.flush(self.allocator);

@@ -5,6 +5,7 @@
 //! instruction's reach, so it gets a cell with its address and a stub that jumps through it. A
 //! function that can be swapped gets the same, and its stub also counts the calls.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
@@ -41,7 +42,7 @@ pub struct Linker {
 /// Loaded code. Its functions follow the C calling convention, and may be called from any thread
 /// for as long as this lives.
 pub struct Executable {
-    places: FxHashMap<String, Place>,
+    places: FxHashMap<Arc<str>, Place>,
     _registration: Option<Registration>,
     _pages: Pages,
 }
@@ -120,7 +121,7 @@ impl MachineCode {
             Processor::Aarch64 => &a64::LINKER,
         };
         let suits_stub = |symbol: &Symbol| {
-            self.alignments.get(&symbol.name).is_none_or(|&it| it as usize <= linker.stub_bytes)
+            self.alignments.get(&*symbol.name).is_none_or(|&it| it as usize <= linker.stub_bytes)
         };
         let has_detour = |symbol: &Symbol| match symbol.definition {
             Definition::Here { role, .. } => {
@@ -180,9 +181,9 @@ impl MachineCode {
 
     fn relocate(&self, image: &mut Image, places: &[Place]) -> Option<()> {
         let linker = image.linker;
-        for relocation in &self.relocations {
-            let (section, at) = (image.section(relocation.section), relocation.offset);
-            let Place { address, detour, is_own } = places[relocation.symbol];
+        for (section, relocation) in self.relocations() {
+            let (section, at) = (image.section(section), relocation.offset as usize);
+            let Place { address, detour, is_own } = places[relocation.symbol as usize];
             match (relocation.reference, detour.filter(|_| !is_own)) {
                 (Reference::Address(addend), _) => {
                     let address = (address as u64).wrapping_add_signed(addend);

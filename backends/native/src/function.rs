@@ -1,17 +1,17 @@
 //! Takes one function through the stages, for either target.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use tc_ir::{CpuLevel, Function, Processor, Result};
 
-use crate::alloc::Allocator;
-use crate::buffer::{ALIGNMENT, Buffer};
+use crate::alloc::{self, Allocator};
+use crate::buffer::{ALIGNMENT, Buffer, FunctionCode};
 use crate::emit::{Assembler, emit_body};
 use crate::layout::Layout;
 use crate::listing::Listing;
 use crate::liveness::Liveness;
 use crate::registers::{Bank, Reg, Registers};
-use crate::select::Selector;
+use crate::select::{self, Selector};
 use crate::{MachineCode, a64, x64};
 
 pub trait Target {
@@ -24,7 +24,7 @@ pub trait Target {
     fn registers(level: CpuLevel) -> Registers;
 
     /// Fills the selector's listing, and `insts`.
-    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Self::Inst>) -> Result<Listing>;
+    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Self::Inst>) -> Result<()>;
 
     fn assemble(body: &Body, insts: &[Self::Inst], buffer: &mut Buffer);
 
@@ -44,12 +44,14 @@ pub struct Body<'a> {
     pub locals: Option<Reg>,
     /// What the function's address has to be a multiple of.
     align: usize,
+    tables: &'a RefCell<alloc::Tables>,
 }
 
 impl Body<'_> {
     pub fn write(&self, assembler: &mut impl Assembler) {
+        let tables = &mut *self.tables.borrow_mut();
         let mut allocator =
-            Allocator::new(self.listing, self.layout, self.liveness, self.registers);
+            Allocator::new(self.listing, self.layout, self.liveness, self.registers, tables);
         emit_body(self, self.layout, &mut allocator, assembler);
         let mut saved = allocator.saved();
         self.locals.into_iter().for_each(|locals| saved.insert(locals));
@@ -60,55 +62,63 @@ impl Body<'_> {
     }
 }
 
-/// The largest vectors of a compilation, empty. Each thread keeps them for its next function.
+/// The vectors of a compilation. Each thread keeps them for its next function, which then needs
+/// neither allocations nor fresh pages.
 #[derive(Default)]
 struct Scratch {
+    selection: select::Tables,
     listing: Listing,
+    liveness: Liveness,
+    allocation: RefCell<alloc::Tables>,
     buffer: Buffer,
 }
 
 type Insts = (Vec<<x64::X64 as Target>::Inst>, Vec<<a64::A64 as Target>::Inst>);
 
-thread_local!(static SCRATCH: Cell<(Scratch, Insts)> = Cell::default());
+thread_local!(static SCRATCH: RefCell<(Scratch, Insts)> = RefCell::default());
 
 impl MachineCode {
-    /// Compiles a function that was legalised for `level`, which is one of the platform's.
+    /// Compiles and appends a function that was legalised for `level`, which is one of the
+    /// platform's.
     pub fn add_function(&mut self, func: &Function, level: CpuLevel) -> Result<()> {
-        assert_eq!(level.processor(), self.platform.processor);
-        let (scratch, mut insts) = SCRATCH.take();
-        let scratch = match level.processor() {
-            Processor::X86_64 => self.compile::<x64::X64>(func, level, scratch, &mut insts.0),
-            Processor::Aarch64 => self.compile::<a64::A64>(func, level, scratch, &mut insts.1),
-        }?;
-        SCRATCH.set((scratch, insts));
+        let code = self.compile_function(func, level)?;
+        self.append_function(func, code);
         Ok(())
     }
 
+    /// Only compiles it, which threads can do side by side.
+    pub fn compile_function(&self, func: &Function, level: CpuLevel) -> Result<FunctionCode> {
+        assert_eq!(level.processor(), self.platform.processor);
+        SCRATCH.with_borrow_mut(|(scratch, insts)| match level.processor() {
+            Processor::X86_64 => self.compile::<x64::X64>(func, level, scratch, &mut insts.0),
+            Processor::Aarch64 => self.compile::<a64::A64>(func, level, scratch, &mut insts.1),
+        })
+    }
+
     fn compile<T: Target>(
-        &mut self,
+        &self,
         func: &Function,
         level: CpuLevel,
-        Scratch { listing, mut buffer }: Scratch,
+        Scratch { selection, listing, liveness, allocation: tables, buffer }: &mut Scratch,
         insts: &mut Vec<T::Inst>,
-    ) -> Result<Scratch> {
+    ) -> Result<FunctionCode> {
         let layout = &Layout::new(func);
-        let selector = Selector::new(func, level, self.platform, listing);
-        let mut listing = T::select(selector, layout, insts)?;
+        insts.clear();
+        insts.reserve(func.values.len());
+        T::select(Selector::new(func, level, self.platform, listing, selection), layout, insts)?;
         let mut registers = T::registers(level);
         if let Some(count) = self.register_limit {
             registers = registers.limited(count);
         }
         let locals = listing.has_dynamic_stack.then_some(T::LOCALS);
         locals.into_iter().for_each(|reg| registers.banks[Bank::General as usize].remove(reg));
-        let liveness = &Liveness::new(&mut listing, layout);
+        liveness.compute(listing, layout);
+        buffer.clear();
         buffer.keeps_places = self.keeps_places;
         let align = self.alignments.get(&func.name).map_or(1, |&align| align as usize);
         let body =
-            Body { func, level, listing: &listing, layout, liveness, registers, locals, align };
-        T::assemble(&body, insts, &mut buffer);
-        buffer.finish(func, align, self, T::patch);
-        buffer.clear();
-        insts.clear();
-        Ok(Scratch { listing: listing.recycled(), buffer })
+            Body { func, level, listing, layout, liveness, registers, locals, align, tables };
+        T::assemble(&body, insts, buffer);
+        Ok(buffer.finish(func, align, T::patch))
     }
 }

@@ -56,13 +56,15 @@ type OpenRange = (Option<u32>, VecDeque<Block>);
 impl Layout {
     pub fn new(func: &Function) -> Self {
         let cfg = func.cfg();
-        let forest = cfg.loops();
-        let mut facts = facts(func, &cfg);
+        let (mut facts, has_cycles) = facts(func, &cfg);
+        // Finding loops takes dominators, which most small functions can do without.
+        let forest = has_cycles.then(|| cfg.loops());
+        let forest = forest.as_deref();
         let mut layout = Layout {
             blocks: Vec::with_capacity(cfg.order().len()),
-            positions: SecondaryMap::with_capacity(func.blocks.len()),
+            positions: filled(func.blocks.len()),
             loops: Vec::new(),
-            is_reducible: forest.is_reducible(),
+            is_reducible: forest.is_none_or(Loops::is_reducible),
         };
         let mut open: Vec<OpenRange> = vec![(None, VecDeque::from([Block::ENTRY]))];
         let mut released = Vec::new();
@@ -74,7 +76,7 @@ impl Layout {
                 continue;
             };
             let cold = facts[block].cold;
-            if forest.headed_by(block).is_some() {
+            if forest.is_some_and(|forest| forest.headed_by(block).is_some()) {
                 within = Some(layout.open_loop(within, cold));
                 open.push((within, VecDeque::new()));
             }
@@ -86,9 +88,11 @@ impl Layout {
                     released.extend((facts[target].waiting == 0).then_some(target));
                 }
             }
-            released.sort_by_key(|&block| (facts[block].dead_end, !facts[block].cold));
+            if released.iter().any(|&block| facts[block].cold) {
+                released.sort_by_key(|&block| (facts[block].dead_end, !facts[block].cold));
+            }
             for block in released.drain(..) {
-                enqueue(&mut open, &forest, block, facts[block]);
+                enqueue(&mut open, forest, block, facts[block]);
             }
         }
         layout
@@ -130,10 +134,13 @@ impl Layout {
     }
 }
 
-fn enqueue(open: &mut [OpenRange], forest: &Loops, block: Block, facts: Facts) {
+fn enqueue(open: &mut [OpenRange], forest: Option<&Loops>, block: Block, facts: Facts) {
     let top = open.len() - 1;
-    let depth = forest.innermost(block).map_or(0, |id| forest[id].depth as usize)
-        - usize::from(forest.headed_by(block).is_some());
+    let depth_in = |forest: &Loops| {
+        let around = &forest[forest.innermost(block)?];
+        Some(around.depth as usize - usize::from(around.header == block))
+    };
+    let depth = forest.and_then(depth_in).unwrap_or(0);
     if facts.dead_end {
         open[top].1.push_back(block);
     } else if facts.cold && depth < top {
@@ -143,19 +150,30 @@ fn enqueue(open: &mut [OpenRange], forest: &Loops, block: Block, facts: Facts) {
     }
 }
 
-fn facts(func: &Function, cfg: &Cfg) -> SecondaryMap<Block, Facts> {
-    let mut facts = SecondaryMap::<Block, Facts>::with_capacity(func.blocks.len());
-    for &block in &cfg.order()[1..] {
+/// A map that need not grow as it is written.
+fn filled<T: Clone + Default>(blocks: usize) -> SecondaryMap<Block, T> {
+    let mut map = SecondaryMap::new();
+    map.resize(blocks);
+    map
+}
+
+/// Also whether any edge leads backwards.
+fn facts(func: &Function, cfg: &Cfg) -> (SecondaryMap<Block, Facts>, bool) {
+    let (mut facts, mut has_cycles) = (filled::<Facts>(func.blocks.len()), false);
+    for (rank, &block) in cfg.order().iter().enumerate().skip(1) {
         let (mut waiting, mut only_from_cold) = (0, true);
-        for pred in cfg.preds(block).iter().filter(|pred| cfg.rank(pred.block) < cfg.rank(block)) {
+        for pred in cfg.preds(block).iter().filter(|pred| cfg.rank(pred.block) < rank) {
             waiting += 1;
             only_from_cold &= facts[pred.block].cold;
         }
+        has_cycles |= waiting as usize != cfg.preds(block).len();
         facts[block] = Facts { waiting, cold: only_from_cold || func[block].cold, dead_end: false };
     }
     for &block in cfg.order().iter().rev() {
-        let mut edges = func[block].exit.edges().iter();
-        facts[block].dead_end = facts[block].cold && edges.all(|edge| facts[edge.target].dead_end);
+        if facts[block].cold {
+            let mut edges = func[block].exit.edges().iter();
+            facts[block].dead_end = edges.all(|edge| facts[edge.target].dead_end);
+        }
     }
-    facts
+    (facts, has_cycles)
 }

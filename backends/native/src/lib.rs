@@ -32,6 +32,7 @@ mod x64;
 
 use tc_ir::{CpuLevel, Module, Op, Platform, Processor, Result, Type};
 
+pub use buffer::FunctionCode;
 pub use code::{MachineCode, check_data_limits};
 pub use executable::Executable;
 pub use library::{library_symbol, process_symbol};

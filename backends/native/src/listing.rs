@@ -88,6 +88,12 @@ pub struct Use {
     pub next: u32,
 }
 
+impl Use {
+    pub fn of(vreg: Vreg, pin: Option<Reg>) -> Use {
+        Use { vreg, pin, is_last: false, next: 0 }
+    }
+}
+
 /// A run of items in one of the listing's vectors.
 #[derive(Clone, Copy, Default)]
 pub struct Run {
@@ -164,6 +170,8 @@ impl Exit {
 pub struct Block {
     pub params: Run,
     pub steps: Run,
+    /// Those of its steps and of its edges, in no order.
+    pub uses: Run,
     pub exit: Exit,
 }
 
@@ -175,6 +183,8 @@ pub struct Listing {
     pub params: Vec<Vreg>,
     pub steps: Vec<Step>,
     pub uses: Vec<Use>,
+    /// By bank, the most bytes that any value has in a register.
+    pub widest: [u8; 3],
     /// The size of the `alloc`s, after which spill slots begin.
     pub local_bytes: u32,
     /// A call may return a second time, and must then find the spill slots as it left them.
@@ -187,15 +197,15 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// An empty listing with this one's memory.
-    pub fn recycled(mut self) -> Self {
+    /// Empties it, and keeps the memory of its vectors.
+    pub fn clear(&mut self) {
         self.vregs.clear();
         self.blocks.clear();
         self.params.clear();
         self.steps.clear();
         self.uses.clear();
-        let Listing { vregs, blocks, params, steps, uses, .. } = self;
-        Listing { vregs, blocks, params, steps, uses, ..Listing::default() }
+        let Listing { vregs, blocks, params, steps, uses, .. } = std::mem::take(self);
+        *self = Listing { vregs, blocks, params, steps, uses, ..Listing::default() };
     }
 
     /// The distance to the locals from the stack pointer, as the prologue leaves it.

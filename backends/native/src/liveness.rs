@@ -7,15 +7,30 @@
 //! intervals alone are the answer.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use crate::layout::{Layout, Position};
-use crate::listing::{Edge, Listing, Run, Vreg};
+use crate::listing::{Action, Edge, Listing, Use, Vreg};
+use crate::registers::Reg;
 
 const MAX_BITS: usize = 1024;
 const MAX_ROUNDS: usize = 16;
 
 /// The next use of a value that hot code does not read again.
 pub const NEVER: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub enum Hint {
+    Param(Vreg),
+    /// As with the argument of a call.
+    Pinned(Reg),
+}
+
+impl Hint {
+    pub fn param(self) -> Option<Vreg> {
+        if let Hint::Param(param) = self { Some(param) } else { None }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Life {
@@ -27,8 +42,8 @@ pub struct Life {
     /// The block in which the backward walk last met a use.
     seen_in: Position,
     pub first_use: u32,
-    /// A block parameter that this value is passed to, or is about to be turned into.
-    pub hint: Option<Vreg>,
+    /// Where this value is wanted later, or what it is about to be turned into.
+    pub hint: Option<Hint>,
     is_param: bool,
 }
 
@@ -43,17 +58,27 @@ impl Life {
     }
 }
 
+/// It is kept from one function to the next for its memory.
+#[derive(Default)]
 pub struct Liveness {
     lives: Vec<Life>,
-    /// The values that are not local, by the end of their interval.
+    /// The values that are not local: in order of definition, and by the end of their interval.
+    by_start: Vec<Vreg>,
     by_end: Vec<Vreg>,
-    words: usize,
+    /// By position, where those that end there start in `by_end`.
+    endings: Vec<u32>,
+    /// The uses of values in blocks other than their own.
+    exposed: Vec<(Position, Vreg)>,
+    edges: Vec<(Position, Position)>,
+    blocks: usize,
+    /// Two sets for each block: the first word of every block's set, then the second, and so on.
     live_in: Vec<u64>,
+    killed: Vec<u64>,
 }
 
 impl Liveness {
     /// Also fills in each use's `is_last` and `next`.
-    pub fn new(listing: &mut Listing, layout: &Layout) -> Self {
+    pub fn compute(&mut self, listing: &mut Listing, layout: &Layout) {
         let unknown = Life {
             first: 0,
             last: 0,
@@ -63,15 +88,20 @@ impl Liveness {
             hint: None,
             is_param: false,
         };
-        let lives = vec![unknown; listing.vregs.len()];
-        let mut liveness = Liveness { lives, by_end: Vec::new(), words: 0, live_in: Vec::new() };
-        let (by_start, exposed) = liveness.find_intervals(listing, layout);
-        liveness.share_bits(&by_start);
-        liveness.solve(listing, &by_start, &exposed);
+        refill(&mut self.lives, listing.vregs.len(), unknown);
+        self.blocks = listing.blocks.len();
+        self.find_intervals(listing, layout);
+        self.sort_by_end();
+        let width = self.share_bits();
+        self.solve(listing, width.div_ceil(64));
         for position in (0..listing.blocks.len() as Position).rev() {
-            liveness.link_uses(listing, layout, position);
+            self.link_uses(listing, layout, position);
         }
-        liveness
+    }
+
+    /// By the number of the value.
+    pub fn lives(&self) -> &[Life] {
+        &self.lives
     }
 
     pub fn of(&self, vreg: Vreg) -> &Life {
@@ -91,144 +121,194 @@ impl Liveness {
 
     /// The values that are not local and whose interval ends with this block.
     pub fn ending_at(&self, position: Position) -> &[Vreg] {
-        let before = |end| self.by_end.partition_point(|&vreg| self.of(vreg).last < end);
-        &self.by_end[before(position)..before(position + 1)]
+        let [start, end] = [position, position + 1].map(|it| self.endings[it as usize] as usize);
+        &self.by_end[start..end]
     }
 
     fn locate(&self, position: Position, bit: u16) -> (usize, u64) {
-        (position as usize * self.words + usize::from(bit / 64), 1 << (bit % 64))
+        (usize::from(bit / 64) * self.blocks + position as usize, 1 << (bit % 64))
     }
 
-    /// Returns the values that are not local, in order of definition, and their uses in blocks
-    /// other than their own.
-    fn find_intervals(
-        &mut self,
-        listing: &Listing,
-        layout: &Layout,
-    ) -> (Vec<Vreg>, Vec<(Position, Vreg)>) {
-        let (mut defined, mut exposed) = (Vec::with_capacity(self.lives.len()), Vec::new());
-        for position in 0..listing.blocks.len() as Position {
-            let (params, steps) = (listing.params_of(position), listing.steps_of(position));
-            for vreg in params.iter().copied().chain(steps.iter().filter_map(|step| step.result)) {
-                let life = &mut self.lives[vreg.index()];
-                (life.first, life.last) = (position, position);
-                defined.push(vreg);
+    fn find_intervals(&mut self, listing: &Listing, layout: &Layout) {
+        let Liveness { lives, by_start, exposed, .. } = self;
+        let lives = &mut lives[..];
+        by_start.clear();
+        exposed.clear();
+        for (position, block) in (0..).zip(&listing.blocks) {
+            for &param in listing.params_of(position) {
+                let life = &mut lives[param.index()];
+                (life.first, life.last, life.is_param) = (position, position, true);
+                by_start.push(param);
             }
-            params.iter().for_each(|param| self.lives[param.index()].is_param = true);
-            let edges = listing.block(position).exit.edges();
-            for run in steps.iter().map(|step| step.uses).chain(edges.iter().map(|e| e.args)) {
-                for vreg in listing.uses_in(run).iter().map(|operand| operand.vreg) {
-                    if self.of(vreg).last != position && !listing.has_recipe(vreg) {
-                        self.lives[vreg.index()].last = position;
-                        exposed.push((position, vreg));
+            for result in listing.steps_of(position).iter().filter_map(|step| step.result) {
+                let life = &mut lives[result.index()];
+                (life.first, life.last) = (position, position);
+            }
+            for &Use { vreg, .. } in listing.uses_in(block.uses) {
+                let life = &mut lives[vreg.index()];
+                if life.last != position && !listing.has_recipe(vreg) {
+                    if life.is_local() {
+                        by_start.push(vreg);
                     }
+                    life.last = position;
+                    exposed.push((position, vreg));
                 }
             }
         }
-        defined.retain(|&vreg| !self.of(vreg).is_local());
-        for vreg in &defined {
-            let life = &mut self.lives[vreg.index()];
+        by_start.sort_by_key(|vreg| lives[vreg.index()].first);
+        for vreg in by_start {
+            let life = &mut lives[vreg.index()];
             life.last = layout.end_of_life(life.first, life.last);
             // Every back edge may write a parameter's slot.
             if let Some(range) = layout.loop_headed_by(life.first).filter(|_| life.is_param) {
                 life.last = life.last.max(range.last);
             }
         }
-        (defined, exposed)
     }
 
-    fn share_bits(&mut self, by_start: &[Vreg]) {
-        self.by_end = by_start.to_vec();
-        self.by_end.sort_unstable_by_key(|vreg| (self.lives[vreg.index()].last, *vreg));
-        let (mut free, mut width) = (Vec::new(), 0);
-        let mut ending = self.by_end.iter().peekable();
+    /// A counting sort.
+    fn sort_by_end(&mut self) {
+        let Liveness { lives, by_start, by_end, endings, blocks, .. } = self;
+        refill(endings, *blocks + 1, 0);
+        by_start.iter().for_each(|vreg| endings[lives[vreg.index()].last as usize] += 1);
+        let mut total = 0;
+        for ending in endings.iter_mut() {
+            total += *ending;
+            *ending = total;
+        }
+        by_end.clone_from(by_start);
+        for &vreg in by_start.iter() {
+            let start = &mut endings[lives[vreg.index()].last as usize];
+            *start -= 1;
+            by_end[*start as usize] = vreg;
+        }
+    }
+
+    /// Returns how many bits that takes.
+    fn share_bits(&mut self) -> usize {
+        let Liveness { lives, by_start, by_end, .. } = self;
+        let (mut free, mut width) = (SmallVec::<[u16; 64]>::new(), 0);
+        let mut ending = by_end.iter().peekable();
         for vreg in by_start {
-            let first = self.lives[vreg.index()].first;
-            while let Some(ended) = ending.next_if(|vreg| self.lives[vreg.index()].last < first) {
-                free.extend(self.lives[ended.index()].bit);
+            let first = lives[vreg.index()].first;
+            while let Some(ended) = ending.next_if(|vreg| lives[vreg.index()].last < first) {
+                lives[ended.index()].bit.into_iter().for_each(|bit| free.push(bit));
             }
-            if free.is_empty() && width < MAX_BITS {
-                free.push(width as u16);
+            lives[vreg.index()].bit = free.pop().or_else(|| {
+                let bit = (width < MAX_BITS).then_some(width as u16)?;
                 width += 1;
-            }
-            self.lives[vreg.index()].bit = free.pop();
+                Some(bit)
+            });
         }
-        self.words = width.div_ceil(64);
+        width
     }
 
-    fn solve(&mut self, listing: &Listing, defined: &[Vreg], exposed: &[(Position, Vreg)]) {
-        let words = self.words;
-        let set_of = |members: &mut dyn Iterator<Item = (Position, Vreg)>| {
-            let mut set = vec![0; words * listing.blocks.len()];
-            for (position, vreg) in members {
-                if let Some((word, mask)) = self.of(vreg).bit.map(|bit| self.locate(position, bit))
-                {
-                    set[word] |= mask;
-                }
-            }
-            set
-        };
-        let killed = set_of(&mut defined.iter().map(|&vreg| (self.of(vreg).first, vreg)));
-        self.live_in = set_of(&mut exposed.iter().copied());
-        for _ in 0..MAX_ROUNDS {
-            let mut grown = 0;
-            for (position, block) in listing.blocks.iter().enumerate().rev() {
-                for edge in block.exit.edges() {
-                    for word in 0..words {
-                        let (here, there) = (position * words + word, edge.target as usize * words);
-                        let new = self.live_in[there + word] & !killed[here] & !self.live_in[here];
-                        self.live_in[here] |= new;
-                        grown |= new;
-                    }
-                }
-            }
-            if grown == 0 {
-                return;
+    fn solve(&mut self, listing: &Listing, words: usize) {
+        refill(&mut self.killed, words * self.blocks, 0);
+        refill(&mut self.live_in, words * self.blocks, 0);
+        for &vreg in &self.by_start {
+            let life = &self.lives[vreg.index()];
+            if let Some((word, mask)) = life.bit.map(|bit| self.locate(life.first, bit)) {
+                self.killed[word] |= mask;
             }
         }
-        self.live_in.fill(u64::MAX);
+        for &(position, vreg) in &self.exposed {
+            if let Some((word, mask)) = self.of(vreg).bit.map(|bit| self.locate(position, bit)) {
+                self.live_in[word] |= mask;
+            }
+        }
+        self.edges.clear();
+        for (position, block) in listing.blocks.iter().enumerate().rev() {
+            for edge in block.exit.edges() {
+                self.edges.push((position as Position, edge.target));
+            }
+        }
+        let sets = self.live_in.chunks_mut(self.blocks).zip(self.killed.chunks(self.blocks));
+        sets.for_each(|(live_in, killed)| propagate(live_in, killed, &self.edges));
     }
 
     /// Walks a block backwards. Uses in cold code keep a value alive, but do not count as next.
     fn link_uses(&mut self, listing: &mut Listing, layout: &Layout, position: Position) {
         let block = listing.block(position);
         let (exit, steps, is_hot) = (block.exit, block.steps, !layout.is_cold(position));
-        let link = |liveness: &mut Self, listing: &mut Listing, run: Run, at: Option<u32>| {
-            let uses = &mut listing.uses[run.range()];
-            for operand in uses.iter_mut() {
-                let life = liveness.of(operand.vreg);
-                let is_needed = |edge: &Edge| liveness.is_live_in(operand.vreg, edge.target);
-                let lives_on = || !life.is_local() && exit.edges().iter().any(is_needed);
-                operand.next = life.first_use;
-                operand.is_last = life.seen_in != position && !lives_on();
-            }
-            for operand in uses {
-                let life = &mut liveness.lives[operand.vreg.index()];
-                (life.seen_in, life.first_use) = (position, at.unwrap_or(life.first_use));
-            }
-        };
-        for edge in exit.edges() {
+        let edges = exit.edges();
+        for edge in edges.iter().filter(|edge| edge.args.start < edge.args.end) {
             let is_hot = is_hot && !layout.is_cold(edge.target);
-            link(self, listing, edge.args, is_hot.then_some(steps.end));
+            let args = &mut listing.uses[edge.args.range()];
+            self.link(args, position, edges, is_hot.then_some(steps.end));
             let params = listing.params_of(edge.target);
             for (arg, &param) in listing.uses_in(edge.args).iter().zip(params).filter(|_| is_hot) {
                 let hint = &mut self.lives[arg.vreg.index()].hint;
-                if hint.is_none() || edge.target <= position {
-                    *hint = Some(param);
+                if hint.and_then(Hint::param).is_none() || edge.target <= position {
+                    *hint = Some(Hint::Param(param));
                 }
             }
         }
-        for number in steps.range().rev() {
-            let step = listing.steps[number];
-            link(self, listing, step.uses, is_hot.then_some(number as u32));
-            if let Some(result) = step.result
+        let Listing { steps: all_steps, uses: all_uses, vregs, .. } = listing;
+        let (all_uses, mut number) = (&mut all_uses[..], steps.end);
+        for step in all_steps[steps.range()].iter().rev() {
+            number -= 1;
+            let uses = &mut all_uses[step.uses.range()];
+            if uses.is_empty() {
+                continue;
+            }
+            self.link(uses, position, edges, is_hot.then_some(number));
+            if let (Action::Pin { .. }, true) = (step.action, is_hot) {
+                for operand in uses.iter().filter(|operand| operand.is_last) {
+                    let life = &mut self.lives[operand.vreg.index()];
+                    if life.is_local() {
+                        life.hint = operand.pin.map(Hint::Pinned);
+                    }
+                }
+            } else if let Some(first) = uses.first().filter(|first| first.is_last)
+                && let Some(result) = step.result
                 && let Some(hint) = self.of(result).hint
-                && let Some(first) = listing.uses_in(step.uses).first()
-                && first.is_last
-                && listing.class(first.vreg).bank == listing.class(result).bank
+                && vregs[first.vreg].class.bank == vregs[result].class.bank
             {
                 self.lives[first.vreg.index()].hint.get_or_insert(hint);
             }
         }
     }
+
+    /// Links the uses of one step, which in hot code comes with its number, or of one edge.
+    #[inline(always)]
+    fn link(&mut self, uses: &mut [Use], position: Position, edges: &[Edge], at: Option<u32>) {
+        for operand in uses.iter_mut() {
+            let life = self.of(operand.vreg);
+            operand.next = life.first_use;
+            operand.is_last = life.seen_in != position
+                && (life.is_local() || !self.lives_on(operand.vreg, edges));
+        }
+        // Only now, so that two uses of one value say the same.
+        for operand in uses {
+            let life = &mut self.lives[operand.vreg.index()];
+            (life.seen_in, life.first_use) = (position, at.unwrap_or(life.first_use));
+        }
+    }
+
+    #[inline(never)]
+    fn lives_on(&self, vreg: Vreg, edges: &[Edge]) -> bool {
+        edges.iter().any(|edge| self.is_live_in(vreg, edge.target))
+    }
+}
+
+/// Solves the problem for one word of the sets. `edges` has the latest block's first.
+fn propagate(live_in: &mut [u64], killed: &[u64], edges: &[(Position, Position)]) {
+    for _ in 0..MAX_ROUNDS {
+        let mut grown = 0;
+        for (from, to) in edges.iter().map(|&(from, to)| (from as usize, to as usize)) {
+            let reaching = live_in[to] & !killed[from];
+            grown |= reaching & !live_in[from];
+            live_in[from] |= reaching;
+        }
+        if grown == 0 {
+            return;
+        }
+    }
+    live_in.fill(u64::MAX);
+}
+
+fn refill<T: Clone>(items: &mut Vec<T>, count: usize, item: T) {
+    items.clear();
+    items.resize(count, item);
 }

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use tc_ir::{Module, Platform};
 
+use crate::code::{Reference, Relocation};
 use crate::object::{holds_only_zeros, standard_kind};
 
 /// In the order in which they are loaded.
@@ -44,6 +45,7 @@ pub struct Section {
     pub bytes: Vec<u8>,
     pub zeros: usize,
     pub align: usize,
+    pub relocations: Vec<Relocation>,
 }
 
 impl Section {
@@ -57,7 +59,17 @@ impl Section {
             bytes: Vec::new(),
             zeros: 0,
             align: 1,
+            relocations: Vec::new(),
         }
+    }
+
+    /// Notes that the field at `offset` refers to the symbol at position `symbol`.
+    pub fn relocate(&mut self, offset: usize, symbol: usize, reference: Reference) {
+        self.relocations.push(Relocation {
+            offset: offset as u32,
+            symbol: symbol as u32,
+            reference,
+        });
     }
 
     pub fn size(&self) -> usize {

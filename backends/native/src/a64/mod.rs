@@ -24,7 +24,6 @@ use tc_ir::{CpuLevel, Op, Result, Type};
 use crate::buffer::Buffer;
 use crate::function::{Body, Target};
 use crate::layout::Layout;
-use crate::listing::Listing;
 use crate::registers::{Reg, RegSet, Registers};
 use crate::select::Selector;
 use crate::unwind::FrameConvention;
@@ -92,7 +91,7 @@ impl Target for A64 {
         }
     }
 
-    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<Listing> {
+    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<()> {
         select::select(selector, layout, insts)
     }
 

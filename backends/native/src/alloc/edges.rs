@@ -5,15 +5,15 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Allocator, Move, Place, RegisterFile};
+use super::{Allocator, Entry, Move, Place};
 use crate::layout::Position;
-use crate::listing::{Edge, Vreg};
-use crate::registers::RegSet;
+use crate::listing::{Edge, Run, Vreg};
+use crate::registers::{Reg, RegSet};
 
 impl Allocator<'_> {
     /// Starts a block. The moves queued for a loop's header belong before the loop.
     pub fn enter(&mut self, position: Position) {
-        self.position = position;
+        (self.position, self.is_hot) = (position, !self.layout.is_cold(position));
         self.now = self.listing.block(position).steps.start;
         self.restore();
         if let Some(range) = self.layout.loop_headed_by(position) {
@@ -28,7 +28,9 @@ impl Allocator<'_> {
     /// the block's other edge.
     pub fn follow(&mut self, edge: &Edge, moves: &mut Vec<Move>) {
         let target = edge.target;
-        let entry = self.entries[target as usize].take().unwrap_or_else(|| self.first_entry(edge));
+        let known = self.entries[target as usize];
+        let entry = known.unwrap_or_else(|| self.first_entry(edge));
+        self.entries[target as usize] = Some(entry);
         let args = self.listing.uses_in(edge.args);
         for (&param, arg) in self.listing.params_of(target).iter().zip(args) {
             if self.liveness.of(param).is_used() {
@@ -38,11 +40,13 @@ impl Allocator<'_> {
                 self.sequencer.add(self.listing.class(param), to, from);
             }
         }
-        let liveness = self.liveness;
-        self.conform(&entry, |vreg| liveness.is_live_in(vreg, target));
+        // The first edge leaves all but the parameters where they are.
+        if known.is_some() {
+            let liveness = self.liveness;
+            self.conform(&entry, |vreg| liveness.is_live_in(vreg, target));
+        }
         moves.clear();
         self.sequencer.flush(entry.occupied, &mut self.slots, moves);
-        self.entries[target as usize] = Some(entry);
     }
 
     /// Ends a block, after its edges.
@@ -51,7 +55,9 @@ impl Allocator<'_> {
         self.now = block.steps.end;
         for edge in block.exit.edges().iter().rev() {
             let args = self.listing.uses_in(edge.args);
-            args.iter().for_each(|arg| self.pass(arg));
+            for arg in args {
+                self.states[arg.vreg.index()].pass(arg, self.is_hot.then_some(self.now));
+            }
             self.release_slots(args);
         }
         for &vreg in self.liveness.ending_at(self.position) {
@@ -60,10 +66,13 @@ impl Allocator<'_> {
     }
 
     /// Adds the moves that give `entry` all but its parameters.
-    pub(super) fn conform(&mut self, entry: &RegisterFile, is_live: impl Fn(Vreg) -> bool) {
+    pub(super) fn conform(&mut self, entry: &Entry, is_live: impl Fn(Vreg) -> bool) {
         let mut unsaved = self.file.dirty;
-        for reg in (entry.occupied - entry.params).iter() {
-            let vreg = entry.holder(reg);
+        for number in entry.seats.range() {
+            let (reg, vreg) = self.seats[number];
+            if entry.params.contains(reg) {
+                continue;
+            }
             let from = self.place(vreg);
             self.sequencer.add(self.listing.class(vreg), Place::Reg(reg), from);
             if let Place::Reg(source) = from
@@ -81,7 +90,22 @@ impl Allocator<'_> {
         }
     }
 
-    fn entry(&self, position: Position) -> &RegisterFile {
+    /// An entry with empty registers. Only the latest can be added to.
+    pub(super) fn new_entry(&self) -> Entry {
+        Entry { seats: Run::new(self.seats.len(), self.seats.len()), ..Entry::default() }
+    }
+
+    pub(super) fn add_seat(&mut self, entry: &mut Entry, reg: Reg, vreg: Vreg, is_dirty: bool) {
+        debug_assert_eq!(entry.seats.end as usize, self.seats.len());
+        self.seats.push((reg, vreg));
+        entry.seats.end += 1;
+        entry.occupied.insert(reg);
+        if is_dirty {
+            entry.dirty.insert(reg);
+        }
+    }
+
+    fn entry(&self, position: Position) -> &Entry {
         self.entries[position as usize].as_ref().expect("an edge leads to every placed block")
     }
 
@@ -90,24 +114,29 @@ impl Allocator<'_> {
         for reg in self.file.occupied.iter() {
             self.states[self.file.holder(reg).index()].reg = None;
         }
-        self.file = self.entry(self.position).clone();
-        for reg in self.file.occupied.iter() {
-            self.states[self.file.holder(reg).index()].reg = Some(reg);
+        let Entry { seats, occupied, dirty, .. } = *self.entry(self.position);
+        for &(reg, vreg) in &self.seats[seats.range()] {
+            self.file.holders[usize::from(reg.0 % 64)] = vreg;
+            self.states[vreg.index()].reg = Some(reg);
         }
+        (self.file.occupied, self.file.dirty) = (occupied, dirty);
     }
 
-    fn first_entry(&mut self, edge: &Edge) -> RegisterFile {
-        let mut entry = RegisterFile { params: RegSet::EMPTY, ..self.file.clone() };
-        for reg in entry.occupied.iter() {
-            let vreg = entry.holder(reg);
-            if !self.liveness.is_live_in(vreg, edge.target)
-                && self.states[vreg.index()].held_until <= edge.target
+    fn first_entry(&mut self, edge: &Edge) -> Entry {
+        let mut entry = self.new_entry();
+        for reg in self.file.occupied.iter() {
+            let vreg = self.file.holder(reg);
+            if self.liveness.is_live_in(vreg, edge.target)
+                || self.states[vreg.index()].held_until > edge.target
             {
-                entry.clear(reg);
+                self.add_seat(&mut entry, reg, vreg, self.file.dirty.contains(reg));
             }
         }
         // First the parameters that can take over their argument's register, then the rest.
         let params = self.listing.params_of(edge.target);
+        if params.is_empty() {
+            return entry;
+        }
         for inherit in [true, false] {
             for (&param, arg) in params.iter().zip(self.listing.uses_in(edge.args)) {
                 if !self.liveness.of(param).is_used() || self.states[param.index()].home.is_some() {
@@ -121,7 +150,7 @@ impl Allocator<'_> {
                 };
                 self.states[param.index()].home = home;
                 if let Some(reg) = home {
-                    entry.put(reg, param, true);
+                    self.add_seat(&mut entry, reg, param, true);
                     entry.params.insert(reg);
                 }
             }

@@ -5,8 +5,9 @@
 //! through. An outer loop just stores everything, so that its inner loops can evict for free.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
-use super::{Allocator, RegisterFile};
+use super::{Allocator, Entry};
 use crate::layout::LoopRange;
 use crate::listing::{Action, Run, Vreg};
 use crate::registers::RegSet;
@@ -20,7 +21,7 @@ struct Demand {
     /// By bank, the most values defined in the loop that are live at once.
     peak: [u32; 3],
     /// The values read but not defined in the loop, the most often read first.
-    invariants: Vec<Vreg>,
+    invariants: SmallVec<[Vreg; 32]>,
     clobbers: RegSet,
 }
 
@@ -33,8 +34,7 @@ impl Allocator<'_> {
         self.sequencer.flush(entry.occupied, &mut self.slots, &mut self.moves);
         let params = self.listing.params_of(range.first);
         params.iter().for_each(|param| self.states[param.index()].home = None);
-        for reg in entry.occupied.iter() {
-            let vreg = entry.holder(reg);
+        for &(reg, vreg) in &self.seats[entry.seats.range()] {
             if self.is_carried(vreg) {
                 self.states[vreg.index()].home = Some(reg);
                 entry.params.insert(reg);
@@ -49,19 +49,19 @@ impl Allocator<'_> {
         self.liveness.of(vreg).first == self.position
     }
 
-    fn outer_entry(&self, range: &LoopRange) -> RegisterFile {
+    fn outer_entry(&mut self, range: &LoopRange) -> Entry {
         let end = self.listing.block(range.last).steps.end;
-        let mut entry = RegisterFile::empty();
+        let mut entry = self.new_entry();
         for reg in self.file.occupied.iter() {
             let vreg = self.file.holder(reg);
             if self.is_carried(vreg) || self.states[vreg.index()].next_use <= end {
-                entry.put(reg, vreg, self.is_carried(vreg));
+                self.add_seat(&mut entry, reg, vreg, self.is_carried(vreg));
             }
         }
         entry
     }
 
-    fn inner_entry(&mut self, range: &LoopRange) -> RegisterFile {
+    fn inner_entry(&mut self, range: &LoopRange) -> Entry {
         let demand = self.measure(range);
         let bank_of = |vreg| self.listing.class(vreg).bank as usize;
         let sizes = self.registers.banks.map(RegSet::len);
@@ -69,7 +69,7 @@ impl Allocator<'_> {
         demand.invariants.iter().for_each(|&vreg| wanted[bank_of(vreg)] += 1);
         let is_tight = [0, 1, 2].map(|bank| wanted[bank] > sizes[bank]);
 
-        let mut chosen = Vec::new();
+        let mut chosen = SmallVec::<[Vreg; 32]>::new();
         let mut admit = |vreg: Vreg, room: &mut [u32; 3]| {
             if let Some(left) = room[bank_of(vreg)].checked_sub(1) {
                 room[bank_of(vreg)] = left;
@@ -100,8 +100,8 @@ impl Allocator<'_> {
         range: &LoopRange,
         clobbers: RegSet,
         is_tight: [bool; 3],
-    ) -> RegisterFile {
-        let mut entry = RegisterFile::empty();
+    ) -> Entry {
+        let mut entry = self.new_entry();
         for keeps_seat in [true, false] {
             for &vreg in chosen {
                 let (bank, now) = (self.listing.class(vreg).bank, self.states[vreg.index()].reg);
@@ -116,7 +116,7 @@ impl Allocator<'_> {
                 // Storing an invariant now makes it free to evict inside the loop.
                 let dirty = now.is_some_and(|reg| self.file.dirty.contains(reg))
                     && (self.is_carried(vreg) || !is_tight[bank as usize]);
-                entry.put(reg, vreg, dirty);
+                self.add_seat(&mut entry, reg, vreg, dirty);
                 if self.listing.has_recipe(vreg) {
                     self.states[vreg.index()].held_until = range.last + 1;
                 }

@@ -14,31 +14,23 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::layout::{Layout, Position};
-use crate::listing::{Listing, Step, Use, Vreg};
-use crate::liveness::Liveness;
+use crate::listing::{Listing, Run, Step, Use, Vreg};
+use crate::liveness::{Hint, Life, Liveness};
 use crate::pseudo::Constraints;
 use crate::registers::{Class, Reg, RegSet, Registers};
 use moves::Sequencer;
 pub use moves::{Move, Place};
 use slots::Slots;
 
-/// What the registers hold at one point.
-#[derive(Clone)]
+/// What the registers hold now.
 struct RegisterFile {
     holders: [Vreg; 64],
     occupied: RegSet,
     /// Those whose value is not also in its slot.
     dirty: RegSet,
-    /// At a block's entry, those that hold its parameters.
-    params: RegSet,
 }
 
 impl RegisterFile {
-    fn empty() -> Self {
-        let none = RegSet::EMPTY;
-        RegisterFile { holders: [Vreg::new(0); 64], occupied: none, dirty: none, params: none }
-    }
-
     fn holder(&self, reg: Reg) -> Vreg {
         self.holders[usize::from(reg.0 % 64)]
     }
@@ -57,6 +49,17 @@ impl RegisterFile {
     }
 }
 
+/// What the registers hold at a block's entry.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    /// In [`Allocator::seats`].
+    seats: Run,
+    occupied: RegSet,
+    dirty: RegSet,
+    /// Those that hold the block's parameters.
+    params: RegSet,
+}
+
 #[derive(Clone, Copy, Default)]
 struct State {
     reg: Option<Reg>,
@@ -71,24 +74,47 @@ struct State {
     tally: u32,
 }
 
+impl State {
+    /// Notes that a use is now behind. In hot code, it comes with its step's number.
+    fn pass(&mut self, operand: &Use, at: Option<u32>) {
+        self.next_use = operand.next;
+        if let Some(at) = at {
+            self.previous_use = at;
+        }
+    }
+}
+
+/// An allocator's vectors. They are kept from one function to the next for their memory.
+#[derive(Default)]
+pub struct Tables {
+    states: Vec<State>,
+    entries: Vec<Option<Entry>>,
+    seats: Vec<(Reg, Vreg)>,
+}
+
 pub struct Allocator<'a> {
     listing: &'a Listing,
     layout: &'a Layout,
     liveness: &'a Liveness,
     registers: Registers,
-    states: Vec<State>,
+    states: &'a mut [State],
     file: RegisterFile,
     /// By position, fixed by the first edge that leads there.
-    entries: Vec<Option<RegisterFile>>,
+    entries: &'a mut [Option<Entry>],
+    /// The occupied registers of all entries, with their values.
+    seats: &'a mut Vec<(Reg, Vreg)>,
     slots: Slots,
     sequencer: Sequencer,
     /// To be encoded, in this order, before anything else.
-    moves: Vec<Move>,
+    pub moves: Vec<Move>,
     touched: RegSet,
     position: Position,
-    /// The current step's number, and the registers that it reads.
+    is_hot: bool,
+    /// The current step: its number, its uses and result, and the copies of operands that it has.
     now: u32,
-    locked: RegSet,
+    uses: &'a [Use],
+    result: Option<Vreg>,
+    copies: RegSet,
     /// The registers of the current loop's parameters, which other values stay out of.
     reserved: RegSet,
 }
@@ -99,26 +125,36 @@ impl<'a> Allocator<'a> {
         layout: &'a Layout,
         liveness: &'a Liveness,
         registers: Registers,
+        Tables { states, entries, seats }: &'a mut Tables,
     ) -> Self {
-        let state = |vreg| State { next_use: liveness.of(vreg).first_use, ..State::default() };
-        let mut entries = vec![None; listing.blocks.len()];
-        entries[0] = Some(RegisterFile::empty());
+        states.clear();
+        let state = |life: &Life| State { next_use: life.first_use, ..State::default() };
+        states.extend(liveness.lives().iter().map(state));
+        entries.clear();
+        entries.resize(listing.blocks.len(), None);
+        entries[0] = Some(Entry::default());
+        seats.clear();
+        let none = RegSet::EMPTY;
         Allocator {
             listing,
             layout,
             liveness,
             registers,
-            states: listing.vregs.keys().map(state).collect(),
-            file: RegisterFile::empty(),
+            states,
+            file: RegisterFile { holders: [Vreg::new(0); 64], occupied: none, dirty: none },
             entries,
+            seats,
             slots: Slots::after(listing.local_bytes),
-            sequencer: Sequencer::new(listing, registers),
-            moves: Vec::new(),
-            touched: RegSet::EMPTY,
+            sequencer: Sequencer::new(listing.widest, registers),
+            moves: Vec::with_capacity(16),
+            touched: none,
             position: 0,
+            is_hot: true,
             now: 0,
-            locked: RegSet::EMPTY,
-            reserved: RegSet::EMPTY,
+            uses: &[],
+            result: None,
+            copies: none,
+            reserved: none,
         }
     }
 
@@ -132,20 +168,19 @@ impl<'a> Allocator<'a> {
         (self.touched | self.sequencer.written()) & self.registers.preserved
     }
 
-    pub fn take_moves(&mut self) -> impl Iterator<Item = Move> + '_ {
-        self.moves.drain(..)
+    /// Starts `step`, which has this number, and returns its uses.
+    #[inline]
+    pub fn begin(&mut self, number: u32, step: &Step) -> &'a [Use] {
+        let uses = self.listing.uses_in(step.uses);
+        (self.now, self.uses, self.result) = (number, uses, step.result);
+        uses
     }
 
-    /// Starts step `number`, and returns its uses.
-    pub fn begin(&mut self, number: usize) -> &'a [Use] {
-        let uses = self.listing.uses_in(self.listing.steps[number].uses);
-        self.now = number as u32;
-        for operand in uses {
-            if let Some(reg) = self.resident(operand) {
-                self.locked.insert(reg);
-            }
-        }
-        uses
+    /// The registers that the current step reads.
+    fn locked(&self) -> RegSet {
+        let mut locked = self.copies;
+        self.uses.iter().filter_map(|it| self.resident(it)).for_each(|reg| locked.insert(reg));
+        locked
     }
 
     pub fn resident(&self, operand: &Use) -> Option<Reg> {
@@ -157,18 +192,22 @@ impl<'a> Allocator<'a> {
         match self.resident(operand) {
             Some(_) if !self.dies(operand) => 0,
             None => 1,
-            reg if reg != self.step().result.and_then(|result| self.hint(result)) => 2,
+            reg if reg != self.result.and_then(|result| self.hint(result)) => 2,
             Some(_) => 3,
         }
     }
 
     /// A register that holds the operand.
+    #[inline]
     pub fn register(&mut self, operand: &Use) -> Reg {
-        self.resident(operand).unwrap_or_else(|| {
-            let reg = self.copy(operand, None);
-            self.bind(operand.vreg, reg, false);
-            reg
-        })
+        self.resident(operand).unwrap_or_else(|| self.load(operand))
+    }
+
+    #[inline(never)]
+    fn load(&mut self, operand: &Use) -> Reg {
+        let reg = self.copy(operand, None);
+        self.bind(operand.vreg, reg, false);
+        reg
     }
 
     /// Where the operand is, for an instruction that can read memory. It is loaded only if this
@@ -177,7 +216,7 @@ impl<'a> Allocator<'a> {
         let bank = self.listing.class(operand.vreg).bank;
         if self.resident(operand).is_none()
             && operand.next < self.listing.block(self.position).steps.end
-            && (self.registers.of(bank) - self.file.occupied - self.locked).len() > 1
+            && (self.registers.of(bank) - self.file.occupied - self.copies).len() > 1
         {
             self.register(operand);
         }
@@ -188,7 +227,7 @@ impl<'a> Allocator<'a> {
     pub fn overwrite(&mut self, operand: &Use) -> Reg {
         match self.resident(operand) {
             Some(reg) if self.dies(operand) => reg,
-            _ => self.copy(operand, self.step().result),
+            _ => self.copy(operand, self.result),
         }
     }
 
@@ -199,40 +238,52 @@ impl<'a> Allocator<'a> {
         let reg = self.vacate(class, becomes.and_then(|vreg| self.hint(vreg)));
         let from = self.place(operand.vreg);
         self.moves.push(Move { class, to: Place::Reg(reg), from });
-        self.locked.insert(reg);
+        self.copies.insert(reg);
         self.touched.insert(reg);
         reg
     }
 
     /// A register for the result that no operand is in.
     pub fn early_result(&mut self) -> Reg {
-        let result = self.step().result.expect("the step has a result");
+        let result = self.result.expect("the step has a result");
         self.vacate(self.listing.class(result), self.hint(result))
     }
 
     /// Ends the step, and returns its result's register: `chosen`, or else any, which may be one
     /// that an operand is read from.
+    #[inline(always)]
     pub fn finish(&mut self, chosen: Option<Reg>) -> Option<Reg> {
-        let step = self.step();
-        let uses = self.listing.uses_in(step.uses);
-        for operand in uses {
-            self.pass(operand);
-            if let Some(reg) = self.resident(operand).filter(|_| self.dies(operand)) {
-                self.unbind(reg);
+        let mut frees_slot = false;
+        for operand in self.uses {
+            let state = &mut self.states[operand.vreg.index()];
+            state.pass(operand, self.is_hot.then_some(self.now));
+            if operand.is_last {
+                frees_slot |= state.slot.is_some();
+                if let Some(reg) = state.reg.take_if(|_| state.held_until <= self.position) {
+                    self.file.clear(reg);
+                }
             }
         }
-        self.locked = RegSet::EMPTY;
-        let reg = step.result.map(|result| {
-            let class = self.listing.class(result);
-            let reg = chosen.unwrap_or_else(|| self.vacate(class, self.hint(result)));
-            self.touched.insert(reg);
-            if self.liveness.of(result).is_used() {
-                self.bind(result, reg, true);
-            }
-            reg
-        });
+        // The result may take the register of any operand.
+        let uses = std::mem::take(&mut self.uses);
+        self.copies = RegSet::EMPTY;
+        let reg = self.result.map(|result| self.define(result, chosen));
         // Only now, as a spill for the result must not land on an operand that is yet to be read.
-        self.release_slots(uses);
+        if frees_slot {
+            self.release_slots(uses);
+        }
+        reg
+    }
+
+    /// Puts the step's result in `chosen`, or in a register that it finds.
+    #[inline(always)]
+    fn define(&mut self, result: Vreg, chosen: Option<Reg>) -> Reg {
+        let reg =
+            chosen.unwrap_or_else(|| self.vacate(self.listing.class(result), self.hint(result)));
+        self.touched.insert(reg);
+        if self.liveness.of(result).is_used() {
+            self.bind(result, reg, true);
+        }
         reg
     }
 
@@ -257,20 +308,20 @@ impl<'a> Allocator<'a> {
     }
 
     /// Carries out [`Action::Pin`](crate::listing::Action::Pin).
+    #[inline(never)]
     pub fn pin(&mut self, uses: &[Use], clobbers: RegSet) {
-        let mut pinned = RegSet::EMPTY;
+        let (mut pinned, mut dying) = (RegSet::EMPTY, RegSet::EMPTY);
         for operand in uses {
             let reg = operand.pin.expect("the uses of a pinning step are pinned");
             let from = self.place(operand.vreg);
             self.sequencer.add(self.listing.class(operand.vreg), Place::Reg(reg), from);
             pinned.insert(reg);
-        }
-        let lost = clobbers | pinned;
-        for operand in uses {
-            if let Some(reg) = self.resident(operand).filter(|_| self.dies(operand)) {
-                self.unbind(reg);
+            if let (Place::Reg(reg), true) = (from, self.dies(operand)) {
+                dying.insert(reg);
             }
         }
+        let lost = clobbers | pinned;
+        dying.iter().for_each(|reg| self.unbind(reg));
         for reg in (self.file.occupied & lost).iter() {
             let (vreg, dirty) = (self.file.holder(reg), self.file.dirty.contains(reg));
             let class = self.listing.class(vreg);
@@ -289,28 +340,25 @@ impl<'a> Allocator<'a> {
         self.finish(None);
     }
 
-    fn step(&self) -> &'a Step {
-        &self.listing.steps[self.now as usize]
-    }
-
     fn dies(&self, operand: &Use) -> bool {
         operand.is_last && self.states[operand.vreg.index()].held_until <= self.position
     }
 
-    /// Notes that a use is now behind.
-    fn pass(&mut self, operand: &Use) {
-        let state = &mut self.states[operand.vreg.index()];
-        state.next_use = operand.next;
-        if !self.layout.is_cold(self.position) {
-            state.previous_use = self.now;
+    /// The register in which `vreg` will be wanted, as a block parameter or by a pinning step.
+    #[inline]
+    fn hint(&self, vreg: Vreg) -> Option<Reg> {
+        match self.liveness.of(vreg).hint? {
+            Hint::Pinned(reg) => Some(reg),
+            Hint::Param(param) => self.home_of(param),
         }
     }
 
-    /// The register in which `vreg` will be wanted as a block parameter.
-    fn hint(&self, vreg: Vreg) -> Option<Reg> {
-        std::iter::successors(self.liveness.of(vreg).hint, |&param| self.liveness.of(param).hint)
-            .take(3)
-            .find_map(|param| self.states[param.index()].home)
+    /// The register of a parameter, or else of one that it is passed on to.
+    #[inline(never)]
+    fn home_of(&self, param: Vreg) -> Option<Reg> {
+        let passed_to = |&param: &Vreg| self.liveness.of(param).hint.and_then(Hint::param);
+        let params = std::iter::successors(Some(param), passed_to);
+        params.take(3).find_map(|param| self.states[param.index()].home)
     }
 
     fn bind(&mut self, vreg: Vreg, reg: Reg, dirty: bool) {
@@ -324,6 +372,7 @@ impl<'a> Allocator<'a> {
         self.file.clear(reg);
     }
 
+    #[inline]
     fn place(&mut self, vreg: Vreg) -> Place {
         match self.states[vreg.index()].reg {
             Some(reg) => Place::Reg(reg),
@@ -332,11 +381,13 @@ impl<'a> Allocator<'a> {
         }
     }
 
+    #[inline(never)]
     fn slot(&mut self, vreg: Vreg) -> Place {
         let slot = &mut self.states[vreg.index()].slot;
         Place::Slot(*slot.get_or_insert_with(|| self.slots.take(self.listing.class(vreg))))
     }
 
+    #[inline]
     fn release_slot(&mut self, vreg: Vreg) {
         if let Some(slot) = self.states[vreg.index()].slot.take()
             && !self.listing.returns_twice
@@ -361,22 +412,22 @@ impl<'a> Allocator<'a> {
     }
 
     /// An empty register, made so if need be.
+    #[inline]
     fn vacate(&mut self, class: Class, hint: Option<Reg>) -> Reg {
-        let usable = self.registers.of(class.bank) - self.locked;
-        self.choose(usable - self.file.occupied, hint).unwrap_or_else(|| {
-            let reg = self.victim(usable);
-            if self.file.dirty.contains(reg) {
-                let vreg = self.file.holder(reg);
-                let to = self.slot(vreg);
-                self.moves.push(Move {
-                    class: self.listing.class(vreg),
-                    to,
-                    from: Place::Reg(reg),
-                });
-            }
-            self.unbind(reg);
-            reg
-        })
+        let free = self.registers.of(class.bank) - self.copies - self.file.occupied;
+        self.choose(free, hint).unwrap_or_else(|| self.evict(class))
+    }
+
+    #[inline(never)]
+    fn evict(&mut self, class: Class) -> Reg {
+        let reg = self.victim(self.registers.of(class.bank) - self.locked());
+        if self.file.dirty.contains(reg) {
+            let vreg = self.file.holder(reg);
+            let (class, to) = (self.listing.class(vreg), self.slot(vreg));
+            self.moves.push(Move { class, to, from: Place::Reg(reg) });
+        }
+        self.unbind(reg);
+        reg
     }
 
     fn victim(&self, candidates: RegSet) -> Reg {

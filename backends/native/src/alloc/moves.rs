@@ -4,8 +4,10 @@
 //! broken through one temporary. No register is set aside for this: a temporary is any register
 //! that happens to be free, or else a slot.
 
+use std::mem::take;
+
 use super::slots::Slots;
-use crate::listing::{Listing, Vreg};
+use crate::listing::Vreg;
 use crate::registers::{Class, Reg, RegSet, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,10 +36,34 @@ struct Node {
     is_done: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Touched {
+    registers: RegSet,
+    has_slot: bool,
+}
+
+impl Touched {
+    fn add(&mut self, place: Place) {
+        match place {
+            Place::Reg(reg) => self.registers.insert(reg),
+            Place::Slot(_) => self.has_slot = true,
+            Place::Recipe(_) => {}
+        }
+    }
+
+    fn may_overlap(self, other: Touched) -> bool {
+        self.registers & other.registers != RegSet::EMPTY || self.has_slot && other.has_slot
+    }
+}
+
 pub struct Sequencer {
     registers: Registers,
     /// By bank, the most bytes that any value has in a register.
     widest: [u8; 3],
+    pending: Vec<Move>,
+    /// What the pending moves read and write.
+    sources: Touched,
+    targets: Touched,
     nodes: Vec<Node>,
     /// One slot to break a cycle, and one to save a borrowed register.
     spare_slots: [Option<u32>; 2],
@@ -45,13 +71,17 @@ pub struct Sequencer {
 }
 
 impl Sequencer {
-    pub fn new(listing: &Listing, registers: Registers) -> Self {
-        let mut widest = [8; 3];
-        for Class { bank, bytes } in listing.vregs.values().map(|data| data.class) {
-            widest[bank as usize] = bytes.max(widest[bank as usize]);
+    pub fn new(widest: [u8; 3], registers: Registers) -> Self {
+        Sequencer {
+            registers,
+            widest,
+            pending: Vec::with_capacity(16),
+            sources: Touched::default(),
+            targets: Touched::default(),
+            nodes: Vec::new(),
+            spare_slots: [None; 2],
+            written: RegSet::EMPTY,
         }
-        let (nodes, written) = (Vec::new(), RegSet::EMPTY);
-        Sequencer { registers, widest, nodes, spare_slots: [None; 2], written }
     }
 
     /// Every register that a sequence has written.
@@ -60,29 +90,39 @@ impl Sequencer {
     }
 
     /// No two moves may have the same destination.
+    #[inline]
     pub fn add(&mut self, class: Class, to: Place, from: Place) {
         if to != from {
-            let action = Move { class, to, from };
-            self.nodes.push(Node { action, overwriter: None, readers: 0, is_done: false });
+            self.sources.add(from);
+            self.targets.add(to);
+            self.pending.push(Move { class, to, from });
         }
     }
 
     /// Appends the moves added so far to `out`. Registers outside `needed`, which must include
     /// the destinations, may be overwritten.
+    #[inline]
     pub fn flush(&mut self, needed: RegSet, slots: &mut Slots, out: &mut Vec<Move>) {
-        if self.nodes.is_empty() {
-            return;
+        if !self.pending.is_empty() {
+            self.sequence(needed, slots, out);
         }
-        let mut busy = needed;
+    }
+
+    fn sequence(&mut self, needed: RegSet, slots: &mut Slots, out: &mut Vec<Move>) {
+        let (sources, targets) = (take(&mut self.sources), take(&mut self.targets));
+        let busy = needed | sources.registers;
+        if !sources.may_overlap(targets) {
+            (0..self.pending.len()).for_each(|it| self.emit(self.pending[it], busy, slots, out));
+            return self.pending.clear();
+        }
+        let node = |action| Node { action, overwriter: None, readers: 0, is_done: false };
+        self.nodes.extend(self.pending.drain(..).map(node));
         self.nodes.sort_unstable_by_key(|node| node.action.to);
         for number in 0..self.nodes.len() {
             let from = self.nodes[number].action.from;
             if let Ok(overwriter) = self.nodes.binary_search_by_key(&from, |node| node.action.to) {
                 self.nodes[number].overwriter = Some(overwriter);
                 self.nodes[overwriter].readers += 1;
-            }
-            if let Place::Reg(reg) = from {
-                busy.insert(reg);
             }
         }
         for number in 0..self.nodes.len() {
@@ -125,6 +165,7 @@ impl Sequencer {
         self.unwind(next, busy, slots, out);
     }
 
+    #[inline]
     fn emit(&mut self, action: Move, busy: RegSet, slots: &mut Slots, out: &mut Vec<Move>) {
         match (action.to, action.from) {
             (Place::Reg(reg), _) => {
@@ -132,19 +173,26 @@ impl Sequencer {
                 out.push(action);
             }
             (_, Place::Reg(_)) => out.push(action),
-            _ => {
-                let bank = action.class.bank;
-                let reg =
-                    self.registers.of(bank).avoiding(busy).first().expect("a bank is not empty");
-                let (via, class) =
-                    (Place::Reg(reg), Class { bank, bytes: self.widest[bank as usize] });
-                let saved = busy.contains(reg).then(|| self.spare_slot(1, slots));
-                self.written.insert(reg);
-                out.extend(saved.map(|slot| Move { class, to: slot, from: via }));
-                out.extend([Move { to: via, ..action }, Move { from: via, ..action }]);
-                out.extend(saved.map(|slot| Move { class, to: via, from: slot }));
-            }
+            _ => self.emit_through_register(action, busy, slots, out),
         }
+    }
+
+    #[inline(never)]
+    fn emit_through_register(
+        &mut self,
+        action: Move,
+        busy: RegSet,
+        slots: &mut Slots,
+        out: &mut Vec<Move>,
+    ) {
+        let bank = action.class.bank;
+        let reg = self.registers.of(bank).avoiding(busy).first().expect("a bank is not empty");
+        let (via, class) = (Place::Reg(reg), Class { bank, bytes: self.widest[bank as usize] });
+        let saved = busy.contains(reg).then(|| self.spare_slot(1, slots));
+        self.written.insert(reg);
+        out.extend(saved.map(|slot| Move { class, to: slot, from: via }));
+        out.extend([Move { to: via, ..action }, Move { from: via, ..action }]);
+        out.extend(saved.map(|slot| Move { class, to: via, from: slot }));
     }
 
     fn spare_slot(&mut self, number: usize, slots: &mut Slots) -> Place {

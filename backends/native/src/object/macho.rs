@@ -1,11 +1,16 @@
-//! What only Mach-O has: sections within segments, the underscore before names, and a version.
+//! Mach-O objects: sections within segments, the underscore before names, and a version.
 
-use object::write::{self, MachOBuildVersion, SectionId};
-use object::{SectionFlags, SectionKind, SymbolFlags, macho};
-use tc_ir::{Code, Diagnostic, Result};
+use object::write::{
+    self, MachOBuildVersion, Mangling, Object, SectionId, SymbolId, SymbolSection,
+};
+use object::{
+    BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, macho,
+};
+use tc_ir::{Code, Diagnostic, Processor, Result};
 
-use super::{Writer, checked_name};
-use crate::code::{Definition, Role, Symbol};
+use super::{architecture, bug, checked_name, object_symbol, words};
+use crate::MachineCode;
+use crate::code::{Definition, Reference, Relocation, Role, Symbol};
 use crate::sections::{Kind, Section};
 
 pub const HOOK_SECTIONS: [&str; 2] =
@@ -94,8 +99,49 @@ fn check_alignment(section: &Section) -> Result<()> {
     Err(error.with_hint(format!("align it to at most {MAX_ALIGNMENT}")))
 }
 
-impl Writer<'_> {
-    pub(super) fn add_macho_section(&mut self, section: &Section) -> Result<SectionId> {
+/// The type of the relocation of each word of a reference, and whether it is relative.
+fn relocation_types(processor: Processor, reference: Reference) -> &'static [(u8, bool)] {
+    use macho::*;
+    match (processor, reference) {
+        (Processor::X86_64, Reference::Call) => &[(X86_64_RELOC_BRANCH, true)],
+        (Processor::X86_64, Reference::Cell) => &[(X86_64_RELOC_GOT_LOAD, true)],
+        (Processor::X86_64, Reference::Address(_)) => &[(X86_64_RELOC_UNSIGNED, false)],
+        (Processor::Aarch64, Reference::Call) => &[(ARM64_RELOC_BRANCH26, true)],
+        (Processor::Aarch64, Reference::Cell) => {
+            &[(ARM64_RELOC_GOT_LOAD_PAGE21, true), (ARM64_RELOC_GOT_LOAD_PAGEOFF12, false)]
+        }
+        (Processor::Aarch64, Reference::Address(_)) => &[(ARM64_RELOC_UNSIGNED, false)],
+    }
+}
+
+struct Writer<'a> {
+    code: &'a MachineCode,
+    file: Object<'a>,
+    /// For each section of the code. One that is common has none.
+    sections: Vec<Option<SectionId>>,
+}
+
+pub fn write(code: &MachineCode) -> Result<Vec<u8>> {
+    let mut file =
+        Object::new(BinaryFormat::MachO, architecture(code.platform), Endianness::Little);
+    file.set_mangling(Mangling::None);
+    let mut writer = Writer { code, file, sections: Vec::new() };
+    for section in &code.sections.all {
+        let id = (!section.is_common).then(|| writer.add_section(section)).transpose()?;
+        writer.sections.push(id);
+    }
+    let symbols = code.number_symbols(0..code.symbols.len(), |it| writer.add_symbol(it))?;
+    for (section, id) in code.sections.all.iter().zip(writer.sections.clone()) {
+        for relocation in &section.relocations {
+            let id = id.ok_or_else(|| bug("a common variable has data"))?;
+            writer.relocate(id, relocation, symbols[relocation.symbol as usize])?;
+        }
+    }
+    writer.finish()
+}
+
+impl<'a> Writer<'a> {
+    fn add_section(&mut self, section: &'a Section) -> Result<SectionId> {
         check_alignment(section)?;
         let name = section.name.as_deref().unwrap_or(STANDARD_SECTIONS[section.kind as usize]);
         let is_blank = section.kind == Kind::Zeros;
@@ -112,18 +158,25 @@ impl Writer<'_> {
             Kind::Zeros => (SectionKind::UninitializedData, macho::S_ZEROFILL),
             _ => (SectionKind::Data, 0),
         };
-        let id = self.file.add_section(checked_name(names[0])?, checked_name(names[1])?, kind);
+        let (segment, name) = (checked_name(names[0])?, checked_name(names[1])?);
+        let id = self.file.add_section(segment.into(), name.into(), kind);
         self.file.section_mut(id).flags = SectionFlags::MachO { flags: flags | implied };
+        let align = section.align as u64;
+        match section.kind {
+            Kind::Zeros => _ = self.file.append_section_bss(id, section.zeros as u64, align),
+            _ => self.file.set_section_data(id, &section.bytes[..], align),
+        }
         Ok(id)
     }
 
-    /// A common variable comes with the section that it would fill.
-    pub(super) fn describe_for_macho(
-        &self,
-        entry: &mut write::Symbol,
-        symbol: &Symbol,
-        common: Option<&Section>,
-    ) -> Result<()> {
+    fn add_symbol(&mut self, symbol: &Symbol) -> Result<SymbolId> {
+        let (mut entry, mut common) = (object_symbol(symbol)?, None);
+        if let Definition::Here { extent, .. } = symbol.definition {
+            match self.sections[extent.section] {
+                Some(section) => entry.section = SymbolSection::Section(section),
+                None => common = Some(&self.code.sections.all[extent.section]),
+            }
+        }
         if let Definition::Here { role: Role::Resolver, .. } = symbol.definition {
             let error = cannot_hold(format_args!("the ifunc `{}`", symbol.name));
             return Err(error.with_hint("call through a function pointer in its place"));
@@ -147,10 +200,23 @@ impl Writer<'_> {
             n_desc |= (room.align.ilog2() as u16) << 8;
         }
         entry.flags = SymbolFlags::MachO { n_desc };
+        Ok(self.file.add_symbol(entry))
+    }
+
+    fn relocate(&mut self, id: SectionId, relocation: &Relocation, symbol: SymbolId) -> Result<()> {
+        let (processor, reference) = (self.code.platform.processor, relocation.reference);
+        let addend = reference.addend(processor);
+        let r_length = if matches!(reference, Reference::Address(_)) { 3 } else { 2 };
+        for (offset, (r_type, r_pcrel)) in words(relocation, relocation_types(processor, reference))
+        {
+            let flags = RelocationFlags::MachO { r_type, r_pcrel, r_length };
+            let relocation = write::Relocation { offset, symbol, addend, flags };
+            self.file.add_relocation(id, relocation).map_err(bug)?;
+        }
         Ok(())
     }
 
-    pub(super) fn finish_macho(&mut self) -> Result<()> {
+    fn finish(mut self) -> Result<Vec<u8>> {
         if self.sections.iter().flatten().count() > MAX_SECTIONS {
             let error = cannot_hold(format_args!("more than {MAX_SECTIONS} sections"));
             return Err(error.with_hint("split the program into several objects"));
@@ -158,6 +224,6 @@ impl Writer<'_> {
         let mut version = MachOBuildVersion::default();
         (version.platform, version.minos) = (macho::PLATFORM_MACOS, OLDEST_MACOS);
         self.file.set_macho_build_version(version);
-        Ok(())
+        self.file.write().map_err(bug)
     }
 }

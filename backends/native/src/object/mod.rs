@@ -1,46 +1,67 @@
 //! Machine code as a relocatable ELF or Mach-O object. All of it is position-independent.
 
 mod elf;
+mod elf_file;
 mod macho;
 
-use object::write::{self, Mangling, Object, SectionId, SymbolId, SymbolSection};
-use object::{
-    Architecture, BinaryFormat, Endianness, RelocationFlags, SymbolFlags, SymbolKind, SymbolScope,
-};
+use object::write::{self, SymbolSection};
+use object::{Architecture, SymbolFlags, SymbolKind, SymbolScope};
 use tc_ir::{Code, Diagnostic, External, Linkage, Platform, Processor, Result};
 
 use crate::MachineCode;
-use crate::code::{Definition, Reference, Role, Symbol, Visibility};
-use crate::sections::{Kind, Section};
-
-struct Writer<'a> {
-    code: &'a MachineCode,
-    file: Object<'a>,
-    /// For each section of the code. One that is common has none.
-    sections: Vec<Option<SectionId>>,
-    symbols: Vec<SymbolId>,
-}
+use crate::code::{Definition, Reference, Relocation, Role, Symbol, Visibility};
+use crate::sections::Kind;
 
 impl MachineCode {
     /// The bytes of a `.o` file for its platform.
     pub fn to_object(&self) -> Result<Vec<u8>> {
-        let platform = self.platform;
-        let format = if platform.is_apple { BinaryFormat::MachO } else { BinaryFormat::Elf };
-        let mut file = Object::new(format, architecture(platform), Endianness::Little);
-        file.set_mangling(Mangling::None);
-        let mut writer = Writer { code: self, file, sections: Vec::new(), symbols: Vec::new() };
-        self.sections.all.iter().try_for_each(|section| writer.add_section(section))?;
-        writer.add_symbols()?;
-        for it in &self.relocations {
-            writer.relocate(it.section, it.offset, it.symbol, it.reference)?;
-        }
-        if platform.is_apple {
-            writer.finish_macho()?
-        } else {
-            writer.finish_elf()?
-        }
-        writer.file.write().map_err(bug)
+        if self.platform.is_apple { macho::write(self) } else { elf::write(self) }
     }
+
+    /// Has `add` put each symbol in the file, in the `order` of their positions. Returns what the
+    /// file calls them, by position.
+    fn number_symbols<T: Copy>(
+        &self,
+        order: impl Iterator<Item = usize>,
+        mut add: impl FnMut(&Symbol) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut numbers = vec![None; self.symbols.len()];
+        for position in order.filter(|&it| self.twin(&self.symbols[it]).is_none()) {
+            numbers[position] = Some(add(&self.symbols[position])?);
+        }
+        let number =
+            |(symbol, own): (&Symbol, &Option<T>)| own.or_else(|| numbers[self.twin(symbol)?]);
+        Ok(self.symbols.iter().zip(&numbers).filter_map(number).collect())
+    }
+
+    /// A library routine and a symbol of its name that other objects see are one to a linker.
+    fn twin(&self, routine: &Symbol) -> Option<usize> {
+        let position = self.position(External::library_routine(&routine.name)?)?;
+        (!routine.is_internal() && !self.symbols[position].is_internal()).then_some(position)
+    }
+}
+
+impl Symbol {
+    fn is_internal(&self) -> bool {
+        matches!(self.definition, Definition::Here { linkage: Linkage::Internal, .. })
+    }
+}
+
+impl Reference {
+    fn addend(self, processor: Processor) -> i64 {
+        match (self, processor) {
+            (Reference::Address(addend), _) => addend,
+            // The distance counts from the end of the field.
+            (_, Processor::X86_64) => -4,
+            (_, Processor::Aarch64) => 0,
+        }
+    }
+}
+
+/// The offset of each word of a reference, with the type of that word's relocation.
+fn words<T: Copy>(relocation: &Relocation, types: &[T]) -> impl Iterator<Item = (u64, T)> {
+    let start = u64::from(relocation.offset);
+    types.iter().enumerate().map(move |(word, &it)| (start + 4 * word as u64, it))
 }
 
 /// The sections that list the constructors and the destructors.
@@ -65,10 +86,10 @@ pub fn architecture(platform: Platform) -> Architecture {
     }
 }
 
-/// What both formats say of a symbol, but for its section.
+/// A symbol as the `object` crate takes it, but for its section.
 pub fn object_symbol(symbol: &Symbol) -> Result<write::Symbol> {
     let mut entry = write::Symbol {
-        name: checked_name(External::linker_name(&symbol.name))?,
+        name: checked_name(External::linker_name(&symbol.name))?.into(),
         value: 0,
         size: 0,
         kind: SymbolKind::Data,
@@ -94,116 +115,12 @@ pub fn object_symbol(symbol: &Symbol) -> Result<write::Symbol> {
     Ok(entry)
 }
 
-fn checked_name(name: &str) -> Result<Vec<u8>> {
-    if name.contains('\0') {
+fn checked_name(name: &str) -> Result<&str> {
+    if name.as_bytes().contains(&0) {
         let message = format!("an object file cannot hold the name {name:?}");
         return Err(Diagnostic::new(Code::NoMachineCode, message));
     }
-    Ok(name.into())
-}
-
-impl<'a> Writer<'a> {
-    fn add_section(&mut self, section: &'a Section) -> Result<()> {
-        let id = match self.code.platform.is_apple {
-            _ if section.is_common => {
-                self.sections.push(None);
-                return Ok(());
-            }
-            true => self.add_macho_section(section)?,
-            false => self.add_elf_section(section)?,
-        };
-        let align = section.align as u64;
-        match section.kind {
-            Kind::Zeros => _ = self.file.append_section_bss(id, section.zeros as u64, align),
-            _ => self.file.set_section_data(id, &section.bytes[..], align),
-        }
-        self.sections.push(Some(id));
-        Ok(())
-    }
-
-    /// A library routine and a symbol of its name that other objects see are one to a linker.
-    fn add_symbols(&mut self) -> Result<()> {
-        let code = self.code;
-        let is_internal = |symbol: &Symbol| {
-            matches!(symbol.definition, Definition::Here { linkage: Linkage::Internal, .. })
-        };
-        let twin = |symbol: &Symbol| {
-            let position = code.position(External::library_routine(&symbol.name)?)?;
-            (!is_internal(symbol) && !is_internal(&code.symbols[position])).then_some(position)
-        };
-        let mut ids = Vec::with_capacity(code.symbols.len());
-        for symbol in &code.symbols {
-            ids.push(twin(symbol).is_none().then(|| self.add_symbol(symbol)).transpose()?);
-        }
-        let id = |(symbol, own): (&Symbol, &Option<SymbolId>)| own.or_else(|| ids[twin(symbol)?]);
-        self.symbols = code.symbols.iter().zip(&ids).filter_map(id).collect();
-        Ok(())
-    }
-
-    fn add_symbol(&mut self, symbol: &Symbol) -> Result<SymbolId> {
-        let (mut entry, mut common) = (object_symbol(symbol)?, None);
-        if let Definition::Here { extent, .. } = symbol.definition {
-            match self.sections[extent.section] {
-                Some(section) => entry.section = SymbolSection::Section(section),
-                None => common = Some(&self.code.sections.all[extent.section]),
-            }
-        }
-        match self.code.platform.is_apple {
-            true => self.describe_for_macho(&mut entry, symbol, common)?,
-            false => self.describe_for_elf(&mut entry, symbol, common),
-        }
-        Ok(self.file.add_symbol(entry))
-    }
-
-    /// The relocation of each word of a reference, and its addend.
-    fn relocations(&self, reference: Reference) -> ([Option<RelocationFlags>; 2], i64) {
-        use Processor::*;
-        use object::elf::*;
-        use object::macho::*;
-        let kind = |r_type, macho_type, r_pcrel, r_length| {
-            Some(match self.code.platform.is_apple {
-                true => RelocationFlags::MachO { r_type: macho_type, r_pcrel, r_length },
-                false => RelocationFlags::Elf { r_type },
-            })
-        };
-        let near = |elf_type, macho_type| kind(elf_type, macho_type, true, 2);
-        match (self.code.platform.processor, reference) {
-            (X86_64, Reference::Call) => ([near(R_X86_64_PLT32, X86_64_RELOC_BRANCH), None], -4),
-            (X86_64, Reference::Cell) => {
-                ([near(R_X86_64_REX_GOTPCRELX, X86_64_RELOC_GOT_LOAD), None], -4)
-            }
-            (X86_64, Reference::Address(addend)) => {
-                ([kind(R_X86_64_64, X86_64_RELOC_UNSIGNED, false, 3), None], addend)
-            }
-            (Aarch64, Reference::Call) => ([near(R_AARCH64_CALL26, ARM64_RELOC_BRANCH26), None], 0),
-            (Aarch64, Reference::Cell) => {
-                let page = near(R_AARCH64_ADR_GOT_PAGE, ARM64_RELOC_GOT_LOAD_PAGE21);
-                let rest =
-                    kind(R_AARCH64_LD64_GOT_LO12_NC, ARM64_RELOC_GOT_LOAD_PAGEOFF12, false, 2);
-                ([page, rest], 0)
-            }
-            (Aarch64, Reference::Address(addend)) => {
-                ([kind(R_AARCH64_ABS64, ARM64_RELOC_UNSIGNED, false, 3), None], addend)
-            }
-        }
-    }
-
-    fn relocate(
-        &mut self,
-        section: usize,
-        offset: usize,
-        symbol: usize,
-        reference: Reference,
-    ) -> Result<()> {
-        let section = self.sections[section].ok_or_else(|| bug("a common variable has data"))?;
-        let ((kinds, addend), symbol) = (self.relocations(reference), self.symbols[symbol]);
-        let words = (offset as u64..).step_by(4).zip(kinds.into_iter().flatten());
-        for (offset, flags) in words {
-            let relocation = write::Relocation { offset, symbol, addend, flags };
-            self.file.add_relocation(section, relocation).map_err(bug)?;
-        }
-        Ok(())
-    }
+    Ok(name)
 }
 
 fn bug(error: impl std::fmt::Display) -> Diagnostic {

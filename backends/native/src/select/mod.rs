@@ -3,7 +3,7 @@
 
 mod walk;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use tc_ir::{
     Code, CpuLevel, Diagnostic, Function, Imm, Loc, Op, Platform, Result, Scalar, Symbol, Traits,
@@ -41,7 +41,7 @@ pub trait Lower<'f> {
     fn constant(&mut self, ty: Type, bits: u64) -> Vreg;
 
     /// Adds the steps for an instruction, and returns where its result is.
-    fn instruction(&mut self, inst: Value) -> Result<Option<Vreg>>;
+    fn instruction(&mut self, inst: Value, data: &ValueData) -> Result<Option<Vreg>>;
 
     /// Sets the flags from a scalar boolean.
     fn condition(&mut self, test: Value) -> Condition;
@@ -56,18 +56,28 @@ struct Facts {
     vreg: Option<Vreg>,
 }
 
+/// What a selector looks up. It is kept from one function to the next for its memory.
+#[derive(Default)]
+pub struct Tables {
+    facts: Vec<Facts>,
+    constants: FxHashMap<(Class, Recipe), Vreg>,
+    addresses: SecondaryMap<Symbol, Option<Vreg>>,
+}
+
 pub struct Selector<'f> {
     pub func: &'f Function,
     pub level: CpuLevel,
     pub platform: Platform,
-    pub listing: Listing,
+    pub listing: &'f mut Listing,
+    /// Without any, the checks of each operand's type are skipped.
+    pub has_vectors: bool,
     /// For each call, the results that are read: their number, type and register.
     pub call_results: FxHashMap<Value, Vec<(usize, Type, Vreg)>>,
     /// Given to the steps that are added.
     loc: Loc,
-    facts: Vec<Facts>,
-    recipes: FxHashMap<(Class, Recipe), Vreg>,
-    locals: FxHashMap<Value, u32>,
+    facts: &'f mut [Facts],
+    constants: &'f mut FxHashMap<(Class, Recipe), Vreg>,
+    addresses: &'f mut SecondaryMap<Symbol, Option<Vreg>>,
     local_bytes: u64,
     /// The epochs of the current block's start, and of the place where steps are being added.
     block_epoch: u32,
@@ -75,18 +85,31 @@ pub struct Selector<'f> {
 }
 
 impl<'f> Selector<'f> {
-    /// `listing` is empty.
-    pub fn new(func: &'f Function, level: CpuLevel, platform: Platform, listing: Listing) -> Self {
+    pub fn new(
+        func: &'f Function,
+        level: CpuLevel,
+        platform: Platform,
+        listing: &'f mut Listing,
+        Tables { facts, constants, addresses }: &'f mut Tables,
+    ) -> Self {
+        listing.clear();
+        facts.clear();
+        facts.resize(func.values.len(), Facts::default());
+        constants.clear();
+        // Clearing takes as long as the table is large.
+        constants.shrink_to(1024);
+        addresses.clear();
         Selector {
             func,
             level,
             platform,
             listing,
+            has_vectors: func.values.values().any(|data| data.ty.is_vector()),
             call_results: FxHashMap::default(),
             loc: Loc::UNKNOWN,
-            facts: vec![Facts::default(); func.values.len()],
-            recipes: FxHashMap::default(),
-            locals: FxHashMap::default(),
+            facts,
+            constants,
+            addresses,
             local_bytes: 0,
             block_epoch: 0,
             epoch: 0,
@@ -99,25 +122,36 @@ impl<'f> Selector<'f> {
         Vreg::from_u32(value.as_u32() | PLACEHOLDER)
     }
 
+    #[inline]
     pub fn temporary(&mut self, class: Class) -> Vreg {
         self.listing.vregs.push(VregData { class, recipe: None })
     }
 
+    /// A constant. Equal ones share their virtual register.
     pub fn recipe(&mut self, class: Class, recipe: Recipe) -> Vreg {
         let data = VregData { class, recipe: Some(recipe) };
-        *self.recipes.entry((class, recipe)).or_insert_with(|| self.listing.vregs.push(data))
+        *self.constants.entry((class, recipe)).or_insert_with(|| self.listing.vregs.push(data))
     }
 
-    /// The offset of an `alloc` in the frame's locals.
-    pub fn local(&mut self, alloc: Value) -> u32 {
+    fn address_of_symbol(&mut self, symbol: Symbol) -> Vreg {
+        let data = VregData { class: Class::GENERAL, recipe: Some(Recipe::Address(symbol)) };
+        *self.addresses[symbol].get_or_insert_with(|| self.listing.vregs.push(data))
+    }
+
+    /// The address of an `alloc`, which gets its room when it is first asked for.
+    #[inline]
+    fn address_of_local(&mut self, alloc: Value) -> Vreg {
+        self.facts[alloc.index()].vreg.unwrap_or_else(|| self.add_local(alloc))
+    }
+
+    #[inline(never)]
+    fn add_local(&mut self, alloc: Value) -> Vreg {
         let data = &self.func[alloc];
         let Imm::Element(element) = data.imm else { unreachable!("an alloc has an element") };
         let count = self.func.as_int(data.args[0]).map_or(u64::MAX, |count| count as u64);
-        self.locals.get(&alloc).copied().unwrap_or_else(|| {
-            let offset = self.reserve(count.saturating_mul(element.bytes().into()));
-            self.locals.insert(alloc, offset);
-            offset
-        })
+        let offset = self.reserve(count.saturating_mul(element.bytes().into()));
+        let data = VregData { class: Class::GENERAL, recipe: Some(Recipe::Local(offset)) };
+        *self.facts[alloc.index()].vreg.insert(self.listing.vregs.push(data))
     }
 
     /// The offset of new room in the frame's locals.
@@ -139,6 +173,7 @@ impl<'f> Selector<'f> {
     }
 
     /// `value` times `scale`, if it is a small constant.
+    #[inline]
     pub fn as_offset(&self, value: Value, scale: u8) -> Option<i32> {
         let offset = self.func.as_int(value)?.checked_mul(scale.into())?;
         (-MAX_FOLDED_OFFSET..MAX_FOLDED_OFFSET).contains(&offset).then_some(offset as i32)
@@ -152,13 +187,19 @@ impl<'f> Selector<'f> {
     }
 
     /// Where a pointer leads.
+    #[inline]
     pub fn location(&mut self, pointer: Value) -> Location {
         let data = &self.func[pointer];
         let offset = (data.op == Op::PtrAdd).then(|| self.as_offset(data.args[1], 1)).flatten();
         let base = if offset.is_some() { data.args[0] } else { pointer };
-        let location = match self.func[base].op {
-            Op::Alloc => Base::Locals.at(self.local(base)),
-            _ => Location::behind(self.value(base)),
+        let location = if self.func[base].op == Op::Alloc {
+            let address = self.address_of_local(base);
+            let Some(Recipe::Local(start)) = self.listing.vregs[address].recipe else {
+                unreachable!("an alloc is among the locals")
+            };
+            Base::Locals.at(start)
+        } else {
+            Location::behind(self.value(base))
         };
         location.plus(offset.unwrap_or(0))
     }
@@ -178,10 +219,12 @@ impl<'f> Selector<'f> {
     }
 
     /// Whether `value` is an `op` that its only user may compute here, as part of itself.
+    #[inline]
     pub fn can_absorb(&self, value: Value, op: Op) -> bool {
-        let Facts { uses, epoch, .. } = self.facts[value.index()];
-        let oldest = if op.has(Traits::READS) { self.epoch } else { self.block_epoch };
-        self.func[value].op == op && uses == 1 && epoch >= oldest
+        self.func[value].op == op && {
+            let Facts { uses, epoch, .. } = self.facts[value.index()];
+            uses == 1 && epoch >= if op.has(Traits::READS) { self.epoch } else { self.block_epoch }
+        }
     }
 
     /// `x`, if `value` is `xor x, all ones`.
@@ -231,53 +274,61 @@ impl<'f> Selector<'f> {
                 &Vec::from_iter(uses.iter().copied().zip(registers.iter().copied())),
                 clobbers,
             );
-            self.add_step(action, None, Run::default());
+            self.add_step(action, None, self.listing.uses.len());
             self.arrive(result, registers[0]);
         } else {
-            let uses = self.add_uses(uses.iter().map(|&vreg| (vreg, None)));
-            self.add_step(action, Some(result), uses);
+            let first_use = self.listing.uses.len();
+            uses.iter().for_each(|&vreg| self.add_use(vreg));
+            self.add_step(action, Some(result), first_use);
         }
         result
     }
 
-    fn add_step(&mut self, action: Action, result: Option<Vreg>, uses: Run) {
+    #[inline]
+    pub fn add_use(&mut self, vreg: Vreg) {
+        self.listing.uses.push(Use::of(vreg, None));
+    }
+
+    /// Adds a step that has the uses from `first_use` on.
+    #[inline]
+    pub fn add_step(&mut self, action: Action, result: Option<Vreg>, first_use: usize) {
+        let uses = Run::new(first_use, self.listing.uses.len());
         self.listing.steps.push(Step { action, result, uses, loc: self.loc });
     }
 
+    #[inline]
     pub fn machine(&mut self, number: usize, result: Option<Vreg>, uses: &[Vreg]) {
-        let uses = self.add_uses(uses.iter().map(|&vreg| (vreg, None)));
-        self.add_step(Action::Machine(number as u32), result, uses);
+        let first_use = self.listing.uses.len();
+        uses.iter().for_each(|&vreg| self.add_use(vreg));
+        self.add_step(Action::Machine(number as u32), result, first_use);
     }
 
     pub fn pin(&mut self, pins: &[(Vreg, Reg)], clobbers: RegSet) {
-        let uses = self.add_uses(pins.iter().map(|&(vreg, reg)| (vreg, Some(reg))));
-        self.add_step(Action::Pin { clobbers }, None, uses);
+        let first_use = self.listing.uses.len();
+        self.listing.uses.extend(pins.iter().map(|&(vreg, reg)| Use::of(vreg, Some(reg))));
+        self.add_step(Action::Pin { clobbers }, None, first_use);
     }
 
     pub fn arrive(&mut self, vreg: Vreg, reg: Reg) {
-        self.add_step(Action::Arrive(reg), Some(vreg), Run::default());
+        self.add_step(Action::Arrive(reg), Some(vreg), self.listing.uses.len());
     }
 
     /// The error for `what`, which the back end cannot compile.
+    #[cold]
     pub fn refuse(&self, what: impl std::fmt::Display, loc: Loc) -> Diagnostic {
         let message = format!("`{}` has {what}, which has no machine code", self.func.name);
         Diagnostic::new(Code::NoMachineCode, message).at(self.func, loc)
     }
 
-    /// The error for an instruction that the target has no code for.
-    pub fn refuse_instruction(&self, data: &ValueData) -> Diagnostic {
-        self.refuse(format_args!("`{}.{}`", data.op.name(), data.ty), data.loc)
+    #[cold]
+    fn refuse_type(&self, data: &ValueData) -> Diagnostic {
+        self.refuse(format_args!("the type {}", data.ty), data.loc)
     }
 
-    fn add_uses(&mut self, uses: impl Iterator<Item = (Vreg, Option<Reg>)>) -> Run {
-        let start = self.listing.uses.len();
-        self.listing.uses.extend(uses.map(|(vreg, pin)| Use {
-            vreg,
-            pin,
-            is_last: false,
-            next: 0,
-        }));
-        Run::new(start, self.listing.uses.len())
+    /// The error for an instruction that the target has no code for.
+    #[cold]
+    pub fn refuse_instruction(&self, data: &ValueData) -> Diagnostic {
+        self.refuse(format_args!("`{}.{}`", data.op.name(), data.ty), data.loc)
     }
 }
 
@@ -298,6 +349,7 @@ pub fn by_pseudo<'f>(
 }
 
 /// Where `value` is held, or the refusal of its type.
+#[inline]
 pub fn class_of<'f>(target: &mut impl Lower<'f>, value: Value) -> Result<Class> {
     let data = &target.selector().func[value];
     let is_held = match data.ty.scalar {
@@ -305,6 +357,5 @@ pub fn class_of<'f>(target: &mut impl Lower<'f>, value: Value) -> Result<Class> 
         _ if data.ty.is_vector() => data.ty.space().is_none() && target.holds_vector(data.ty),
         _ => true,
     };
-    let class = is_held.then(|| target.held(data.ty));
-    class.ok_or_else(|| target.selector().refuse(format_args!("the type {}", data.ty), data.loc))
+    if is_held { Ok(target.held(data.ty)) } else { Err(target.selector().refuse_type(data)) }
 }

@@ -5,30 +5,32 @@
 //! skipped. Until the end, a use names an IR value through a placeholder.
 
 use cranelift_entity::EntityRef;
-use tc_ir::{Imm, Loc, Op, Result, Traits, Type, Value};
+use tc_ir::{Imm, Loc, Op, Result, Traits, Type, Value, ValueData};
 
-use super::{Lower, MAX_LOCAL_BYTES, PLACEHOLDER, Selector, class_of};
+use super::{Facts, Lower, MAX_LOCAL_BYTES, PLACEHOLDER, Selector, class_of};
 use crate::calls::Calls;
 use crate::layout::Layout;
-use crate::listing::{Block, Edge, Exit, Listing, Recipe, Run, Vreg, VregData};
+use crate::listing::{Block, Edge, Exit, Run, Vreg, VregData};
 use crate::registers::Class;
 
-pub fn select<'f>(target: &mut impl Calls<'f>, layout: &Layout) -> Result<Listing> {
+pub fn select<'f>(target: &mut impl Calls<'f>, layout: &Layout) -> Result<()> {
     let epochs = target.selector().survey(layout);
     for (placed, &(start, end)) in layout.blocks.iter().zip(&epochs).rev() {
         let selector = target.selector();
         (selector.block_epoch, selector.epoch) = (start, end);
         select_block(target, layout, placed.block)?;
     }
-    for number in 0..target.selector().listing.uses.len() {
+    let mut resolved = 0;
+    while let Some(number) = target.selector().resolve_from(resolved) {
         let placeholder = target.selector().listing.uses[number].vreg;
         target.selector().listing.uses[number].vreg = resolve(target, placeholder)?;
+        resolved = number + 1;
     }
     let selector = target.selector();
     if selector.local_bytes > MAX_LOCAL_BYTES {
         return Err(selector.refuse("more than 1 GiB of `alloc`s", Loc::UNKNOWN));
     }
-    let mut listing = std::mem::take(&mut selector.listing);
+    let listing = &mut *selector.listing;
     listing.local_bytes = selector.local_bytes as u32;
     listing.steps.reverse();
     listing.blocks.reverse();
@@ -36,21 +38,26 @@ pub fn select<'f>(target: &mut impl Calls<'f>, layout: &Layout) -> Result<Listin
     for Block { steps, .. } in &mut listing.blocks {
         *steps = Run { start: total - steps.end, end: total - steps.start };
     }
-    Ok(listing)
+    listing.widest = [8; 3];
+    for Class { bank, bytes } in listing.vregs.values().map(|data| data.class) {
+        listing.widest[bank as usize] = bytes.max(listing.widest[bank as usize]);
+    }
+    Ok(())
 }
 
 /// Adds a block's steps, last first.
 fn select_block<'f>(target: &mut impl Calls<'f>, layout: &Layout, id: tc_ir::Block) -> Result<()> {
-    let block = &target.selector().func[id];
-    let first_step = target.selector().listing.steps.len();
+    let (func, listing) = (target.selector().func, &target.selector().listing);
+    let (block, first_step, first_use) = (&func[id], listing.steps.len(), listing.uses.len());
     target.selector().loc = block.exit_loc;
     let exit = reversed(target, |target| select_exit(target, layout, block))?;
     for &inst in block.insts.iter().rev() {
         let selector = target.selector();
         let facts = selector.facts[inst.index()];
-        if facts.is_needed || selector.func[inst].op.has_effect() {
-            (selector.epoch, selector.loc) = (facts.epoch, selector.func[inst].loc);
-            reversed(target, |target| select_instruction(target, inst))?;
+        if facts.is_needed {
+            let data = &func[inst];
+            (selector.epoch, selector.loc) = (facts.epoch, data.loc);
+            reversed(target, |target| select_instruction(target, inst, data))?;
         }
     }
     let first_param = target.selector().listing.params.len();
@@ -64,36 +71,68 @@ fn select_block<'f>(target: &mut impl Calls<'f>, layout: &Layout, id: tc_ir::Blo
         }
     }
     if id == tc_ir::Block::ENTRY {
-        let vregs = reversed(target, |target| target.receive());
+        let vregs = reversed(target, |target| Ok(target.receive()))?;
         for (param, vreg) in block.params.iter().zip(vregs) {
             target.selector().facts[param.index()].vreg = Some(vreg);
         }
     }
     let listing = &mut target.selector().listing;
     let params = Run::new(first_param, listing.params.len());
-    listing.blocks.push(Block { params, steps: Run::new(first_step, listing.steps.len()), exit });
+    let steps = Run::new(first_step, listing.steps.len());
+    let uses = Run::new(first_use, listing.uses.len());
+    listing.blocks.push(Block { params, steps, uses, exit });
     Ok(())
 }
 
 /// Lets `add` write its steps in the order in which they run.
-fn reversed<'f, L: Lower<'f>, T>(target: &mut L, add: impl FnOnce(&mut L) -> T) -> T {
+#[inline]
+fn reversed<'f, L: Lower<'f>, T>(
+    target: &mut L,
+    add: impl FnOnce(&mut L) -> Result<T>,
+) -> Result<T> {
     let start = target.selector().listing.steps.len();
-    let result = add(target);
-    target.selector().listing.steps[start..].reverse();
-    result
+    let result = add(target)?;
+    let steps = &mut target.selector().listing.steps;
+    if steps.len() > start + 1 {
+        steps[start..].reverse();
+    }
+    Ok(result)
 }
 
-fn select_instruction<'f>(target: &mut impl Calls<'f>, inst: Value) -> Result<()> {
-    let has_result = target.selector().func.ty(inst) != Type::VOID;
-    let class = has_result.then(|| class_of(target, inst)).transpose()?;
-    let is_pure = target.selector().func[inst].op.is_pure();
+#[inline]
+fn select_instruction<'f>(
+    target: &mut impl Calls<'f>,
+    inst: Value,
+    data: &ValueData,
+) -> Result<()> {
+    if target.selector().has_vectors || data.ty.is_float() || data.ty == Type::REF {
+        return select_with_checks(target, inst, data);
+    }
+    target.selector().facts[inst.index()].vreg = lower(target, inst, data)?;
+    Ok(())
+}
+
+/// Does what integers and pointers need not have done, as any general register holds them.
+fn select_with_checks<'f>(
+    target: &mut impl Calls<'f>,
+    inst: Value,
+    data: &ValueData,
+) -> Result<()> {
+    let func = target.selector().func;
+    let class = (data.ty != Type::VOID).then(|| class_of(target, inst)).transpose()?;
+    // Each operand's type is checked where it is defined, but that comes later.
+    for &arg in &data.args {
+        if func.ty(arg).is_vector() && func.ty(arg) != data.ty {
+            class_of(target, arg)?;
+        }
+    }
     let first_new = target.selector().listing.vregs.len();
-    let result = lower(target, inst)?;
+    let result = lower(target, inst, data)?;
     let selector = target.selector();
     selector.facts[inst.index()].vreg = result;
     // A narrowing instruction is as wide as its operand, but only its result needs keeping.
     if let (Some(vreg), Some(class)) = (result.filter(|vreg| vreg.index() >= first_new), class)
-        && is_pure
+        && data.op.is_pure()
         && let Some(data @ VregData { recipe: None, .. }) = selector.listing.vregs.get_mut(vreg)
     {
         data.class = class;
@@ -102,15 +141,8 @@ fn select_instruction<'f>(target: &mut impl Calls<'f>, inst: Value) -> Result<()
 }
 
 /// Handles what is the same on every target, and leaves the rest to this one.
-fn lower<'f>(target: &mut impl Calls<'f>, inst: Value) -> Result<Option<Vreg>> {
-    let func = target.selector().func;
-    let data = &func[inst];
-    // Each operand's type is checked where it is defined, but that comes later.
-    for &arg in &data.args {
-        if func.ty(arg).is_vector() && func.ty(arg) != data.ty {
-            class_of(target, arg)?;
-        }
-    }
+#[inline(always)]
+fn lower<'f>(target: &mut impl Calls<'f>, inst: Value, data: &ValueData) -> Result<Option<Vreg>> {
     let selector = target.selector();
     Ok(Some(match data.op {
         Op::Call | Op::CallIndirect => return target.call(inst),
@@ -120,14 +152,13 @@ fn lower<'f>(target: &mut impl Calls<'f>, inst: Value) -> Result<Option<Vreg>> {
         Op::ByValue | Op::Variadic | Op::ResultPointer | Op::ResultParam => {
             selector.value(data.args[0])
         }
-        Op::Alloc => {
-            let offset = selector.local(inst);
-            selector.recipe(Class::GENERAL, Recipe::Local(offset))
-        }
-        Op::GlobalAddr => selector.recipe(Class::GENERAL, Recipe::Address(data.symbol())),
+        Op::Alloc => selector.address_of_local(inst),
+        Op::GlobalAddr => selector.address_of_symbol(data.symbol()),
         op => {
-            selector.listing.has_dynamic_stack |= matches!(op, Op::StackAlloc | Op::StackRelease);
-            return target.instruction(inst);
+            if matches!(op, Op::StackAlloc | Op::StackRelease) {
+                selector.listing.has_dynamic_stack = true;
+            }
+            return target.instruction(inst, data);
         }
     }))
 }
@@ -140,7 +171,8 @@ fn select_exit<'f>(
     Ok(match &block.exit {
         tc_ir::Exit::Jump(edge) => Exit::Jump(target.selector().edge(layout, edge)),
         tc_ir::Exit::Branch { test, edges } => {
-            let edges = edges.each_ref().map(|edge| target.selector().edge(layout, edge));
+            let selector = target.selector();
+            let edges = [selector.edge(layout, &edges[0]), selector.edge(layout, &edges[1])];
             Exit::Branch(target.condition(*test), edges)
         }
         tc_ir::Exit::Switch { .. } => {
@@ -155,15 +187,14 @@ fn select_exit<'f>(
     })
 }
 
+/// The value that a placeholder stands for.
+fn behind(vreg: Vreg) -> Option<Value> {
+    vreg.as_u32().checked_sub(PLACEHOLDER).map(Value::from_u32)
+}
+
 /// The virtual register behind a placeholder. An instruction that changes no bits, such as a
 /// truncation, has its operand's placeholder as its result.
 fn resolve<'f>(target: &mut impl Lower<'f>, start: Vreg) -> Result<Vreg> {
-    let behind = |vreg: Vreg| vreg.as_u32().checked_sub(PLACEHOLDER).map(Value::from_u32);
-    let known =
-        behind(start).map_or(Some(start), |value| target.selector().facts[value.index()].vreg);
-    if let Some(vreg) = known.filter(|&vreg| behind(vreg).is_none()) {
-        return Ok(vreg);
-    }
     let mut vreg = start;
     while let Some(value) = behind(vreg) {
         let selector = target.selector();
@@ -184,35 +215,56 @@ fn resolve<'f>(target: &mut impl Lower<'f>, start: Vreg) -> Result<Vreg> {
     Ok(vreg)
 }
 
+fn count_uses(facts: &mut [Facts], values: &[Value]) {
+    values.iter().for_each(|value| facts[value.index()].uses += 1);
+}
+
 impl Selector<'_> {
-    /// Counts uses, and returns the epochs at which each block starts and ends.
+    /// Counts uses, asks for the instructions that have effects, and returns the epochs at which
+    /// each block starts and ends.
     fn survey(&mut self, layout: &Layout) -> Vec<(u32, u32)> {
-        let (mut epoch, mut size) = (0, 0);
+        let (func, facts, mut epoch) = (self.func, &mut *self.facts, 0);
         let mut epochs = Vec::with_capacity(layout.blocks.len());
-        for block in layout.blocks.iter().map(|placed| &self.func[placed.block]) {
+        for block in layout.blocks.iter().map(|placed| &func[placed.block]) {
             epoch += 1;
             let start = epoch;
             for &inst in &block.insts {
-                let data = &self.func[inst];
-                data.args.iter().for_each(|arg| self.facts[arg.index()].uses += 1);
-                self.facts[inst.index()].epoch = epoch;
+                let data = &func[inst];
+                count_uses(facts, &data.args);
+                let own = &mut facts[inst.index()];
+                (own.epoch, own.is_needed) = (epoch, data.op.has_effect());
                 epoch += u32::from(data.op.has(Traits::WRITES));
             }
-            block.exit.uses().for_each(|arg| self.facts[arg.index()].uses += 1);
-            size += block.insts.len() + block.params.len() + 1;
+            count_uses(facts, block.exit.operands());
+            block.exit.edges().iter().for_each(|edge| count_uses(facts, &edge.args));
             epochs.push((start, epoch));
         }
-        self.listing.vregs.reserve(size + size / 4);
-        self.listing.steps.reserve(size + size / 4);
-        self.listing.uses.reserve(size * 3);
+        // Growing by steps would copy them, and touch new pages each time.
+        let size = func.values.len();
+        self.listing.vregs.reserve(size);
+        self.listing.steps.reserve(size);
+        self.listing.uses.reserve(2 * size);
         epochs
+    }
+
+    /// Replaces the placeholders from use number `first` on, and stops at the first one that
+    /// takes more than a look-up.
+    fn resolve_from(&mut self, first: usize) -> Option<usize> {
+        let facts = &*self.facts;
+        let stop = self.listing.uses[first..].iter_mut().position(|operand| {
+            let Some(value) = behind(operand.vreg) else { return false };
+            let known = facts[value.index()].vreg.filter(|&vreg| behind(vreg).is_none());
+            operand.vreg = known.unwrap_or(operand.vreg);
+            known.is_none()
+        });
+        stop.map(|stop| first + stop)
     }
 
     fn edge(&mut self, layout: &Layout, edge: &tc_ir::Edge) -> Edge {
         let start = self.listing.uses.len();
         for &arg in &edge.args {
             let vreg = self.value(arg);
-            self.add_uses([(vreg, None)].into_iter());
+            self.add_use(vreg);
         }
         let args = Run::new(start, self.listing.uses.len());
         Edge { target: layout.positions[edge.target], args }

@@ -6,8 +6,8 @@
 
 use tc_ir::{CpuLevel, Symbol};
 
-use super::encode::{Form, Memory, Operand, WriteMask, encode};
-use super::inst::{ABOVE, Inst, NOT_EQUAL};
+use super::encode::{Fields, Form, Memory, Operand, encode, encode_fields, encode_legacy};
+use super::inst::{ABOVE, CallSite, Inst, NOT_EQUAL};
 use super::table::Opcode::*;
 use super::{GENERAL_ARGUMENTS, R11, RAX, RBP, RSP, VECTOR_ARGUMENTS};
 use crate::alloc::{Allocator, Move, Place};
@@ -44,23 +44,27 @@ pub struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     pub fn new(body: &'a Body, insts: &'a [Inst], buffer: &'a mut Buffer) -> Self {
         let &Body { func, level, listing, locals, .. } = body;
-        let has_wide_vectors = listing.vregs.values().any(|data| data.class.bytes > 16);
+        let has_wide_vectors = listing.widest[Bank::Vector as usize] > 16;
         let returns_wide_vector =
             func.results.iter().any(|&ty| super::select::held(ty, level).bytes > 16);
         Assembler { buffer, listing, insts, level, locals, has_wide_vectors, returns_wide_vector }
     }
 
-    pub fn masked(&mut self, form: Form, operands: &[Operand], mask: Option<WriteMask>) {
-        encode(self.buffer, form.level_in(self.level), form, operands, mask);
+    fn put(&mut self, form: Form, operands: &[Operand]) {
+        encode(self.buffer, form.level_in(self.level), form, operands, None);
     }
 
-    fn put(&mut self, form: Form, operands: &[Operand]) {
-        self.masked(form, operands, None);
+    /// An instruction whose operands are in the reg and r/m fields, in either order.
+    fn put_pair(&mut self, form: Form, reg: Reg, rm: Operand) {
+        encode_fields(self.buffer, form.level_in(self.level), form, &Fields::of(reg, rm));
     }
 
     /// An instruction with `reg` as each of its operands.
-    fn put_on(&mut self, form: Form, reg: Reg) {
-        self.put(form, &[Operand::Reg(reg); 3][..form.opcode.row().operands.len()]);
+    pub fn put_on(&mut self, form: Form, reg: Reg) {
+        let row = form.opcode.row();
+        let mut fields = Fields::new(row);
+        row.operands.iter().for_each(|&(field, _)| fields.set(field, Operand::Reg(reg)));
+        encode_fields(self.buffer, form.level_in(self.level), form, &fields);
     }
 
     /// What holds the stack pointer as the prologue left it.
@@ -80,20 +84,21 @@ impl<'a> Assembler<'a> {
     fn make(&mut self, reg: Reg, class: Class, recipe: Recipe) {
         let (form, bytes) = match (class.bank, recipe) {
             (_, Recipe::Local(offset)) => {
-                return self.put(Lea.sized(8), &[Operand::Reg(reg), self.local(offset)]);
+                let fields = Fields::of(reg, self.local(offset));
+                return encode_legacy(self.buffer, Lea.sized(8), &fields);
+            }
+            (Bank::General, Recipe::Splat { bits, .. }) if u32::try_from(bits).is_ok() => {
+                let fields = Fields::of(RAX, Operand::Reg(reg));
+                return encode_legacy(self.buffer, MovImm32.sized(4).with(bits as i64), &fields);
             }
             (Bank::General, Recipe::Splat { bits, .. }) => {
-                let form = match (u32::try_from(bits), i32::try_from(bits as i64)) {
-                    (Ok(_), _) => MovImm32.sized(4),
-                    (_, Ok(_)) => MovImm.sized(8),
-                    _ => MovImm64.sized(8),
-                };
-                return self.put_on(form.with(bits as i64), reg);
+                let opcode = if i32::try_from(bits as i64).is_ok() { MovImm } else { MovImm64 };
+                return self.put_on(opcode.sized(8).with(bits as i64), reg);
             }
             (_, Recipe::Address(symbol)) => {
                 // mov reg, [rip + distance]
                 let opcode = [0x48 | reg.0 >> 3 << 2, 0x8B, (reg.0 & 7) << 3 | 5];
-                return self.put_with_symbol(&opcode, symbol, Reference::Cell);
+                return self.put_with_symbol(opcode, symbol, Reference::Cell);
             }
             (Bank::General, _) => (Mov.sized(8), 8),
             (Bank::Mask, Recipe::Splat { bits: 0, .. }) => return self.put_on(Kxor.sized(32), reg),
@@ -111,15 +116,33 @@ impl<'a> Assembler<'a> {
             (Bank::Vector, _) => (Movups.sized(class.bytes), class.bytes),
         };
         let constant = self.pooled(recipe, bytes, false);
-        self.put(form, &[Operand::Reg(reg), constant]);
+        self.put_pair(form, reg, constant);
     }
 
-    fn put_with_symbol(&mut self, opcode: &[u8], symbol: Symbol, reference: Reference) {
-        self.buffer.bytes.extend_from_slice(opcode);
+    fn put_with_symbol<const N: usize>(
+        &mut self,
+        opcode: [u8; N],
+        symbol: Symbol,
+        reference: Reference,
+    ) {
+        self.buffer.bytes.extend(opcode);
         self.buffer.refer(Referent::Symbol(symbol, reference));
         self.buffer.bytes.extend([0; 4]);
     }
 
+    fn call(&mut self, CallSite { callee, vectors, passes_wide_vector }: CallSite) {
+        if !passes_wide_vector {
+            self.leave_avx();
+        }
+        // mov eax, vectors
+        self.buffer.bytes.extend([0xB8, vectors, 0, 0, 0]);
+        match callee {
+            Some(callee) => self.put_with_symbol([0xE8], callee, Reference::Call),
+            None => self.put_on(Call.sized(8), R11),
+        }
+    }
+
+    /// Clears the vectors' upper halves for code that may use legacy SSE, if any are in use.
     fn leave_avx(&mut self) {
         if self.has_wide_vectors {
             encode(self.buffer, CpuLevel::Avx2, Vzeroupper.sized(16), &[], None);
@@ -176,35 +199,38 @@ impl crate::emit::Assembler for Assembler<'_> {
     }
 
     fn transfer(&mut self, Move { class, to, from }: Move) {
+        if let (Bank::General, Place::Reg(to), Place::Reg(from)) = (class.bank, to, from) {
+            return encode_legacy(self.buffer, Mov.sized(8), &Fields::of(to, Operand::Reg(from)));
+        }
         let (copy, load, store, size) = match class.bank {
             Bank::General => (Mov, Mov, Store, 8),
             Bank::Vector => (Movaps, Movups, MovupsTo, class.bytes),
             Bank::Mask => (Kmov, Kmov, KmovTo, 16),
         };
-        let (opcode, operands) = match (to, from) {
-            (Place::Reg(to), Place::Reg(from)) => (copy, [Operand::Reg(to), Operand::Reg(from)]),
-            (Place::Reg(to), Place::Slot(from)) => (load, [Operand::Reg(to), self.local(from)]),
-            (Place::Slot(to), Place::Reg(from)) => (store, [self.local(to), Operand::Reg(from)]),
+        let (opcode, reg, rm) = match (to, from) {
+            (Place::Reg(to), Place::Reg(from)) => (copy, to, Operand::Reg(from)),
+            (Place::Reg(to), Place::Slot(from)) => (load, to, self.local(from)),
+            (Place::Slot(to), Place::Reg(from)) => (store, from, self.local(to)),
             (Place::Reg(to), Place::Recipe(vreg)) => {
                 let recipe = self.listing.vregs[vreg].recipe.expect("the place says so");
                 return self.make(to, class, recipe);
             }
             _ => unreachable!("a move goes to or from a register"),
         };
-        self.put(opcode.sized(size), &operands);
+        self.put_pair(opcode.sized(size), reg, rm);
     }
 
     fn instruction(&mut self, number: u32, uses: &[Use], allocator: &mut Allocator) {
-        match self.insts[number as usize] {
-            Inst::Operation(operation) => return self.operation(&operation, uses, allocator),
+        let insts = self.insts;
+        match insts[number as usize] {
+            Inst::Operation(ref operation) => return self.operation(operation, uses, allocator),
             Inst::Pinned(form, reg) => self.put_on(form, reg),
             Inst::CompareExchange { is_wide } => {
                 self.buffer.bytes.extend([0xF0, 0x40 | u8::from(is_wide) << 3, 0x0F, 0xB1, 0x11]);
             }
             Inst::ExchangeAdd => self.buffer.bytes.extend([0xF0, 0x0F, 0xC1, 0x01]),
             Inst::Fence => self.buffer.bytes.extend([0x0F, 0xAE, 0xF0]),
-            Inst::LeaveAvx => self.leave_avx(),
-            Inst::Call(callee) => self.put_with_symbol(&[0xE8], callee, Reference::Call),
+            Inst::Call(call) => self.call(call),
             Inst::CopyBytes => self.buffer.bytes.extend([0xF3, 0xA4]),
             Inst::GrowStack => self.grow_stack_by_rax(),
             Inst::ShrinkStack => {

@@ -6,7 +6,7 @@
 use tc_ir::CpuLevel;
 
 use super::number;
-use super::row::{Field, Flags, Kind, Map, Prefix, Row, Width};
+use super::row::{Field, Flags, Map, Prefix, Row, Width};
 use super::table::Opcode;
 use crate::buffer::{Buffer, Referent};
 use crate::registers::Reg;
@@ -71,51 +71,57 @@ pub struct WriteMask {
 }
 
 /// The operands, sorted into the fields of the encoding.
-#[derive(Default)]
-struct Fields {
-    reg: u8,
-    vvvv: u8,
-    /// The r/m register, the base, or the register in the opcode.
-    rm: u8,
+pub struct Fields {
+    /// By [`Field`]. For a memory operand, the r/m field has the base.
+    numbers: [u8; 4],
     index: u8,
-    is4: Option<u8>,
     memory: Option<Memory>,
-    has_modrm: bool,
-    /// Without a REX prefix, these numbers would mean `ah`, `ch`, `dh` and `bh`.
-    has_high_byte: bool,
+    pub mask: Option<WriteMask>,
 }
 
 impl Fields {
-    fn new(row: &Row, operands: &[Operand]) -> Self {
-        debug_assert_eq!(row.operands.len(), operands.len());
-        let mut fields = Fields { reg: row.digit, ..Fields::default() };
-        for (&(field, kind), &operand) in row.operands.iter().zip(operands) {
-            fields.has_modrm |= field == Field::Rm;
-            let reg = match operand {
-                Operand::Reg(reg) => number(reg),
-                Operand::Memory(memory) => {
-                    debug_assert_eq!(field, Field::Rm);
-                    fields.memory = Some(memory);
-                    fields.rm = memory.base.map_or(0, number);
-                    fields.index = memory.index.map_or(0, |(index, _)| number(index));
-                    continue;
-                }
-            };
-            fields.has_high_byte |= kind == Kind::Byte && reg >= 4;
-            match field {
-                Field::Reg => fields.reg = reg,
-                Field::Vvvv => fields.vvvv = reg,
-                Field::Rm | Field::InOpcode => fields.rm = reg,
-                Field::Is4 => fields.is4 = Some(reg),
+    #[inline]
+    pub fn new(row: &Row) -> Self {
+        Fields { numbers: [row.digit, 0, 0, 0], index: 0, memory: None, mask: None }
+    }
+
+    /// For an instruction that has only these two fields.
+    #[inline(always)]
+    pub fn of(reg: Reg, rm: Operand) -> Self {
+        let mut fields =
+            Fields { numbers: [number(reg), 0, 0, 0], index: 0, memory: None, mask: None };
+        fields.set(Field::Rm, rm);
+        fields
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, field: Field, operand: Operand) {
+        match operand {
+            Operand::Reg(reg) => self.numbers[field as usize] = number(reg),
+            Operand::Memory(memory) => {
+                debug_assert_eq!(field, Field::Rm);
+                self.numbers[Field::Rm as usize] = memory.base.map_or(0, number);
+                self.index = memory.index.map_or(0, |(index, _)| number(index));
+                self.memory = Some(memory);
             }
         }
-        fields
+    }
+
+    fn get(&self, field: Field) -> u8 {
+        self.numbers[field as usize]
     }
 
     /// The R, X and B bits.
     fn extensions(&self) -> u8 {
-        let x = if self.memory.is_some() { self.index >> 3 & 1 } else { self.rm >> 4 };
-        (self.reg >> 3 & 1) << 2 | x << 1 | self.rm >> 3 & 1
+        let (reg, rm) = (self.get(Field::Reg), self.get(Field::Rm));
+        // Only a register can have a fifth bit in the r/m field, and it takes the index's place.
+        (reg & 8) >> 1 | (self.index & 8) >> 2 | rm >> 3
+    }
+
+    /// Without a REX prefix, the numbers 4 to 7 would mean `ah`, `ch`, `dh` and `bh`.
+    fn has_high_byte(&self, row: &Row) -> bool {
+        row.has(Flags::BYTE_REG) && self.get(Field::Reg) >= 4
+            || row.has(Flags::BYTE_RM) && self.memory.is_none() && self.get(Field::Rm) >= 4
     }
 
     fn broadcasts(&self) -> bool {
@@ -123,6 +129,30 @@ impl Fields {
     }
 }
 
+/// An instruction has at most 15 bytes, and eight are written at a time.
+const ROOM: usize = 16 + 8;
+
+/// The room for one instruction. Making it first saves a check of the buffer for each byte.
+struct Writer<'a> {
+    room: &'a mut [u8; ROOM],
+    length: usize,
+}
+
+impl Writer<'_> {
+    /// Adds the low `count` bytes of `bits`.
+    fn put(&mut self, bits: i64, count: usize) {
+        self.room[self.length % 16..][..8].copy_from_slice(&bits.to_le_bytes());
+        self.length += count;
+    }
+
+    fn push<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.room[self.length % 16..][..N].copy_from_slice(&bytes);
+        self.length += N;
+    }
+}
+
+/// Encodes an instruction whose `operands` are in Intel's order.
+#[inline]
 pub fn encode(
     buffer: &mut Buffer,
     level: CpuLevel,
@@ -130,138 +160,187 @@ pub fn encode(
     operands: &[Operand],
     mask: Option<WriteMask>,
 ) {
-    let (row, size) = (form.opcode.row(), form.size);
-    debug_assert!(row.level() <= level && row.sizes & size != 0, "{form:?} at {level:?}");
-    let fields = Fields::new(row, operands);
-    let w = u8::from(row.width == Width::W1 || row.width == Width::WS && size == 8);
-    let mut displacement_unit = 1;
+    let row = form.opcode.row();
+    debug_assert_eq!(row.operands.len(), operands.len());
+    let mut fields = Fields { mask, ..Fields::new(row) };
+    for (position, &operand) in operands.iter().enumerate() {
+        fields.set(row.operands[position].0, operand);
+    }
+    encode_fields(buffer, level, form, &fields);
+}
+
+#[inline(never)]
+pub fn encode_fields(buffer: &mut Buffer, level: CpuLevel, form: Form, fields: &Fields) {
+    let row = form.opcode.row();
+    debug_assert!(row.level() <= level && row.sizes & form.size != 0, "{form:?} at {level:?}");
     if row.is_legacy_at(level) {
-        legacy_prefix(&mut buffer.bytes, row, &fields, w);
-    } else if row.has(Flags::VEX)
-        && size < 64
-        && (fields.reg | fields.vvvv | fields.rm | fields.index) < 16
-        && mask.is_none()
-        && !fields.broadcasts()
-    {
-        vex_prefix(&mut buffer.bytes, row, &fields, w, size);
-    } else {
+        return encode_legacy(buffer, form, fields);
+    }
+    let w = row.w_bit(form.size);
+    encode_after(buffer, form, fields, |writer| {
+        if suits_vex(row, fields, form.size) {
+            writer.vex_prefix(row, fields, w, form.size);
+            return 1;
+        }
         assert!(row.has(Flags::EVEX) && level == CpuLevel::Avx512, "{form:?} has no EVEX form");
-        let w = w | u8::from(row.width == Width::WE);
-        evex_prefix(&mut buffer.bytes, row, &fields, w, size, mask);
-        let whole = row.memory_bytes(size).unwrap_or(1);
-        displacement_unit = if fields.broadcasts() { row.lane_bytes() } else { whole };
-    }
-
-    let (opcode, immediate_bytes) = opcode_and_immediate_size(row, form.immediate, &fields);
-    buffer.bytes.push(opcode);
-    match fields.memory {
-        Some(memory) => address(buffer, &fields, memory, displacement_unit, immediate_bytes),
-        None if fields.has_modrm => buffer.bytes.push(modrm(0b11, fields.reg, fields.rm)),
-        None => {}
-    }
-    let immediate = fields.is4.map_or(form.immediate, |reg| i64::from(reg) << 4);
-    if immediate_bytes > 0 {
-        buffer.bytes.extend_from_slice(&immediate.to_le_bytes()[..immediate_bytes]);
-    }
+        writer.evex_prefix(row, fields, w | u8::from(row.width == Width::WE), form.size);
+        if fields.broadcasts() {
+            row.lane_bytes()
+        } else {
+            row.memory_bytes(form.size).unwrap_or(1)
+        }
+    });
 }
 
-fn opcode_and_immediate_size(row: &Row, immediate: i64, fields: &Fields) -> (u8, usize) {
-    let opcode = if fields.has_modrm { row.opcode } else { row.opcode | fields.rm & 7 };
-    if row.has(Flags::SHORT) && i8::try_from(immediate).is_ok() {
-        (opcode | 2, 1)
-    } else if row.has(Flags::CONDITION) {
-        (opcode | immediate as u8, 0)
-    } else if row.has(Flags::IMM32) {
-        (opcode, 4)
-    } else if row.has(Flags::IMM64) {
-        (opcode, 8)
-    } else {
-        (opcode, usize::from(row.has(Flags::IMM8) || fields.is4.is_some()))
-    }
+/// Inlined, since little of it is left where the row or the kind of operand is known.
+#[inline(always)]
+pub fn encode_legacy(buffer: &mut Buffer, form: Form, fields: &Fields) {
+    let row = form.opcode.row();
+    debug_assert!(row.has(Flags::LEGACY) && row.sizes & form.size != 0, "{form:?}");
+    encode_after(
+        buffer,
+        form,
+        fields,
+        #[inline(always)]
+        |writer| {
+            writer.legacy_prefix(row, fields, row.w_bit(form.size));
+            1
+        },
+    );
 }
 
-fn legacy_prefix(bytes: &mut Vec<u8>, row: &Row, fields: &Fields, w: u8) {
-    match row.prefix {
-        Prefix::Np => {}
-        Prefix::P66 => bytes.push(0x66),
-        Prefix::F3 => bytes.push(0xF3),
-        Prefix::F2 => bytes.push(0xF2),
-    }
-    let rex = w << 3 | fields.extensions();
-    if rex != 0 || fields.has_high_byte {
-        bytes.push(0x40 | rex);
-    }
-    match row.map {
-        Map::M00 => {}
-        Map::M0F => bytes.push(0x0F),
-        Map::M38 => bytes.extend([0x0F, 0x38]),
-        Map::M3A => bytes.extend([0x0F, 0x3A]),
-    }
-}
-
-fn vex_prefix(bytes: &mut Vec<u8>, row: &Row, fields: &Fields, w: u8, size: u8) {
-    let inverted = !fields.extensions() << 5;
-    let tail = (!fields.vvvv & 15) << 3 | (size / 32) << 2 | row.prefix as u8;
-    if w == 0 && row.map == Map::M0F && fields.extensions() & 0b11 == 0 {
-        bytes.extend([0xC5, inverted & 0x80 | tail]);
-    } else {
-        bytes.extend([0xC4, inverted | row.map as u8, w << 7 | tail]);
-    }
-}
-
-fn evex_prefix(
-    bytes: &mut Vec<u8>,
-    row: &Row,
+/// `prefix` writes what comes before the opcode, and returns the unit of a one-byte displacement.
+#[inline(always)]
+fn encode_after(
+    buffer: &mut Buffer,
+    form: Form,
     fields: &Fields,
-    w: u8,
-    size: u8,
-    mask: Option<WriteMask>,
+    prefix: impl FnOnce(&mut Writer) -> u8,
 ) {
-    let mask = mask.map_or(0, |mask| u8::from(mask.zeroes) << 7 | number(mask.reg));
-    let high_v = (fields.vvvv | fields.index) & 16;
-    bytes.extend([
-        0x62,
-        !fields.extensions() << 5 | !fields.reg & 16 | row.map as u8,
-        w << 7 | (!fields.vvvv & 15) << 3 | 4 | row.prefix as u8,
-        mask | (size / 32) << 5 | u8::from(fields.broadcasts()) << 4 | (high_v ^ 16) >> 1,
-    ]);
+    let (row, start) = (form.opcode.row(), buffer.bytes.len());
+    buffer.bytes.extend_from_slice(&[0; ROOM]);
+    let room = buffer.bytes.last_chunk_mut().expect("it was just added");
+    let mut writer = Writer { room, length: 0 };
+    let displacement_unit = prefix(&mut writer);
+    let (opcode, immediate, immediate_bytes) = opcode_and_immediate(row, form.immediate, fields);
+    let (reg, rm) = (fields.get(Field::Reg), fields.get(Field::Rm));
+    let mut pooled = None;
+    match fields.memory {
+        None if row.has(Flags::BARE) => writer.push([opcode | rm & 7]),
+        None => writer.push([opcode, modrm(0b11, reg, rm)]),
+        Some(Memory { base: None, displacement, .. }) => {
+            writer.push([opcode, modrm(0, reg, RELATIVE)]);
+            pooled = Some((start + writer.length, Referent::Pool(displacement as u32)));
+            writer.put(-4 - immediate_bytes as i64, 4);
+        }
+        Some(memory) => {
+            writer.push([opcode]);
+            writer.address(fields, memory, displacement_unit);
+        }
+    }
+    writer.put(immediate, immediate_bytes);
+    let end = start + writer.length;
+    buffer.bytes.truncate(end);
+    if let Some((offset, constant)) = pooled {
+        buffer.refer_at(offset, constant);
+    }
 }
+
+fn suits_vex(row: &Row, fields: &Fields, size: u8) -> bool {
+    row.has(Flags::VEX)
+        && size < 64
+        && fields.numbers.into_iter().fold(fields.index, |all, number| all | number) < 16
+        && fields.mask.is_none()
+        && !fields.broadcasts()
+}
+
+/// The opcode, what follows the operands, and how many bytes of that.
+#[inline(always)]
+fn opcode_and_immediate(row: &Row, immediate: i64, fields: &Fields) -> (u8, i64, usize) {
+    if !row.has(Flags::IMM8 | Flags::IMM32 | Flags::IMM64 | Flags::CONDITION | Flags::IS4) {
+        (row.opcode, 0, 0)
+    } else if row.has(Flags::SHORT) && i8::try_from(immediate).is_ok() {
+        (row.opcode | 2, immediate, 1)
+    } else if row.has(Flags::IMM32) {
+        (row.opcode, immediate, 4)
+    } else if row.has(Flags::IMM64) {
+        (row.opcode, immediate, 8)
+    } else if row.has(Flags::CONDITION) {
+        (row.opcode | immediate as u8, 0, 0)
+    } else if row.has(Flags::IS4) {
+        (row.opcode, i64::from(fields.get(Field::Is4)) << 4, 1)
+    } else {
+        (row.opcode, immediate, 1)
+    }
+}
+
+// As r/m, 4 calls for a SIB byte, and 5 without a displacement means relative to the code.
+const SIB: u8 = 4;
+const RELATIVE: u8 = 5;
 
 /// Also the layout of a SIB byte.
 fn modrm(mode: u8, reg: u8, rm: u8) -> u8 {
     mode << 6 | (reg & 7) << 3 | rm & 7
 }
 
-/// Under EVEX, a one-byte displacement counts in `unit`s.
-fn address(buffer: &mut Buffer, fields: &Fields, memory: Memory, unit: u8, immediate_bytes: usize) {
-    // As r/m, 4 calls for a SIB byte, and 5 without a displacement means relative to the code.
-    const SIB: u8 = 4;
-    const RELATIVE: u8 = 5;
-    let Memory { base, index, displacement, .. } = memory;
-    if base.is_none() {
-        buffer.bytes.push(modrm(0, fields.reg, RELATIVE));
-        buffer.refer(Referent::Pool(displacement as u32));
-        buffer.bytes.extend((-4 - immediate_bytes as i32).to_le_bytes());
-        return;
+impl Writer<'_> {
+    #[inline(always)]
+    fn legacy_prefix(&mut self, row: &Row, fields: &Fields, w: u8) {
+        if row.prefix != Prefix::Np {
+            self.push([[0, 0x66, 0xF3, 0xF2][row.prefix as usize]]);
+        }
+        let rex = w << 3 | fields.extensions();
+        if rex != 0 || fields.has_high_byte(row) {
+            self.push([0x40 | rex]);
+        }
+        match row.map {
+            Map::M00 => {}
+            Map::M0F => self.push([0x0F]),
+            Map::M38 => self.push([0x0F, 0x38]),
+            Map::M3A => self.push([0x0F, 0x3A]),
+        }
     }
-    let units = displacement >> unit.trailing_zeros();
-    let short = i8::try_from(units).ok().filter(|_| units * i32::from(unit) == displacement);
-    let mode = match short {
-        Some(0) if fields.rm & 7 != RELATIVE => 0,
-        Some(_) => 1,
-        None => 2,
-    };
-    if index.is_some() || fields.rm & 7 == SIB {
-        let (index, scale) = index.map_or((SIB, 1), |(_, scale)| (fields.index, scale));
-        let sib = modrm(scale.trailing_zeros() as u8, index, fields.rm);
-        buffer.bytes.extend([modrm(mode, fields.reg, SIB), sib]);
-    } else {
-        buffer.bytes.push(modrm(mode, fields.reg, fields.rm));
+
+    fn vex_prefix(&mut self, row: &Row, fields: &Fields, w: u8, size: u8) {
+        let inverted = !fields.extensions() << 5;
+        let tail = (!fields.get(Field::Vvvv) & 15) << 3 | (size / 32) << 2 | row.prefix as u8;
+        if w == 0 && row.map == Map::M0F && fields.extensions() & 0b11 == 0 {
+            self.push([0xC5, inverted & 0x80 | tail]);
+        } else {
+            self.push([0xC4, inverted | row.map as u8, w << 7 | tail]);
+        }
     }
-    match mode {
-        0 => {}
-        1 => buffer.bytes.push(units as u8),
-        _ => buffer.bytes.extend(displacement.to_le_bytes()),
+
+    fn evex_prefix(&mut self, row: &Row, fields: &Fields, w: u8, size: u8) {
+        let mask = fields.mask.map_or(0, |mask| u8::from(mask.zeroes) << 7 | number(mask.reg));
+        let vvvv = fields.get(Field::Vvvv);
+        let high_v = (vvvv | fields.index) & 16;
+        self.push([
+            0x62,
+            !fields.extensions() << 5 | !fields.get(Field::Reg) & 16 | row.map as u8,
+            w << 7 | (!vvvv & 15) << 3 | 4 | row.prefix as u8,
+            mask | (size / 32) << 5 | u8::from(fields.broadcasts()) << 4 | (high_v ^ 16) >> 1,
+        ]);
+    }
+
+    /// Under EVEX, a one-byte displacement counts in `unit`s.
+    #[inline(always)]
+    fn address(&mut self, fields: &Fields, Memory { index, displacement, .. }: Memory, unit: u8) {
+        let (reg, base) = (fields.get(Field::Reg), fields.get(Field::Rm));
+        let units = displacement >> unit.trailing_zeros();
+        let is_short = i8::try_from(units).is_ok() && units * i32::from(unit) == displacement;
+        let (mode, written, bytes) = match is_short {
+            true if units == 0 && base & 7 != RELATIVE => (0, 0, 0),
+            true => (1, units, 1),
+            false => (2, displacement, 4),
+        };
+        if index.is_some() || base & 7 == SIB {
+            let (index, scale) = index.map_or((SIB, 1), |(_, scale)| (fields.index, scale));
+            self.push([modrm(mode, reg, SIB), modrm(scale.trailing_zeros() as u8, index, base)]);
+        } else {
+            self.push([modrm(mode, reg, base)]);
+        }
+        self.put(written.into(), bytes);
     }
 }
 

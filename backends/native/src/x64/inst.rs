@@ -48,6 +48,16 @@ pub struct Operation {
     pub masking: Option<Masking>,
 }
 
+/// A call whose arguments are in place.
+#[derive(Clone, Copy)]
+pub struct CallSite {
+    /// Without one, the address is in `r11`.
+    pub callee: Option<Symbol>,
+    /// A variadic callee wants the number of vector arguments, and no other minds it.
+    pub vectors: u8,
+    pub passes_wide_vector: bool,
+}
+
 #[derive(Clone, Copy)]
 pub enum Inst {
     Operation(Operation),
@@ -61,9 +71,7 @@ pub enum Inst {
     ExchangeAdd,
     /// `mfence`.
     Fence,
-    /// Clears the vectors' upper halves for code that may use legacy SSE, if any are in use.
-    LeaveAvx,
-    Call(Symbol),
+    Call(CallSite),
     /// `rep movsb`.
     CopyBytes,
     /// Allocates `rax` bytes, and leaves their address there.

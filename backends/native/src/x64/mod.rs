@@ -25,7 +25,6 @@ use tc_ir::{CpuLevel, Op, Result, Type};
 use crate::buffer::Buffer;
 use crate::function::{Body, Target};
 use crate::layout::Layout;
-use crate::listing::Listing;
 use crate::registers::{Reg, RegSet, Registers};
 use crate::select::Selector;
 use crate::unwind::FrameConvention;
@@ -119,7 +118,7 @@ impl Target for X64 {
         Registers { banks: [general, vectors, masks], preserved: PRESERVED }
     }
 
-    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<Listing> {
+    fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<()> {
         select::select(selector, layout, insts)
     }
 

@@ -8,14 +8,12 @@ use super::table::{Opcode, ROWS};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     Reg,
-    /// A register or memory.
+    /// A register or memory. Without a ModRM byte, the low bits of the opcode.
     Rm,
     /// The legacy encoding has no such field: there, the result overwrites this operand.
     Vvvv,
     /// The high half of an immediate byte.
     Is4,
-    /// The low bits of the opcode.
-    InOpcode,
 }
 
 /// An operand's register bank.
@@ -93,11 +91,33 @@ bitflags::bitflags! {
         const VSIB = 1 << 14;
         /// The result overwrites a third source. The 132 form, followed by its 213 and 231 forms.
         const FMA = 1 << 15;
+        /// There is no ModRM byte.
+        const BARE = 1 << 16;
+
+        // These follow from the operands.
+        const VVVV = 1 << 17;
+        const IS4 = 1 << 18;
+        const BYTE_REG = 1 << 19;
+        const BYTE_RM = 1 << 20;
 
         const AVX = Self::VEX.bits() | Self::EVEX.bits();
         const SSE = Self::LEGACY.bits() | Self::AVX.bits();
         /// Works lane by lane.
         const LANES = Self::MASK.bits() | Self::BROADCAST.bits();
+    }
+}
+
+impl Flags {
+    /// What the encoder would otherwise have to search `operands` for.
+    pub const fn of_operands(operands: &[(Field, Kind)]) -> Flags {
+        let [first, rest @ ..] = operands else { return Flags::empty() };
+        Flags::of_operands(rest).union(match first {
+            (Field::Vvvv, _) => Flags::VVVV,
+            (Field::Is4, _) => Flags::IS4,
+            (Field::Reg, Kind::Byte) => Flags::BYTE_REG,
+            (Field::Rm, Kind::Byte) => Flags::BYTE_RM,
+            _ => Flags::empty(),
+        })
     }
 }
 
@@ -170,6 +190,11 @@ impl Row {
 
     pub fn is_legacy_at(&self, level: CpuLevel) -> bool {
         level == CpuLevel::Generic || !self.has(Flags::AVX)
+    }
+
+    /// But for EVEX, which may set it too.
+    pub fn w_bit(&self, size: u8) -> u8 {
+        u8::from(self.width == Width::W1 || self.width == Width::WS && size == 8)
     }
 
     pub fn memory_bytes(&self, size: u8) -> Option<u8> {

@@ -37,7 +37,7 @@ const M32: Span = Span::Bytes(32);
 
 macro_rules! operands {
     (Bare $kinds:tt) => { &[] };
-    (O $kinds:tt) => { operands!(@ (InOpcode) $kinds) };
+    (O $kinds:tt) => { operands!(@ (Rm) $kinds) };
     (M $kinds:tt) => { operands!(@ (Rm) $kinds) };
     (Rm $kinds:tt) => { operands!(@ (Reg Rm) $kinds) };
     (Mr $kinds:tt) => { operands!(@ (Rm Reg) $kinds) };
@@ -47,6 +47,12 @@ macro_rules! operands {
     (Mvr $kinds:tt) => { operands!(@ (Rm Vvvv Reg) $kinds) };
     (Rvmi $kinds:tt) => { operands!(@ (Reg Vvvv Rm Is4) $kinds) };
     (@ ($($field:ident)+) ($($kind:ident)+)) => { &[$((Field::$field, $kind)),+] };
+}
+
+macro_rules! form_flags {
+    (Bare $kinds:tt) => { Flags::BARE };
+    (O $kinds:tt) => { Flags::BARE };
+    ($form:ident $kinds:tt) => { Flags::of_operands(operands!($form $kinds)) };
 }
 
 macro_rules! instructions {
@@ -71,7 +77,7 @@ macro_rules! instructions {
             digit: 0 $(+ $digit)?,
             width: Width::$width,
             span: $span,
-            flags: Flags::empty()$(.union(Flags::$flag))+,
+            flags: form_flags!($form $kinds)$(.union(Flags::$flag))+,
             selects: &[$($($(#[cfg(feature = $feature)])? (Op::$op, Family::$family)),+)?],
         }),*];
     };

@@ -11,14 +11,14 @@ mod lanes;
 mod memory;
 
 use smallvec::SmallVec;
-use tc_ir::{Function, Op, Result, Type, Value};
+use tc_ir::{Function, Op, Result, Type, Value, ValueData};
 
 use super::encode::Form;
 use super::inst::Inst;
 use super::pseudos::PSEUDOS;
 use super::table::Opcode::{self, Dmb, Udf};
 use crate::layout::Layout;
-use crate::listing::{Condition, Listing, Recipe, Vreg};
+use crate::listing::{Condition, Recipe, Vreg};
 use crate::registers::{Bank, Class};
 use crate::select::{Lower, Selector, by_pseudo};
 
@@ -31,7 +31,7 @@ struct Select<'f, 'i> {
     insts: &'i mut Vec<Inst>,
 }
 
-pub fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<Listing> {
+pub fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<()> {
     crate::select::select(&mut Select { func: selector.func, selector, insts }, layout)
 }
 
@@ -60,9 +60,8 @@ impl<'f> Lower<'f> for Select<'f, '_> {
         self.selector.recipe(self.held(ty), recipe)
     }
 
-    fn instruction(&mut self, inst: Value) -> Result<Option<Vreg>> {
+    fn instruction(&mut self, _: Value, data: &ValueData) -> Result<Option<Vreg>> {
         use Op::*;
-        let data = &self.func[inst];
         let result = match data.op {
             Load | VolatileLoad | MaskedLoad if self.is_unmasked(data) => Some(self.load(data)),
             Store | VolatileStore | MaskedStore if self.is_unmasked(data) => {

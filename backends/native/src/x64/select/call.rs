@@ -7,7 +7,7 @@ use crate::calls::{Calls, Convention, Places};
 use crate::listing::{Base, Location, Vreg};
 use crate::registers::{Bank, RegSet};
 use crate::select::Lower;
-use crate::x64::inst::Inst;
+use crate::x64::inst::{CallSite, Inst};
 use crate::x64::table::Opcode::*;
 use crate::x64::*;
 
@@ -51,13 +51,10 @@ impl<'f> Calls<'f> for Select<'f, '_> {
     }
 
     fn call_instruction(&mut self, callee: Option<Symbol>, args: &[Value], places: &Places) {
-        if args.iter().all(|&arg| self.held(self.func.ty(arg)).bytes <= 16) {
-            self.add(Inst::LeaveAvx, None, &[]);
-        }
-        // A variadic callee wants the number of vector arguments, and no other minds it.
         let vectors = places.taken[Bank::Vector as usize] as u8;
-        self.add(Inst::Pinned(MovImm32.sized(4).with(vectors), RAX), None, &[]);
-        self.add(callee.map_or(Inst::Pinned(Call.sized(8), R11), Inst::Call), None, &[]);
+        let passes_wide_vector = self.selector.has_vectors
+            && args.iter().any(|&arg| self.held(self.func.ty(arg)).bytes > 16);
+        self.add(Inst::Call(CallSite { callee, vectors, passes_wide_vector }), None, &[]);
     }
 }
 

@@ -40,6 +40,15 @@ impl Select<'_, '_> {
     }
 
     pub(super) fn extend(&mut self, value: Value, is_signed: bool, size: u8) -> Vreg {
+        // These instructions have cleared the whole register above their result.
+        let is_extended = match self.func[value].op {
+            Op::Zext => true,
+            Op::Load => !is_signed && !self.selector.can_absorb(value, Op::Load),
+            op => !is_signed && op == Op::VolatileLoad,
+        };
+        if is_extended {
+            return self.value(value);
+        }
         let form = match (self.func.ty(value).bytes(), is_signed) {
             (1, false) => Movzx8.sized(4),
             (2, false) => Movzx16.sized(4),

@@ -84,13 +84,14 @@ impl Select<'_, '_> {
     /// The address of a load or store of consecutive lanes of `ty`.
     pub(super) fn address(&mut self, access: &ValueData, ty: Type) -> Address {
         let (pointer, index, scale) = (access.args[0], access.args[1], ty.scalar.bytes() as u8);
-        if let Some(offset) = self.selector.as_offset(index, scale)
-            && self.selector.can_absorb(pointer, Op::PtrAdd)
-        {
+        let Some(offset) = self.selector.as_offset(index, scale) else {
+            let base = self.based_on(pointer);
+            return self.index_by(base, index, scale);
+        };
+        if self.selector.can_absorb(pointer, Op::PtrAdd) {
             return self.pointer_sum(&self.func[pointer]).plus(offset);
         }
-        let base = self.based_on(pointer);
-        self.index_by(base, index, scale)
+        self.based_on(pointer).plus(offset)
     }
 
     pub(super) fn add_to_pointer(&mut self, data: &ValueData) -> Vreg {
@@ -99,6 +100,7 @@ impl Select<'_, '_> {
     }
 
     /// The load that `form` can do in place of reading `value`, and whether by broadcast.
+    #[inline]
     pub(super) fn absorbable_load(&self, value: Value, form: Form) -> Option<(Value, bool)> {
         let broadcasts = self.selector.can_absorb(value, Op::Splat);
         let load = if broadcasts { self.func[value].args[0] } else { value };
@@ -115,6 +117,7 @@ impl Select<'_, '_> {
         fits.then_some((load, broadcasts))
     }
 
+    #[inline]
     pub(super) fn absorb_load(&mut self, value: Value, form: Form) -> Option<Input> {
         let (load, broadcast) = self.absorbable_load(value, form)?;
         let mut address = self.address(&self.func[load], self.func.ty(load));
@@ -124,11 +127,15 @@ impl Select<'_, '_> {
 
     /// An access's mask, unless all lanes are on.
     fn mask_of(&self, access: &ValueData) -> Option<Value> {
-        let mask = *access.args.last().filter(|&&last| self.func.ty(last).is_bool())?;
+        let mask = *access
+            .args
+            .last()
+            .filter(|_| matches!(access.op, Op::MaskedLoad | Op::MaskedStore))?;
         (self.func.as_bool(mask) != Some(true)).then_some(mask)
     }
 
     /// The instructions that load and store a value as it is held in its register.
+    #[inline]
     pub(super) fn moves(&self, ty: Type) -> [Form; 2] {
         let size = self.size(ty);
         let (load, store) = match (ty.scalar, ty.is_vector()) {
@@ -199,20 +206,21 @@ impl Select<'_, '_> {
             Some(_) if !ty.is_vector() => return None,
             mask => mask.map(|mask| self.mask_for(ty, mask)),
         };
-        if let (false, 4 | 8, Some(immediate)) = (ty.is_vector(), ty.bytes(), self.immediate(value))
+        if !ty.is_vector()
+            && let Some(immediate) = self.immediate(value)
+            && matches!(ty.bytes(), 4 | 8)
         {
             self.perform(MovImm.sized(ty.bytes() as u8).with(immediate), &[address]);
             return Some(());
         }
         let vreg = self.value(value);
-        let (form, under) = (self.moves(ty)[1], mask.map_or(Under::Nothing, Under::Mask));
         match (self.has_mask_registers(), is_packed(ty), mask) {
             (true, true, _) => {
                 let opcode = if ty.scalar == Scalar::I8 { Pmovdb } else { Pmovdw };
-                self.operation(opcode.sized(size), &[address, vreg.into()], under);
+                self.perform_under(opcode.sized(size), &[address, vreg.into()], mask);
             }
             (true, false, _) | (false, false, None) => {
-                _ = self.operation(form, &[address, vreg.into()], under)
+                self.perform_under(self.moves(ty)[1], &[address, vreg.into()], mask);
             }
             (false, false, Some(mask)) => {
                 self.perform(MaskmovTo.sized(size), &[address, mask.into(), vreg.into()]);
@@ -256,7 +264,7 @@ impl Select<'_, '_> {
         let (value, mask) = (self.value(data.args[2]), self.value(data.args[3]));
         let form = [Scatterdd, Scatterdq, Scatterqd, Scatterqq][number].sized(size);
         let exists = self.has_mask_registers();
-        exists.then(|| _ = self.operation(form, &[address, value.into()], Under::Mask(mask)))
+        exists.then(|| self.perform_under(form, &[address, value.into()], Some(mask)))
     }
 }
 

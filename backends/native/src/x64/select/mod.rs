@@ -16,15 +16,14 @@ mod permute;
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use tc_ir::{CpuLevel, Function, Op, Result, Scalar, Type, Value};
+use tc_ir::{CpuLevel, Function, Op, Result, Scalar, Type, Value, ValueData};
 
 use super::encode::Form;
 use super::inst::{Addressing, Inst, Masking, Operation};
 use super::pseudos::PSEUDOS;
 use super::row::{Flags, Kind};
 use crate::layout::Layout;
-use crate::listing::{Condition, Listing, Recipe, Vreg};
+use crate::listing::{Action, Condition, Recipe, Vreg};
 use crate::registers::{Bank, Class};
 use crate::select::{Lower, Selector, by_pseudo};
 
@@ -58,6 +57,17 @@ enum Under {
     Mask(Vreg),
 }
 
+impl Under {
+    fn mask(self) -> Option<(Vreg, Masking)> {
+        match self {
+            Under::Nothing => None,
+            Under::Zeroing(mask) => Some((mask, Masking::Zero)),
+            Under::Merging { mask, .. } => Some((mask, Masking::Merge)),
+            Under::Mask(mask) => Some((mask, Masking::Inherent)),
+        }
+    }
+}
+
 struct Select<'f, 'i> {
     func: &'f Function,
     level: CpuLevel,
@@ -68,7 +78,7 @@ struct Select<'f, 'i> {
     widest_passed_bytes: OnceCell<u32>,
 }
 
-pub fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<Listing> {
+pub fn select(selector: Selector, layout: &Layout, insts: &mut Vec<Inst>) -> Result<()> {
     let (func, level, broadcasts) = (selector.func, selector.level, FxHashMap::default());
     let widest_passed_bytes = OnceCell::new();
     let mut target = Select { func, level, selector, insts, broadcasts, widest_passed_bytes };
@@ -84,6 +94,7 @@ impl<'f> Lower<'f> for Select<'f, '_> {
         self.computes_with(ty) || self.only_passes(ty)
     }
 
+    #[inline]
     fn held(&self, ty: Type) -> Class {
         held(ty, self.level)
     }
@@ -98,9 +109,8 @@ impl<'f> Lower<'f> for Select<'f, '_> {
         self.selector.recipe(class, Recipe::Splat { bits, lane_bytes })
     }
 
-    fn instruction(&mut self, inst: Value) -> Result<Option<Vreg>> {
+    fn instruction(&mut self, inst: Value, data: &ValueData) -> Result<Option<Vreg>> {
         use Op::*;
-        let data = &self.func[inst];
         let result = match data.op {
             _ if self.has_passed_vector(data) => self.passed_vector(data),
             Store | VolatileStore | MaskedStore | Scatter if self.store(data).is_some() => {
@@ -159,14 +169,18 @@ fn lane_bytes(ty: Type, level: CpuLevel) -> u8 {
 }
 
 /// The size of an instruction that works on `ty`.
+#[inline]
 fn size(ty: Type, level: CpuLevel) -> u8 {
-    match ty.scalar {
-        Scalar::Bool if ty.is_vector() => 32,
-        Scalar::F32 | Scalar::F64 if !ty.is_vector() => 16,
-        _ => lane_bytes(ty, level).saturating_mul(ty.lanes),
+    match (ty.is_vector(), ty.scalar) {
+        (false, Scalar::F32 | Scalar::F64) => 16,
+        (false, Scalar::I64 | Scalar::Ptr(_)) => 8,
+        (false, _) => 4,
+        (true, Scalar::Bool) => 32,
+        (true, _) => lane_bytes(ty, level).saturating_mul(ty.lanes),
     }
 }
 
+#[inline]
 pub fn held(ty: Type, level: CpuLevel) -> Class {
     match size(ty, level) {
         ..16 => Class::GENERAL,
@@ -209,34 +223,33 @@ impl Select<'_, '_> {
         self.selector.value(value)
     }
 
+    #[inline]
     fn add(&mut self, inst: Inst, result: Option<Vreg>, uses: &[Vreg]) {
         self.selector.machine(self.insts.len(), result, uses);
         self.insts.push(inst);
     }
 
+    /// Inlined, so that each of the wrappers below keeps only the part that it needs.
+    #[inline(always)]
     fn operation(&mut self, form: Form, sources: &[Input], under: Under) -> Option<Vreg> {
-        let (masking, mask, otherwise) = match under {
-            Under::Nothing => (None, None, None),
-            Under::Zeroing(mask) => (Some(Masking::Zero), Some(mask), None),
-            Under::Merging { mask, otherwise } => {
-                (Some(Masking::Merge), Some(mask), Some(otherwise))
-            }
-            Under::Mask(mask) => (Some(Masking::Inherent), Some(mask), None),
-        };
-        let mut uses = SmallVec::<[Vreg; 8]>::new();
-        let mut add_use = |vreg: Option<Vreg>| vreg.into_iter().for_each(|vreg| uses.push(vreg));
-        add_use(otherwise);
+        let first_use = self.selector.listing.uses.len();
+        if let Under::Merging { otherwise, .. } = under {
+            self.selector.add_use(otherwise);
+        }
         let mut address = None;
-        for (position, &source) in sources.iter().enumerate() {
+        for (position, source) in sources.iter().enumerate() {
             match source {
-                Input::Reg(vreg) => add_use(Some(vreg)),
+                Input::Reg(vreg) => self.selector.add_use(*vreg),
                 Input::Memory(memory) => address = Some((position as u8, memory)),
             }
         }
-        add_use(mask);
-        if let Some((_, Address { base, index, .. })) = address {
-            add_use(base);
-            add_use(index);
+        let masking = under.mask().map(|(mask, masking)| {
+            self.selector.add_use(mask);
+            masking
+        });
+        if let Some((_, address)) = address {
+            address.base.into_iter().for_each(|base| self.selector.add_use(base));
+            address.index.into_iter().for_each(|index| self.selector.add_use(index));
         }
         let row = form.opcode.row();
         let result = (sources.len() < row.operands.len() || row.has(Flags::FMA)).then(|| {
@@ -248,17 +261,21 @@ impl Select<'_, '_> {
         });
         let memory = address.map(|(position, address)| (position, address.addressing));
         let operation = Operation { form, source_count: sources.len() as u8, memory, masking };
-        self.add(Inst::Operation(operation), result, &uses);
+        self.selector.add_step(Action::Machine(self.insts.len() as u32), result, first_use);
+        self.insts.push(Inst::Operation(operation));
         result
     }
 
     /// Adds an instruction whose first operand is its result, and `sources` the others.
+    #[inline(never)]
     fn masked(&mut self, form: Form, sources: &[Input], under: Under) -> Vreg {
         self.operation(form, sources, under).expect("the sources leave room for a result")
     }
 
-    fn compute(&mut self, form: Form, sources: &[Input]) -> Vreg {
-        self.masked(form, sources, Under::Nothing)
+    /// Like [`masked`](Self::masked), in all lanes.
+    #[inline(never)]
+    fn compute<const N: usize>(&mut self, form: Form, sources: &[Input; N]) -> Vreg {
+        self.operation(form, sources, Under::Nothing).expect("the sources leave room for a result")
     }
 
     /// Like [`compute`](Self::compute), on registers alone.
@@ -267,11 +284,21 @@ impl Select<'_, '_> {
     }
 
     /// Adds an instruction that writes only memory or the flags.
-    fn perform(&mut self, form: Form, operands: &[Input]) {
+    #[inline(never)]
+    fn perform<const N: usize>(&mut self, form: Form, operands: &[Input; N]) {
         self.operation(form, operands, Under::Nothing);
     }
 
+    /// Like [`perform`](Self::perform), under a mask if there is one.
+    fn perform_under(&mut self, form: Form, operands: &[Input; 2], mask: Option<Vreg>) {
+        match mask {
+            Some(mask) => _ = self.operation(form, operands, Under::Mask(mask)),
+            None => self.perform(form, operands),
+        }
+    }
+
     /// `value` as the r/m operand of `form`.
+    #[inline]
     fn operand(&mut self, value: Value, form: Form) -> Input {
         self.absorb_load(value, form).unwrap_or_else(|| self.value(value).into())
     }

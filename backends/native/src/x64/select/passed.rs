@@ -3,7 +3,7 @@
 //! They are `f64x2`, `f64x4` and `f64x8`, and can only be put together and taken apart. The wider
 //! two need AVX and AVX-512 at any level, so a function has them only if it passes one.
 
-use tc_ir::{Op, Scalar, Type, ValueData};
+use tc_ir::{Op, Scalar, Type, Value, ValueData};
 
 use super::Select;
 use crate::listing::Vreg;
@@ -22,8 +22,8 @@ impl Select<'_, '_> {
     }
 
     pub(super) fn has_passed_vector(&self, data: &ValueData) -> bool {
-        self.only_passes(data.ty)
-            || data.args.iter().any(|&arg| self.only_passes(self.func.ty(arg)))
+        let is_passed = |&arg: &Value| self.only_passes(self.func.ty(arg));
+        self.selector.has_vectors && (self.only_passes(data.ty) || data.args.iter().any(is_passed))
     }
 
     pub(super) fn passed_vector(&mut self, data: &ValueData) -> Option<Vreg> {
