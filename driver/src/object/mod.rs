@@ -2,6 +2,7 @@
 
 mod header;
 mod listing;
+mod threads;
 
 use std::collections::HashMap;
 
@@ -10,6 +11,7 @@ use tc_ir::{
     Code, Compilation, CpuLevel, Diagnostic, External, Function, Global, GpuLanguage, LinkedKernel,
     Module, Op, Platform, Result, Scalar, Space, Traced,
 };
+use tc_native::MachineCode;
 use tc_passes::cpu::standalone::{Embedded, Export, Standalone};
 use tc_passes::range::{Awareness, awareness};
 
@@ -59,8 +61,11 @@ pub fn of_program(
     level: CpuLevel,
     compilation: &mut Compilation,
 ) -> Result<Vec<u8>> {
-    program::optimize(module, compilation);
-    write(module, std::iter::repeat(level), platform, compilation)
+    let prepare = |_, func: &mut Function, compilation: &mut Compilation| {
+        program::optimize_function(func, compilation);
+        level
+    };
+    write(module, prepare, platform, compilation)
 }
 
 /// The object file of `kernels`. When it runs, each tries the devices of `languages`, and then
@@ -134,17 +139,27 @@ pub fn of_kernels(
         declarations.push(Declaration::new(&linked, &export, sources));
         all.add(&linked, export, compilation)?;
     }
-    let object = write(&mut all.module, all.levels.into_iter(), platform, compilation)?;
+    let object =
+        write(&mut all.module, |position, _, _| all.levels[position], platform, compilation)?;
     Ok(Built { object, header: header::print(&declarations) })
 }
 
+/// `prepare` gets each function with its position, and returns the level to compile it for.
 fn write(
     module: &mut Module,
-    levels: impl Iterator<Item = CpuLevel>,
+    prepare: impl Fn(usize, &mut Function, &mut Compilation) -> CpuLevel + Sync,
     platform: Platform,
     compilation: &mut Compilation,
 ) -> Result<Vec<u8>> {
-    let mut code = tier::add_functions(module, levels, platform, compilation)?;
+    let mut code = MachineCode::for_module(module, platform)?;
+    let compiled =
+        threads::map(&mut module.functions, compilation, |position, func, compilation| {
+            let level = prepare(position, func, compilation);
+            tc_passes::legalize(func, level, tc_native::selects, compilation);
+            compilation.timed("machine code", |_| code.compile_function(func, level))
+        });
+    let compiled = Result::<Vec<_>>::from_iter(compiled)?;
+    compilation.timed("object", |_| code.append_functions(&module.functions, compiled));
     if code.library_calls().any(|name| name.starts_with("__gnu_")) {
         for mut func in tc_ir::parse(include_str!("halves.tcir"), "halves.tcir")?.functions {
             if code.library_calls().any(|name| name == func.name) {

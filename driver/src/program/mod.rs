@@ -16,10 +16,14 @@ pub use self::process::Process;
 const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
 
 pub(crate) fn optimize(module: &mut Module, compilation: &mut Compilation) {
+    module.functions.iter_mut().for_each(|func| optimize_function(func, compilation));
+}
+
+pub(crate) fn optimize_function(func: &mut Function, compilation: &mut Compilation) {
     // The compiler that made the program has taken whatever liberties its user allowed.
     compilation.options.strict_fp = true;
     if compilation.options.optimize {
-        module.functions.iter_mut().for_each(|func| tc_passes::optimize(func, compilation));
+        tc_passes::optimize(func, compilation);
     }
 }
 

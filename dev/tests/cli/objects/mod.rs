@@ -4,6 +4,7 @@ mod conventions;
 mod edges;
 mod environment;
 mod kernels;
+mod large;
 mod linking;
 mod names;
 mod random;
