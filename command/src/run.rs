@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use tc_driver::Input;
@@ -135,16 +136,28 @@ impl Run {
             return Err(Diagnostic::new(Code::KernelOption, message));
         }
         let kernel = compilation.timed("read", |_| input.select(self.method.as_deref()))?;
-        let constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
-        let linked = input.compile(&kernel, &constants, compilation)?;
-        let grid = self.launch.resolve(&linked.entry, compilation)?;
-        let frontend_time = clock.elapsed();
-
-        let mut signature = kernel.signature;
+        let mut constants = constants::resolve(&self.compile.constants, &kernel.signature)?;
+        let mut signature = kernel.signature.clone();
         let is_shared = |param: &mut Param| matches!(param.kind, ParamKind::Shared(_));
         let shared: Vec<_> = signature.params.extract_if(.., is_shared).collect();
-        let mut values =
-            arguments::parse(&self.arguments, &self.settings, &kernel.name, &signature)?;
+        // The arguments are read once, after compiling unless an array's size needs one.
+        let parse = || arguments::parse(&self.arguments, &self.settings, &kernel.name, &signature);
+        let (mut parsed, mut parsing_time) = (None, Duration::ZERO);
+        let linked =
+            input.compile_with_sizes(&kernel, &mut constants, compilation, |position| {
+                if parsed.is_none() {
+                    let start = Instant::now();
+                    parsed = Some(parse()?);
+                    parsing_time = start.elapsed();
+                }
+                let before = signature.params.iter().take(position);
+                let number = before.filter(|param| param.kind != ParamKind::Context).count();
+                Ok(parsed.as_ref().and_then(|values| values.get(number)).map(HostValue::number))
+            })?;
+        let grid = self.launch.resolve(&linked.entry, compilation)?;
+        let frontend_time = clock.elapsed().saturating_sub(parsing_time);
+
+        let mut values = parsed.map_or_else(parse, Ok)?;
         arguments::check_constants(&values, &constants, &signature)?;
         for Param { name, .. } in shared {
             values.push(HostValue::Local(self.shared.ok_or_else(|| {

@@ -22,6 +22,7 @@ use tc_ir::{Code, Diagnostic, LinkedKernel, Module, Result};
 pub use emit::emit;
 pub use floats::with_default_floats;
 pub use input::{Constant, DeclaredKernel, Input, SourceFlags};
+pub use tc_frontend::jvm::Jvm;
 pub use tc_frontend::llvm::loading_time as llvm_loading_time;
 pub use tier::{Tier, abandon_background_work};
 

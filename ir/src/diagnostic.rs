@@ -38,6 +38,8 @@ pub struct Diagnostic {
     hint: Option<String>,
     /// What else the sanitizer found in the same launch.
     pub others: Vec<Diagnostic>,
+    /// The positions of the kernel's parameters that would have to be constants.
+    pub needs_constants: Box<[usize]>,
 }
 
 impl Diagnostic {
@@ -48,6 +50,7 @@ impl Diagnostic {
             frames: Vec::new(),
             hint: None,
             others: Vec::new(),
+            needs_constants: Box::default(),
         }
     }
 

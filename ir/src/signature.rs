@@ -148,6 +148,10 @@ pub struct Signature {
     /// `params`. Empty for other kernels. The text form omits this and `shapes`.
     pub declared: Vec<String>,
     pub shapes: Vec<Axes>,
+    /// Where a running JVM has the argument of each of `params`. Empty for other kernels.
+    pub paths: Vec<String>,
+    /// Whether its marked loops are dealt out to groups that are taken to be of one size.
+    pub needs_whole_groups: bool,
     /// What some of the raw pointers lead to. The text form omits this too.
     pub layouts: Vec<crate::Layout>,
     /// Present if the source is to be printed in that ABI.

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tc_ir::Code;
 
-use crate::support::{Sandbox, assert_contains, float_bytes};
+use crate::support::{Finished, Sandbox, assert_contains, float_bytes};
 
 const SHAPES: &str = "--cp classes kernels.Shapes";
 
@@ -75,6 +75,25 @@ fn constants_fix_lengths_and_shapes() {
     sandbox.succeeds(&format!("{run} random:3x40 zeros:2 1"));
     sandbox.refuses(&format!("{run} random:4x30 zeros:2 1"), Code::BadConstant);
     sandbox.refuses(&format!("{run} random:3x40 zeros:1 1"), Code::BadConstant);
+}
+
+#[test]
+fn a_run_fixes_the_sizes_that_it_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.write_npy("m.npy", "<f4", "(2, 3)", &float_bytes(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
+    sandbox.write_floats("extra.npy", &[0.0, 2.0]);
+    let shown = sandbox.succeeds("run --cp classes cli.Sizes rowCopy -- m.npy extra.npy 1");
+    assert_contains(&shown, &["extra: f32[2] = [6.0, 2.0]"]);
+}
+
+#[test]
+fn a_halfs_bits_as_a_float_are_its_value_with_a_remark() {
+    let (sandbox, run) = (Sandbox::new(), "run --cp classes cli.Sizes widenBits");
+    let Finished { stdout, stderr, .. } = sandbox.tc(&format!("{run} --remarks -- 1.0 zeros:1"));
+    assert_eq!(stdout, "out: f32[1] = [1.0]\n");
+    assert_contains(&stderr, &["getHalfFloatValue()", "Sizes.java:"]);
+    let strict = sandbox.succeeds(&format!("{run} --strict-fp -- 1.0 zeros:1"));
+    assert_eq!(strict, "out: f32[1] = [15360.0]\n");
 }
 
 #[test]

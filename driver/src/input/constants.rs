@@ -1,6 +1,11 @@
 //! Specialises a kernel on the values and lengths that are known when compiling.
 
-use tc_ir::{Block, Builder, Function, Op, Param, ParamKind, Signature, Type};
+use tc_ir::{
+    Block, Builder, Compilation, Element, Function, LinkedKernel, Op, Param, ParamKind, Result,
+    Signature, Type,
+};
+
+use super::{DeclaredKernel, Input};
 
 /// A scalar parameter whose value is known when compiling, or an array whose length is.
 #[derive(Clone, Copy, Debug)]
@@ -8,6 +13,48 @@ pub struct Constant {
     /// Among the parameters of the signature.
     pub position: usize,
     pub bits: u64,
+}
+
+impl Input {
+    /// Like [`compile`](Self::compile), and adds to `constants` the parameters without which an
+    /// array has no size. `argument` gives the bits or the length for a position, if it is known.
+    ///
+    /// No other parameter is fixed, since each new value would then have to be compiled for.
+    pub fn compile_with_sizes(
+        &self,
+        kernel: &DeclaredKernel,
+        constants: &mut Vec<Constant>,
+        compilation: &mut Compilation,
+        mut argument: impl FnMut(usize) -> Result<Option<u64>>,
+    ) -> Result<LinkedKernel> {
+        loop {
+            let said = (compilation.warnings.len(), compilation.remarks.len());
+            let error = match self.compile(kernel, constants, compilation) {
+                Ok(linked) => return Ok(linked),
+                Err(error) => error,
+            };
+            let known = constants.len();
+            for &position in &error.needs_constants {
+                if constants.iter().all(|constant| constant.position != position) {
+                    constants.extend(argument(position)?.map(|bits| Constant { position, bits }));
+                }
+            }
+            if constants.len() == known {
+                return Err(error);
+            }
+            compilation.warnings.truncate(said.0);
+            compilation.remarks.truncate(said.1);
+        }
+    }
+
+    /// The bits or the length of an argument that lies in a running JVM.
+    pub fn live_argument(&self, kernel: &DeclaredKernel, position: usize) -> Option<u64> {
+        let element = match kernel.signature.params[position].kind {
+            ParamKind::Scalar(element) => element,
+            _ => Element::I32,
+        };
+        self.as_classes()?.live_bits(kernel.signature.paths.get(position)?, element)
+    }
 }
 
 /// Replaces the uses of parameters with constants. The parameters stay, so callers see no change.

@@ -100,7 +100,7 @@ fn uncompiled_sources(
 /// They are dated 1970, so that `javac` prefers any class of the same name that `-I` provides.
 fn write_stand_ins(root: &Path) -> std::io::Result<()> {
     let sources = stand_ins!("Grid" "KernelContext" "WorkGroup" "math/TornadoMath"
-        "annotations/Parallel" "annotations/Reduce" "exceptions/Debug"
+        "annotations/Parallel" "annotations/Reduce" "enums/MMAShape" "exceptions/Debug"
         "types/arrays/ByteArray"
         "types/arrays/CharArray" "types/arrays/DoubleArray" "types/arrays/FloatArray"
         "types/arrays/IntArray" "types/arrays/LongArray" "types/arrays/ShortArray"

@@ -8,11 +8,11 @@ mod source;
 use std::cell::{Ref, RefCell};
 use std::ffi::OsStr;
 
-use tc_frontend::jvm::{ClassPath, KernelInfo};
+use tc_frontend::jvm::{ClassPath, Jvm, KernelInfo};
 use tc_frontend::llvm::{Kernels, LlvmModule};
 use tc_ir::{
-    Code, Compilation, Diagnostic, Function, Library, LinkedKernel, Module, Platform, Result,
-    Signature, Stage,
+    Code, Compilation, Diagnostic, Frame, Function, Library, LinkedKernel, Module, Platform,
+    Result, Signature, Stage,
 };
 
 pub use self::constants::Constant;
@@ -60,6 +60,11 @@ impl Input {
             Some(class) => Ok(Self::of_class(classes, class)),
             None => Err(Diagnostic::new(Code::ClassNotFound, "no class file was given")),
         }
+    }
+
+    /// A class of a running Java program.
+    pub fn of_jvm(jvm: Box<dyn Jvm>, class: &str) -> Self {
+        Self::of_class(ClassPath::of_jvm(jvm), class)
     }
 
     /// IR text, which messages call `name`.
@@ -204,7 +209,10 @@ impl Input {
                 }
                 let mut entry = classes.kernel(&self.name, &kernel.name)?;
                 specialise(&mut entry, &kernel.signature, constants);
-                tc_passes::link(entry, classes, compilation)
+                classes.widened_halves = (!compilation.options.strict_fp).then(Vec::new);
+                let linked = tc_passes::link(entry, classes, compilation);
+                remark_on_halves(classes.widened_halves.take().unwrap_or_default(), compilation);
+                linked
             }
             Source::Llvm(llvm) => {
                 let mut kernels = llvm.kernels()?;
@@ -263,6 +271,19 @@ impl Input {
         let seen = inspect(&linked)?;
         tc_passes::optimize_kernel(&mut linked, compilation);
         Ok((linked, seen))
+    }
+}
+
+fn remark_on_halves(mut places: Vec<Frame>, compilation: &mut Compilation) {
+    places.sort_by_cached_key(Frame::to_string);
+    places.dedup();
+    for place in places {
+        compilation.remark(|| {
+            format!(
+                "`getHalfFloatValue()` as a float is the half's value, and not its bits as on the \
+                 JVM, at {place}; `getFloat32()` means that everywhere"
+            )
+        });
     }
 }
 

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tc_ir::{Code, Diagnostic, Result};
+use tc_ir::{Code, Diagnostic, Frame, Result};
 
 use super::class::{Class, Member, source_name};
 use super::index::{Index, Listed};
 use super::jar::Jar;
+use super::live::Live;
 use super::statics::Verdicts;
 
 pub(super) const MAX_CLASS_BYTES: u64 = 64 << 20;
@@ -39,6 +40,10 @@ pub struct ClassPath {
     pub(super) verdicts: Verdicts,
     /// The texts of source files that belong to the program, but that could not be compiled.
     pub(super) unread_sources: Vec<String>,
+    /// What stands in place of the roots.
+    pub(super) live: Option<Live>,
+    /// Where the bits of a half float were taken as its value. `None` keeps them as bits.
+    pub widened_halves: Option<Vec<Frame>>,
 }
 
 impl ClassPath {
@@ -95,14 +100,16 @@ impl ClassPath {
             return Ok(None);
         }
         let file = format!("{name}.class");
-        let mut found = None;
+        let mut bytes = self.live.as_ref().and_then(|live| live.jvm.class_file(name));
         for root in &mut self.roots {
-            if let Some(bytes) = root.read(&file)? {
-                // On a file system that ignores case, this may be another class.
-                found = Some(parse(bytes, &file)?).filter(|class| class.name == name).map(Arc::new);
+            bytes = root.read(&file)?;
+            if bytes.is_some() {
                 break;
             }
         }
+        // On a file system that ignores case, this may be another class.
+        let found = bytes.map(|bytes| parse(bytes, &file)).transpose()?;
+        let found = found.filter(|class| class.name == name).map(Arc::new);
         self.loaded.insert(name.to_owned(), found.clone());
         Ok(found)
     }
@@ -120,6 +127,10 @@ impl ClassPath {
         package: Option<&str>,
         ignored: fn(&str) -> bool,
     ) -> Result<Vec<String>> {
+        if self.is_live() {
+            let message = "a class loader does not list its classes";
+            return Err(Diagnostic::new(Code::StaticField, message));
+        }
         let wanted = |name: &str| match package {
             Some(package) => name.strip_prefix(package).is_some_and(|rest| !rest.contains('/')),
             None => !ignored(name),

@@ -79,11 +79,19 @@ impl ClassPath {
         written: &str,
     ) -> Result<(Arc<Class>, Member)> {
         let (name, descriptor) = written.split_at(written.find('(').unwrap_or(written.len()));
+        // A JVM calls a generic interface's method through its bridge.
+        let takes_bridges = self.is_live() && descriptor.contains(')');
         let overloads = |owner: &Class| -> Vec<Member> {
             let fits = |&method: &Member| {
                 owner.name_of(method) == name && owner.descriptor_of(method).starts_with(descriptor)
             };
-            owner.methods.iter().copied().filter(fits).filter(|&m| is_plain(owner, m)).collect()
+            owner
+                .methods
+                .iter()
+                .copied()
+                .filter(fits)
+                .filter(|&m| takes_bridges || is_plain(owner, m))
+                .collect()
         };
         let (mut owner, mut found) = (class.clone(), overloads(class));
         if found.is_empty() {

@@ -15,6 +15,7 @@ mod jar;
 mod lambda;
 mod library;
 mod listing;
+mod live;
 mod lookup;
 mod statics;
 mod suggestions;
@@ -22,4 +23,5 @@ mod tornado_abi;
 mod translate;
 
 pub use classpath::ClassPath;
+pub use live::Jvm;
 pub use lookup::KernelInfo;

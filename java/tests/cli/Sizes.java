@@ -26,4 +26,8 @@ public final class Sizes {
     public static void widen(HalfFloat half, float[] out) {
         out[0] = half.getFloat32();
     }
+
+    public static void widenBits(HalfFloat half, float[] out) {
+        out[0] = half.getHalfFloatValue();
+    }
 }

@@ -78,6 +78,25 @@ pub fn take_sizes(kernel: &mut Function) {
     kernel.resolve_aliases();
 }
 
+/// Lets a kernel run some of the groups of a larger range. It gets six more `i32` arguments: that
+/// range's sizes, and the ids that the launch's first group has in it.
+pub fn take_whole_range(kernel: &mut Function) {
+    take_sizes(kernel);
+    let firsts = ["group_x", "group_y", "group_z"].map(|name| add_count(kernel, name));
+    rewrite_all(
+        kernel,
+        |func, inst| func[inst].op == Op::GroupId,
+        |b, inst| {
+            let (ty, axis) = (b.ty(inst), b[inst].index());
+            let own = b.indexed(Op::GroupId, ty, &[], axis);
+            let first = b.resize(firsts[axis], ty);
+            let id = b.op(Op::Iadd, &[first, own]);
+            b[id].flags = Flags::NON_NEGATIVE;
+            b.replace(inst, id);
+        },
+    );
+}
+
 pub fn asks_dimensions(kernel: &Function) -> bool {
     has_inst(kernel, |data| data.op == Op::Dimensions)
 }

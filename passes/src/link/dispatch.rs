@@ -58,6 +58,11 @@ pub fn resolve_element_accesses(func: &mut Function, webs: &Webs, library: &dyn 
             args.insert(1, b.int(Type::I32, index));
         }
         let result = match accessors_for(b, inst).expect("the access was picked for having them") {
+            // An accessor gives or takes an object.
+            Some(_) if args.get(2).map_or(ty, |&stored| b.ty(stored)) != Type::REF => {
+                let message = "a kernel cannot use the elements of this array";
+                b.unsupported(ty, &[], &Diagnostic::new(Code::UnsupportedJava, message))
+            }
             Some([load, store]) => {
                 b.call(CalleeKind::Function, if ty == Type::VOID { store } else { load }, ty, &args)
             }

@@ -94,8 +94,10 @@ pub fn array_size(func: &Function, allocation: Value) -> Diagnostic {
         }
         None => "an array's size is not a constant".to_owned(),
     };
-    let error = Diagnostic::new(Code::ArraySize, message).at(func, func[allocation].loc);
-    let (names, mut hint) = (params_behind(func, length), String::from("it depends on"));
+    let mut error = Diagnostic::new(Code::ArraySize, message).at(func, func[allocation].loc);
+    let (positions, names): (Vec<_>, Vec<_>) = params_behind(func, length).into_iter().unzip();
+    error.needs_constants = positions.into();
+    let mut hint = String::from("it depends on");
     for (position, name) in names.iter().enumerate() {
         hint += &format!("{} `{name}`", if position == 0 { "" } else { " and" });
     }
@@ -104,8 +106,9 @@ pub fn array_size(func: &Function, allocation: Value) -> Diagnostic {
     if names.is_empty() { error } else { error.with_hint(hint) }
 }
 
-/// The kernel's scalars and array lengths that `value` is computed from, as `--const` names them.
-fn params_behind(func: &Function, value: Value) -> Vec<String> {
+/// The kernel's scalars and array lengths that `value` is computed from: their positions, and how
+/// `--const` names them.
+fn params_behind(func: &Function, value: Value) -> Vec<(usize, String)> {
     let cfg = func.cfg();
     let (homes, dominators) = (defining_blocks(func, &cfg), cfg.dominators());
     let (mut seen, mut work) = (FxHashSet::default(), vec![value]);
@@ -124,10 +127,13 @@ fn params_behind(func: &Function, value: Value) -> Vec<String> {
         }
     }
     let mut values = func.params().iter();
-    let behind = func.signature.iter().flat_map(|it| &it.params).filter_map(|param| {
+    let params = func.signature.iter().flat_map(|it| &it.params).enumerate();
+    let behind = params.filter_map(|(position, param)| {
         match values.by_ref().take(param.kind.types().count()).collect::<Vec<_>>()[..] {
-            [scalar] if seen.contains(scalar) => Some(param.name.clone()),
-            [_, length] if seen.contains(length) => Some(format!("{}.length", param.name)),
+            [scalar] if seen.contains(scalar) => Some((position, param.name.clone())),
+            [_, length] if seen.contains(length) => {
+                Some((position, format!("{}.length", param.name)))
+            }
             _ => None,
         }
     });

@@ -3,7 +3,9 @@
 use tc_ir::{Builder, Element, Flags, Op, Shuffle, Type, Value};
 
 use super::Expansion::By;
-use super::{Call, Intrinsic, Row, atomics, elements_of, new_box, packed, refuse, search};
+use super::{
+    Call, Intrinsic, Row, atomics, elements_of, matrices, new_box, packed, refuse, search,
+};
 use crate::jvm::class::MemberRef;
 use crate::jvm::translate::arrays;
 
@@ -56,7 +58,8 @@ const FIELDS: [(&str, Op); 5] = [
 
 pub fn find(method: MemberRef) -> Option<Intrinsic> {
     let is_faithful = FAITHFUL_PREFIXES.iter().any(|prefix| method.name.starts_with(prefix));
-    search(METHODS, method).or((!is_faithful).then(|| Intrinsic::instance(refuse)))
+    let known = search(METHODS, method).or_else(|| search(matrices::METHODS, method));
+    known.or((!is_faithful).then(|| Intrinsic::instance(refuse)))
 }
 
 pub fn field(b: &mut Builder, name: &str) -> Option<Value> {

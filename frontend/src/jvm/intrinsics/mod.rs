@@ -9,6 +9,7 @@ mod floats;
 mod jdk;
 mod kotlin;
 mod math;
+mod matrices;
 mod numbers;
 mod overflow;
 pub mod packed;
@@ -21,6 +22,7 @@ use super::class::{Invoke, JavaType, MemberRef, MethodType, simple_name};
 use super::{library, translate};
 pub use atomics::atomic_element;
 pub use context::CONTEXT;
+pub use numbers::from_half;
 use tornado::elements;
 pub use tornado::{API_PACKAGE, ELEMENTS, elements_of, field, native_element};
 
@@ -174,6 +176,13 @@ pub fn new_box(b: &mut Builder, element: Element, value: Value) -> Value {
 
 pub fn unbox(b: &mut Builder, element: Element, object: Value) -> Value {
     b.named(Op::GetField, JavaType::Primitive(element).ty(), &[object], "value")
+}
+
+/// Whether an object of `class` is passed as a number or an array, and not as its fields.
+pub fn is_built_in(class: &str) -> bool {
+    class == CONTEXT
+        || native_element(class).or(atomic_element(class)).is_some()
+        || packed::value_element(class).is_some()
 }
 
 /// An object that the kernel did not make, and that is no static one.

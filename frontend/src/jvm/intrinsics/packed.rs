@@ -5,7 +5,7 @@
 //! class can have. The linker turns its loads and stores into calls of `get` and `set`. A value is
 //! copied into a new object each time that it is read; a row is a view of the same memory.
 
-use tc_ir::{Builder, CalleeKind, Element, Imm, Op, Type, Value, ValueData};
+use tc_ir::{Builder, CalleeKind, Diagnostic, Element, Imm, Op, Type, Value, ValueData};
 
 use super::Expansion::By;
 use super::{Call, ELEMENTS, Row, boxed_element, elements, init_field, new_box, require, unbox};
@@ -128,7 +128,7 @@ fn get(b: &mut Builder, x: &Call) -> Value {
                 let value = load(b, element, x[1]);
                 new_box(b, element, value)
             }
-            None => super::refuse(b, x),
+            None => b.unsupported(x.result, &[], &opaque_fragment()),
         },
     }
 }
@@ -172,11 +172,17 @@ fn set(b: &mut Builder, x: &Call) -> Value {
             let value = unbox(b, element, x[2]);
             store(b, element, x[1], value)
         }
+        (Some(_), None) => b.unsupported(Type::VOID, &[], &opaque_fragment()),
         _ => {
             let error = unsupported_java("an assignment to a row of a parameter");
             b.unsupported(Type::VOID, &[], &error.with_hint("copy the row's elements"))
         }
     }
+}
+
+/// The only other packed arrays are the operands of [`mma`](super::matrices).
+pub fn opaque_fragment() -> Diagnostic {
+    unsupported_java("the elements of an operand of `mma`").with_hint("read them from its tile")
 }
 
 fn lane_indices(b: &mut Builder, index: Value) -> [Value; 2] {

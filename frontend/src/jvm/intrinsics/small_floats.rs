@@ -9,11 +9,11 @@ use super::Expansion::By;
 use super::{Call, Row, elements, numbers, op_float, packed, require};
 use crate::jvm::translate::arrays;
 
-pub const BFLOAT16: &[Row] = &[("bf16ToFloat", "(S)F", By(from_bfloat16))];
+pub const BFLOAT16: &[Row] = &[("bf16ToFloat", "(S)F", By(|b, x| from_bfloat16(b, x[0])))];
 
 pub const FP8: &[Row] = &[
-    ("e4m3ToFloat", "(B)F", By(from_e4m3)),
-    ("e5m2ToFloat", "(B)F", By(|b, x| from_top_of_half(b, x[0], 8))),
+    ("e4m3ToFloat", "(B)F", By(|b, x| from_e4m3(b, x[0]))),
+    ("e5m2ToFloat", "(B)F", By(|b, x| from_e5m2(b, x[0]))),
 ];
 
 /// The API reads these two bytes as one `short`, which an array of bytes cannot give.
@@ -22,8 +22,8 @@ pub const BYTE_ARRAY: &[Row] = &[
     ("setHalfFloat", ".(ILuk/ac/manchester/tornado/api/types/HalfFloat;)V", By(set_half)),
 ];
 
-fn from_bfloat16(b: &mut Builder, x: &Call) -> Value {
-    let bits = b.op_int(Op::Shl, x[0], 16);
+pub fn from_bfloat16(b: &mut Builder, bits: Value) -> Value {
+    let bits = b.op_int(Op::Shl, bits, 16);
     b.typed(Op::Bitcast, Type::F32, &[bits])
 }
 
@@ -32,13 +32,17 @@ fn from_top_of_half(b: &mut Builder, bits: Value, shift: i64) -> Value {
     numbers::from_half(b, bits)
 }
 
+pub fn from_e5m2(b: &mut Builder, byte: Value) -> Value {
+    from_top_of_half(b, byte, 8)
+}
+
 /// With a zero put before its exponent it is a half float, whose bias is larger by 8.
-fn from_e4m3(b: &mut Builder, x: &Call) -> Value {
+pub fn from_e4m3(b: &mut Builder, byte: Value) -> Value {
     // The byte comes with its sign extended, so bit 8 is the sign too.
-    let spread = b.op_int(Op::And, x[0], 0x17f);
+    let spread = b.op_int(Op::And, byte, 0x17f);
     let small = from_top_of_half(b, spread, 7);
     let value = op_float(b, Op::Fmul, small, 256.0);
-    let magnitude = b.op_int(Op::And, x[0], 0x7f);
+    let magnitude = b.op_int(Op::And, byte, 0x7f);
     let (is_nan, nan) = (b.op_int(Op::Ieq, magnitude, 0x7f), b.float(Type::F32, f64::NAN));
     b.op(Op::Select, &[is_nan, nan, value])
 }

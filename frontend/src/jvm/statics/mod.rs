@@ -7,6 +7,7 @@
 //! "Other code" is all that is on the class path. Only the classes that can name a field are
 //! searched ([`users`]), and only when a kernel uses that field.
 
+mod field_uses;
 mod flow;
 mod known_calls;
 mod reach;
@@ -24,7 +25,8 @@ use tc_ir::{Code, Diagnostic};
 use super::ClassPath;
 use super::class::{Access, Class, Malformed, Member, MemberRef, source_name};
 use super::intrinsics::API_PACKAGE;
-pub use reach::{Reach, Variable, reach};
+pub use field_uses::FieldUses;
+pub use reach::{Reach, Variable, live_reach, reach};
 
 /// A field or a method, with the class that declares it.
 #[derive(Clone)]
@@ -52,7 +54,10 @@ impl ClassPath {
         if let Some(known) = self.verdicts.get(field) {
             return known.clone();
         }
-        let verdict = writes::search(self, field).err();
+        let verdict = match self.is_read_from_jvm(field) {
+            true => Some(Changed("it belongs to a running program".into())),
+            false => writes::search(self, field).err(),
+        };
         self.verdicts.insert(field.clone(), verdict.clone());
         verdict
     }

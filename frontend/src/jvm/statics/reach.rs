@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::known_calls::is_of_a_runtime;
-use super::{Changed, Declared};
+use super::{Changed, Declared, FieldUses};
 use crate::jvm::class::{Class, Inst, Invoke, JavaType, MemberRef, MethodType, Parsed, decode};
 use crate::jvm::classpath::is_jdk;
 use crate::jvm::hierarchy::Method;
@@ -24,6 +24,8 @@ pub struct Reach {
     pub variables: Vec<Variable>,
     /// Whether it may ask a `KernelContext` about work-items.
     pub uses_context: bool,
+    /// Only [`live_reach`] looks for these.
+    pub fields: FieldUses,
     methods: Vec<Declared>,
 }
 
@@ -59,6 +61,7 @@ struct Walker<'a> {
     seen: FxHashSet<Visit>,
     variables: Vec<Variable>,
     uses_context: bool,
+    fields: FieldUses,
     virtual_calls: FxHashSet<Named>,
     /// The classes that have objects.
     made: FxHashSet<String>,
@@ -76,25 +79,35 @@ pub fn reach(classes: &mut ClassPath, receiver: &Class, kernel: Declared) -> Rea
     if is_self_contained(&kernel) {
         return Reach { methods: vec![kernel], ..Reach::default() };
     }
+    let params = MethodType::parse(kernel.as_ref().descriptor).into_iter().flat_map(|ty| ty.params);
+    let mut given = Vec::from_iter(params.filter_map(JavaType::class).map(str::to_owned));
+    given.extend((!kernel.member.is_static()).then(|| receiver.name.clone()));
+    walk_from(classes, kernel, given)
+}
+
+/// Like [`reach`], for arguments in a running JVM, whose objects are of the classes `given`.
+pub fn live_reach(classes: &mut ClassPath, kernel: Declared, given: &[String]) -> Reach {
+    walk_from(classes, kernel, given.to_vec())
+}
+
+fn walk_from(classes: &mut ClassPath, kernel: Declared, given: Vec<String>) -> Reach {
     let mut walker = Walker {
         classes,
         pending: Vec::new(),
         seen: FxHashSet::default(),
         variables: Vec::new(),
         uses_context: false,
+        fields: FieldUses::default(),
         virtual_calls: FxHashSet::default(),
         made: FxHashSet::default(),
         lambdas: FxHashSet::default(),
         holders: Vec::new(),
         given: Vec::new(),
     };
-    walker.visit(kernel.clone(), false);
+    walker.visit(kernel, false);
     walker.walk_pending();
     if !walker.virtual_calls.is_empty() {
-        let params =
-            MethodType::parse(kernel.as_ref().descriptor).into_iter().flat_map(|ty| ty.params);
-        walker.given.extend(params.filter_map(JavaType::class).map(str::to_owned));
-        walker.given.extend((!kernel.member.is_static()).then(|| receiver.name.clone()));
+        walker.given.extend(given);
         while walker.dispatch() {
             walker.walk_pending();
         }
@@ -105,7 +118,7 @@ pub fn reach(classes: &mut ClassPath, receiver: &Class, kernel: Declared) -> Rea
     });
     let called = walker.seen.into_iter().filter(|visit| !visit.is_initialising);
     let methods = called.map(|visit| visit.method).collect();
-    Reach { variables, uses_context: walker.uses_context, methods }
+    Reach { variables, uses_context: walker.uses_context, fields: walker.fields, methods }
 }
 
 /// Whether `member` is about work-items: part of a `KernelContext`, or of the API and given one.
@@ -169,6 +182,9 @@ impl Walker<'_> {
         let (class, pool) = (&method.class, &method.class.pool);
         let Some(code) = class.bytecode(method.member)? else { return Ok(()) };
         let insts = decode(code)?;
+        if self.classes.is_live() && method.as_ref().name == "<init>" {
+            self.fields.note_constructor(&class.name);
+        }
         // As in the translator, the code that builds an exception does not count, nor an `assert`.
         let throws = insts.iter().any(|(_, inst)| matches!(inst, Inst::Throw));
         let blocks = throws.then(|| Blocks::new(&insts)).transpose()?;
@@ -188,7 +204,11 @@ impl Walker<'_> {
                     self.use_static(pool.member(index)?, true, false)
                 }
                 Inst::GetField(index) if !is_initialising => {
-                    self.uses_context |= needs_work_items(pool.member(index)?)
+                    self.uses_context |= needs_work_items(pool.member(index)?);
+                    self.use_field(pool.member(index)?, false);
+                }
+                Inst::PutField(index) if !is_initialising => {
+                    self.use_field(pool.member(index)?, true)
                 }
                 Inst::Invoke(invoke, index) => {
                     self.call(invoke, pool.member(index)?, *is_initialising)
@@ -205,6 +225,15 @@ impl Walker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn use_field(&mut self, named: MemberRef, assigns: bool) {
+        if self.classes.is_live()
+            && !is_of_a_runtime(named.class)
+            && let Ok(field) = self.classes.resolve_field(named)
+        {
+            self.fields.note(Declared::from(field).as_ref(), assigns);
+        }
     }
 
     fn use_static(&mut self, named: MemberRef, assigns: bool, is_initialising: bool) {

@@ -1,8 +1,8 @@
 //! Fields, calls and casts: the instructions that name a class.
 
-use tc_ir::{Builder, CalleeKind, Code, Diagnostic, Op, Type, Value};
+use tc_ir::{Builder, CalleeKind, Code, Diagnostic, Element, Op, Type, Value};
 
-use super::{Translator, narrow, widen};
+use super::{Translator, arrays, narrow, widen};
 use crate::jvm::class::{
     Access, Constant, Invoke, JavaType, MemberRef, MethodType, Parsed, source_name,
 };
@@ -131,14 +131,36 @@ impl Translator<'_> {
                 .b
                 .opaque(ty.ty(), &change.refusal(&field, "an enum cannot be an argument")));
         }
+        if let Some((element, [cell, first])) = self.cell(&field, ty, object) {
+            return Ok(arrays::load(&mut self.b, Some(element), cell, first));
+        }
         Ok(self.b.named(Op::GetField, ty.ty(), &[object], &field.as_ref().field()))
     }
 
+    /// The array and the index at which `object` has `field`, if that is a cell.
+    fn cell(
+        &mut self,
+        field: &Declared,
+        ty: JavaType,
+        object: Value,
+    ) -> Option<(Element, [Value; 2])> {
+        let JavaType::Primitive(element) = ty else { return None };
+        self.classes.is_cell(field).then(|| {
+            let cell = self.b.named(Op::GetField, Type::REF, &[object], &field.as_ref().field());
+            (element, [cell, self.b.int(Type::I32, 0)])
+        })
+    }
+
     pub(super) fn put_field(&mut self, field: MemberRef) -> Parsed<Value> {
-        let value = self.pop(JavaType::parse(field.descriptor)?.ty())?;
+        let ty = JavaType::parse(field.descriptor)?;
+        let value = self.pop(ty.ty())?;
         let args = [self.pop(Type::REF)?, value];
         Ok(match self.classes.resolve_field(field) {
             Ok((owner, member)) => {
+                let declared = (owner.clone(), member).into();
+                if let Some((element, [cell, first])) = self.cell(&declared, ty, args[0]) {
+                    return Ok(arrays::store(&mut self.b, Some(element), [cell, first, value]));
+                }
                 let is_final = member.access.contains(Access::FINAL) && self.name == "<init>";
                 let name = MemberRef { class: &owner.name, ..field }.field();
                 self.b.named(

@@ -208,6 +208,24 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// `getHalfFloatValue()` gives a half's bits as a `short`, and the JVM converts those as an
+    /// integer: 1.0 becomes 15360.0. Code for TornadoVM expects the half's value there.
+    fn widened_half(&mut self, bits: Value, to: Type) -> Option<Value> {
+        let position = self.insts.partition_point(|&(pc, _)| pc < self.pc).checked_sub(1)?;
+        let (_, Inst::Invoke(_, index)) = self.insts[position] else { return None };
+        let called = self.class.pool.member(index).ok()?;
+        // In `flag ? 1 : half.getHalfFloatValue()`, a jump leads here with another value.
+        let is_straight = self.b[bits].op != Op::Param;
+        if (called.class, called.name) != (intrinsics::packed::HALF, "getHalfFloatValue")
+            || to != Type::F32
+            || !is_straight
+        {
+            return None;
+        }
+        self.classes.widened_halves.as_mut()?.extend(self.b.frames(self.b.loc));
+        Some(intrinsics::from_half(&mut self.b, bits))
+    }
+
     /// Pops the operands of an instruction, and gives its result, which may be void.
     fn compute(&mut self, inst: &Inst) -> Parsed<Value> {
         let pool = &self.class.pool;
@@ -229,7 +247,8 @@ impl<'a> Translator<'a> {
                 (value, _) => self.b.op(Op::Fneg, &[value]),
             },
             Inst::Convert(from, to) => {
-                self.pop(from).map(|value| convert(&mut self.b, value, to))?
+                let value = self.pop(from)?;
+                self.widened_half(value, to).unwrap_or_else(|| convert(&mut self.b, value, to))
             }
             Inst::Narrow(element) => {
                 let value = self.pop(Type::I32)?;

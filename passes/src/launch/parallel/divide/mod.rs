@@ -41,6 +41,7 @@ pub(crate) fn divide_among_items(
         (pass.transform)(kernel, &compilation.options);
     }
     let grid = Grid { has_groups: awareness(kernel) == Awareness::Groups };
+    kernel.signature.iter_mut().for_each(|it| it.needs_whole_groups = grid.has_groups);
     loop {
         let cfg = kernel.empty_unreachable_blocks();
         kernel.remove_trivial_params(&cfg);

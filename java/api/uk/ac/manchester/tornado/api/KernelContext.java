@@ -2,6 +2,7 @@ package uk.ac.manchester.tornado.api;
 
 import java.util.Arrays;
 import java.util.function.Supplier;
+import uk.ac.manchester.tornado.api.enums.MMAShape;
 import uk.ac.manchester.tornado.api.types.HalfFloat;
 import uk.ac.manchester.tornado.api.types.arrays.DoubleArray;
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
@@ -143,6 +144,48 @@ public class KernelContext {
     public float simdBroadcastFirst(float value) {
         return exchange(value)[0];
     }
+
+    // A warp multiplies matrices with these. They run only on a device.
+
+    public native float[] mmaFragment(float value);
+
+    public native int[] mmaFragmentInt(int value);
+
+    public native HalfFloat[] mmaLoadA(int[] tile, int k);
+
+    public native HalfFloat[] mmaLoadA(int[] tile, int k, int byteOffset);
+
+    public native HalfFloat[] mmaLoadB(int[] tile, int k);
+
+    public native HalfFloat[] mmaLoadB(int[] tile, int k, int byteOffset);
+
+    public native HalfFloat[] mmaLoadBSwizzled(HalfFloat[] tile, int k);
+
+    public native HalfFloat[] mmaLoadBSwizzled(HalfFloat[] tile, int k, int byteOffset);
+
+    public native byte[] mmaLoadAInt8(int[] tile, int k);
+
+    public native byte[] mmaLoadBInt8(int[] tile, int k);
+
+    public native byte[] mmaLoadAFP8(int[] tile, int k);
+
+    public native byte[] mmaLoadBFP8(int[] tile, int k);
+
+    public native float[] mma(HalfFloat[] a, HalfFloat[] b, float[] c, MMAShape shape);
+
+    public native float[] mmaBF16(HalfFloat[] a, HalfFloat[] b, float[] c, MMAShape shape);
+
+    public native int[] mmaInt8(byte[] a, byte[] b, int[] c, MMAShape shape);
+
+    public native float[] mmaFP8E4M3(byte[] a, byte[] b, float[] c, MMAShape shape);
+
+    public native float[] mmaFP8E5M2(byte[] a, byte[] b, float[] c, MMAShape shape);
+
+    public native void mmaStore(float[] sums, FloatArray matrix, int row, int column, int width);
+
+    public native void mmaStoreInt(int[] sums, IntArray matrix, int row, int column, int width);
+
+    public native void mmaStoreBSwizzled(HalfFloat[] tile, int row, int column, int width, HalfFloat value, int byteOffset);
 
     /** The value of each item of this warp. On the JVM, the whole group must call this together. */
     private float[] exchange(float value) {

@@ -7,6 +7,8 @@
 //! The [static variables](super::statics) that it uses follow its own parameters. An `init_static`
 //! tells the linker of each.
 
+mod live;
+
 use std::sync::Arc;
 
 use tc_ir::{
@@ -37,6 +39,21 @@ pub fn build(
     owner: &Arc<Class>,
     method: Member,
 ) -> Result<Function> {
+    if classes.is_live() {
+        return live::build(classes, class, owner, method);
+    }
+    let reach = statics::reach(classes, class, (owner.clone(), method).into());
+    assemble(classes, class, owner, method, &reach, None)
+}
+
+fn assemble(
+    classes: &mut ClassPath,
+    class: &Class,
+    owner: &Class,
+    method: Member,
+    reach: &Reach,
+    walk: Option<live::Walk>,
+) -> Result<Function> {
     let (name, descriptor) = (owner.name_of(method), owner.descriptor_of(method));
     let (ty, names) = named_params(owner, method).map_err(|error| error.of(&owner.name))?;
     let at_method =
@@ -56,19 +73,24 @@ pub fn build(
     let mut func = Function::new(name);
     let b = Builder::new(&mut func, Block::ENTRY);
     let (signature, enclosing) = Default::default();
-    let mut entry = Entry { b, classes, signature, enclosing, fields: 0 };
+    let mut entry = Entry { b, classes, signature, enclosing, fields: 0, walk };
     let mut args = Args::new();
     if !method.is_static() {
-        args.push(entry.object(&class.name, "this").map_err(at_method)?);
+        entry.start_at(0);
+        let receiver = match entry.walk {
+            Some(_) => entry.value(JavaType::Object(&class.name), "this"),
+            None => entry.object(&class.name, "this"),
+        };
+        args.push(receiver.map_err(at_method)?);
     }
     for (&ty, name) in ty.params.iter().zip(&names) {
+        entry.start_at(args.len());
         args.push(entry.value(ty, name).map_err(at_method)?);
     }
-    let reach = statics::reach(entry.classes, class, (owner.clone(), method).into());
     for variable in &reach.variables {
         entry.variable(variable).map_err(at_method)?;
     }
-    entry.signature.execution = Execution::of(model(&entry.signature, &reach));
+    entry.signature.execution = Execution::of(model(&entry.signature, reach));
     let callee = MemberRef { class: &owner.name, name, descriptor }.callee();
     entry.b.call(CalleeKind::Function, &callee, Type::VOID, &args);
     entry.b.ret(&[]);
@@ -124,12 +146,15 @@ struct Entry<'a> {
     /// The classes of the objects being flattened.
     enclosing: Vec<String>,
     fields: usize,
+    /// Present if the arguments lie in a running JVM.
+    walk: Option<live::Walk<'a>>,
 }
 
 impl Entry<'_> {
     fn value(&mut self, ty: JavaType, name: &str) -> Result<Value> {
         match ty {
             JavaType::Primitive(element) => Ok(self.scalar(element, name)),
+            _ if self.walk.is_some() => self.live_reference(ty, name),
             JavaType::Object(class) => self.of_class(class, name),
             JavaType::Array(elements) => self.any_array(elements, name).ok_or_else(|| {
                 unsupported(ty, name, "flatten it into one array of numbers, or use a container")
@@ -145,14 +170,11 @@ impl Entry<'_> {
         while self.signature.params.iter().any(|param| param.name == name) {
             name = format!("{}_{name}", simple_name(field.class));
         }
+        self.start_at(field.field());
+        let constant = self.live_constant(variable, ty);
         let value = match ty {
-            // The caller has to get the new value, so it lies in an array.
-            JavaType::Primitive(element) if variable.is_assigned => {
-                self.add_shape(Axes { array: 0, extents: &[], fixed: vec![1], is_single: true });
-                let (array, first) = (self.array(element, &name), self.b.int(Type::I32, 0));
-                translate::arrays::check_index(&mut self.b, array, first);
-                array
-            }
+            JavaType::Primitive(_) if constant.is_some() => constant.expect("it is there"),
+            JavaType::Primitive(element) if variable.is_assigned => self.cell(element, &name),
             JavaType::Primitive(element) => self.declare(ParamKind::Scalar(element), &name)[0],
             JavaType::Object(intrinsics::CONTEXT) => {
                 intrinsics::existing(&mut self.b, intrinsics::CONTEXT)
@@ -163,6 +185,14 @@ impl Entry<'_> {
         Ok(())
     }
 
+    /// A number that the kernel assigns. The caller has to get the new value, so it lies in an array.
+    fn cell(&mut self, element: Element, name: &str) -> Value {
+        self.add_shape(Axes { array: 0, extents: &[], fixed: vec![1], is_single: true });
+        let (array, first) = (self.array(element, name), self.b.int(Type::I32, 0));
+        translate::arrays::check_index(&mut self.b, array, first);
+        array
+    }
+
     /// One that cannot be passed matters only if the kernel reads it.
     fn variable_reference(
         &mut self,
@@ -170,7 +200,8 @@ impl Entry<'_> {
         ty: JavaType,
         name: &str,
     ) -> Result<Value> {
-        let class = ty.class().and_then(|class| self.classes.find(class).ok()?);
+        let declared = ty.class().filter(|_| self.walk.is_none());
+        let class = declared.and_then(|class| self.classes.find(class).ok()?);
         let is_alone = |classes: &mut ClassPath, class| {
             classes.descendants(&class).is_ok_and(|it| it.is_empty())
         };
@@ -192,8 +223,7 @@ impl Entry<'_> {
     fn of_class(&mut self, class: &str, name: &str) -> Result<Value> {
         if class == intrinsics::CONTEXT {
             if self.enclosing.is_empty() {
-                let kind = ParamKind::Context;
-                self.signature.params.push(Param { name: name.to_owned(), kind });
+                self.add_param(ParamKind::Context, name);
             }
             return Ok(intrinsics::existing(&mut self.b, class));
         }
@@ -216,7 +246,8 @@ impl Entry<'_> {
         }
         let loaded = (!is_jdk(class)).then(|| self.classes.class(class)).transpose()?;
         match loaded.filter(|it| !it.access.intersects(Access::ABSTRACT | Access::ENUM)) {
-            Some(loaded) => match Container::of(&loaded) {
+            // A JVM's container is whole, so its own fields do.
+            Some(loaded) => match Container::of(&loaded).filter(|_| self.walk.is_none()) {
                 Some(container) => self.container(&loaded, container, name),
                 None => self.object(class, name),
             },
@@ -312,9 +343,14 @@ impl Entry<'_> {
         axes.iter().map(|axis| self.scalar(Element::I32, &format!("{name}_{axis}"))).collect()
     }
 
+    fn add_param(&mut self, kind: ParamKind, name: &str) {
+        self.signature.params.push(Param { name: name.to_owned(), kind });
+        self.signature.paths.extend(self.walk.as_ref().map(|walk| walk.path.clone()));
+    }
+
     /// Adds the entry parameters for one parameter, and returns them.
     fn declare(&mut self, kind: ParamKind, name: &str) -> Args {
-        self.signature.params.push(Param { name: name.to_owned(), kind });
+        self.add_param(kind, name);
         let values: Args = kind.types().map(|ty| self.b.add_param(Block::ENTRY, ty)).collect();
         self.b[values[0]].name = Some(self.b.intern(name));
         values
@@ -358,9 +394,15 @@ impl Entry<'_> {
         }
         let object = intrinsics::existing(&mut self.b, class);
         self.enclosing.push(class.to_owned());
-        let filled = self.fill(object, class, |entry, field, ty| match name {
-            "this" => entry.field(ty, field.name),
-            _ => entry.field(ty, &format!("{name}_{}", field.name)),
+        let filled = self.fill(object, class, |entry, field, ty| {
+            let name = match name {
+                "this" => field.name.to_owned(),
+                _ => format!("{name}_{}", field.name),
+            };
+            match entry.walk {
+                Some(_) => entry.live_field(field, ty, &name),
+                None => entry.field(ty, &name),
+            }
         });
         self.enclosing.pop();
         filled
