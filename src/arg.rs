@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use tc_runtime::{Elements, Given, GivenArray, HostMemory, Location};
 
+use crate::buffer::Span;
 use crate::number::type_of;
 use crate::{Buffer, Scalar, Type, View, ViewMut};
 
@@ -23,6 +25,8 @@ use crate::{Buffer, Scalar, Type, View, ViewMut};
 /// seen as the numbers that it is made of, and its layout is the caller's to match.
 pub struct Arg<'a> {
     pub(crate) given: Given<'a>,
+    /// For a sequence to keep.
+    pub(crate) buffer: Option<&'a Arc<dyn tc_runtime::Buffer>>,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -87,7 +91,11 @@ impl<'a> Arg<'a> {
     }
 
     fn new(given: Given<'a>) -> Self {
-        Arg { given, borrow: PhantomData }
+        Arg { given, buffer: None, borrow: PhantomData }
+    }
+
+    fn view<T: Pod>(span: Span<'a>, is_mutable: bool) -> Self {
+        Arg { buffer: Some(&span.storage.memory), ..Self::array::<T>(span.location(is_mutable)) }
     }
 
     fn array<T: Pod>(location: Location<'a>) -> Self {
@@ -147,8 +155,8 @@ arrays! {
     &'a mut Vec<T>: Readable Writable = |it| it.as_mut_slice().into();
     const N, &'a [T; N]: Readable = |it| it.as_slice().into();
     const N, &'a mut [T; N]: Readable Writable = |it| it.as_mut_slice().into();
-    View<'a, T>: Readable = |it| Arg::array::<T>(it.span.location(false));
-    ViewMut<'a, T>: Readable Writable = |it| Arg::array::<T>(it.0.span.location(true));
+    View<'a, T>: Readable = |it| Arg::view::<T>(it.span, false);
+    ViewMut<'a, T>: Readable Writable = |it| Arg::view::<T>(it.0.span, true);
     &'a Buffer<T>: Readable = |it| View::from(it).into();
     &'a mut Buffer<T>: Readable Writable = |it| ViewMut::from(it).into();
 }

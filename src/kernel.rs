@@ -54,8 +54,10 @@ impl Kernel {
             let input = module.input();
             let declared = compilation.timed("read", |_| input.select(Some(name)))?;
             declared.signature.refuse_handles()?;
-            let constants = options.constants_of(&declared.signature)?;
-            let linked = input.compile(&declared, &constants, &mut compilation)?;
+            let mut constants = options.constants_of(&declared.signature)?;
+            let live = |position| Ok(input.live_argument(&declared, position));
+            let linked =
+                input.compile_with_sizes(&declared, &mut constants, &mut compilation, live)?;
             // IR text can say anything, such as that an index is in range.
             let is_followed = input.as_ir().is_none();
             drop(input);
@@ -64,13 +66,14 @@ impl Kernel {
                 constants: &constants,
                 checks_accesses: module.checks_accesses()
                     || is_followed && compilation.options.checks_pointers_of(&declared.signature),
+                allows_partial_groups: options.allows_partial_groups,
                 variables: (!declared.signature.variables.is_empty())
                     .then(|| module.variables_on(device)),
             };
             Ok(DeviceKernel::new(device.driver().clone(), linked, provenance, compilation))
         })?;
         let signature = Signature::new(name, kernel.signature());
-        let params = kernel.signature().arguments().map(Param::new).collect();
+        let params = Param::all_of(kernel.signature()).map(|(_, param)| param).collect();
         Ok(Kernel(Arc::new(Compiled { kernel, device: device.clone(), signature, params })))
     }
 
@@ -113,6 +116,11 @@ impl Kernel {
     /// Its name and parameters.
     pub fn signature(&self) -> &Signature {
         &self.0.signature
+    }
+
+    /// Whether it runs once per work-item. Any other kernel takes `()` as its grid.
+    pub fn takes_grid(&self) -> bool {
+        self.0.kernel.takes_grid()
     }
 
     /// Whether it may write the array that is its argument at `position`.
@@ -162,6 +170,10 @@ impl Kernel {
     pub fn set_variable<T: Pod>(&self, name: &str, elements: &[T]) -> Result<()> {
         let variable = self.find_variable::<T>(name)?;
         Ok(self.0.kernel.write_variable(variable, bytemuck::cast_slice(elements))?)
+    }
+
+    pub(crate) fn on_device(&self) -> &DeviceKernel {
+        &self.0.kernel
     }
 
     fn find_variable<T: Pod>(&self, name: &str) -> Result<&DeviceVariable> {

@@ -40,6 +40,7 @@
 //! | [`Buffer`] | an array that stays on a device; a launch also takes slices |
 //! | [`Grid`] | the work-items of a launch |
 //! | [`Arg`] | what may be passed to a kernel |
+//! | [`Sequence`] | launches and transfers that are checked once and run many times |
 //!
 //! All are `Send` and `Sync`. Failures are [`Error`]s: the library does not print or panic.
 
@@ -54,10 +55,13 @@ mod kernel;
 mod module;
 mod number;
 mod options;
+mod sequence;
 mod signature;
 
 pub use bytemuck::{self, Pod, Zeroable};
 pub use half::{bf16, f16};
+#[doc(inline)]
+pub use tc_driver::Jvm;
 /// ```
 /// use tc::gpu::{View, global_id};
 ///
@@ -83,6 +87,7 @@ pub use device::{Device, DeviceInfo};
 pub use error::{Error, Result};
 pub use kernel::{Kernel, Report};
 pub use module::{Module, SourceOptions};
-pub use number::{Scalar, Type};
+pub use number::{AnyScalar, Scalar, Type};
 pub use options::Options;
+pub use sequence::Sequence;
 pub use signature::{Param, ParamKind, Signature, Variable};

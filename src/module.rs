@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tc_driver::{Input, SourceFlags, contained};
+use tc_driver::{Input, Jvm, SourceFlags, contained};
 use tc_ir::Compilation;
 use tc_runtime::Variables;
 
@@ -109,6 +109,13 @@ impl Module {
         Self::read(|_| Input::of_class_files(files))
     }
 
+    /// A class of a running Java program. A kernel is compiled for the arguments that `jvm` has at
+    /// that time: for their objects' own classes, and for any number that sizes a private array.
+    /// [`Param::path`](crate::Param::path) says what to pass.
+    pub fn from_jvm(jvm: impl Jvm + 'static, class: &str) -> Result<Self> {
+        Self::read(|_| Ok(Input::of_jvm(Box::new(jvm), class)))
+    }
+
     /// LLVM bitcode or text. This loads libLLVM.
     ///
     /// The bytes must be trusted: LLVM's parser may end the process on damaged bitcode.
@@ -138,6 +145,13 @@ impl Module {
         let kernels = contained(|| self.input().kernels())?;
         kernels.iter().try_for_each(|kernel| kernel.signature.refuse_handles())?;
         Ok(kernels.iter().map(|kernel| Signature::new(&kernel.name, &kernel.signature)).collect())
+    }
+
+    /// The kernel that [`Device::compile`] knows as `name`.
+    pub fn kernel(&self, name: &str) -> Result<Signature> {
+        let kernel = contained(|| self.input().select(Some(name)))?;
+        kernel.signature.refuse_handles()?;
+        Ok(Signature::new(name, &kernel.signature))
     }
 
     /// What the source's compiler warned of.

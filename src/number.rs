@@ -79,6 +79,27 @@ pub(crate) mod sealed {
     }
 }
 
+/// A number whose type is known only at run time, as from a [`Signature`](crate::Signature).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AnyScalar(Number);
+
+impl AnyScalar {
+    /// The number of type `ty` that has the low bits of `bits`.
+    #[inline]
+    pub fn from_bits(ty: Type, bits: u64) -> Self {
+        AnyScalar(Number::from_bits(ty.element(), bits))
+    }
+}
+
+impl Scalar for AnyScalar {}
+
+impl sealed::ToNumber for AnyScalar {
+    #[inline]
+    fn to_number(self) -> Number {
+        self.0
+    }
+}
+
 macro_rules! scalars {
     ($($rust:ty => $ty:ident, $bits:expr;)*) => {
         $(

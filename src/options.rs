@@ -15,6 +15,7 @@ use crate::Scalar;
 #[must_use]
 pub struct Options {
     pub(crate) passes: tc_ir::Options,
+    pub(crate) allows_partial_groups: bool,
     constants: Vec<(String, Number)>,
 }
 
@@ -47,6 +48,13 @@ impl Options {
     /// With `false`, runs only the passes that correctness needs.
     pub fn optimize(mut self, optimizes: bool) -> Self {
         self.passes.optimize = optimizes;
+        self
+    }
+
+    /// Lets a kernel that can tell its groups take a group that does not divide the range. The last
+    /// group along each axis then has the items that are left, and reports its own smaller size.
+    pub fn partial_groups(mut self, allows: bool) -> Self {
+        self.allows_partial_groups = allows;
         self
     }
 

@@ -24,7 +24,7 @@ pub struct Variable {
 
 /// One parameter of a kernel, which takes one argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Param(Parameter);
+pub struct Param(Parameter, Option<String>);
 
 /// What sort of argument a parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,8 +43,7 @@ pub enum ParamKind {
 impl Signature {
     pub(crate) fn new(name: &str, signature: &tc_ir::Signature) -> Self {
         let (mut params, mut variables) = (Vec::new(), Vec::new());
-        for declared in signature.arguments() {
-            let param = Param::new(declared);
+        for (declared, param) in Param::all_of(signature) {
             match signature.variable(declared) {
                 Some(variable) => {
                     variables.push(Variable { param, size: variable.size() as usize })
@@ -91,9 +90,21 @@ impl Variable {
 }
 
 impl Param {
-    /// `param` is one that takes an argument.
-    pub(crate) fn new(param: &tc_ir::Param) -> Self {
-        Param(Parameter::new(param))
+    /// Those that take an argument, each after its declaration.
+    pub(crate) fn all_of(
+        signature: &tc_ir::Signature,
+    ) -> impl Iterator<Item = (&tc_ir::Param, Self)> {
+        let numbered = signature.params.iter().enumerate();
+        let passed = numbered.filter(|(_, param)| param.kind != tc_ir::ParamKind::Context);
+        passed.map(|(position, param)| {
+            (param, Param(Parameter::new(param), signature.paths.get(position).cloned()))
+        })
+    }
+
+    /// Where the [`Jvm`](crate::Jvm) has its argument, if the kernel came from one. If an array's
+    /// path leads to a number, the kernel assigns that field: pass it as one element.
+    pub fn path(&self) -> Option<&str> {
+        self.1.as_deref()
     }
 
     /// The name in the source, where the input records it.

@@ -33,6 +33,16 @@ pub struct Grid {
     size: Option<[usize; 3]>,
     group: Option<[usize; 3]>,
     offset: [usize; 3],
+    /// Present if it is one of the [parts](Self::parts) of another grid.
+    pub(crate) whole: Option<Whole>,
+}
+
+/// Where a part lies in its grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Whole {
+    pub size: [u32; 3],
+    /// The ids of the part's first group.
+    pub first_group: [u32; 3],
 }
 
 /// A number for each of one to three dimensions: a `usize`, or an array of them with x first.
@@ -75,14 +85,14 @@ impl<D: Dimensions> From<D> for Grid {
 
 impl From<()> for Grid {
     fn from((): ()) -> Self {
-        Grid { dimensions: 1, size: None, group: None, offset: [0; 3] }
+        Grid { dimensions: 1, size: None, group: None, offset: [0; 3], whole: None }
     }
 }
 
 impl Grid {
     /// Exactly this many work-items, in groups that tc chooses. If there are none, nothing runs.
     pub fn new<D: Dimensions>(size: D) -> Self {
-        Grid { dimensions: D::COUNT, size: Some(size.padded(1)), group: None, offset: [0; 3] }
+        Grid { dimensions: D::COUNT, size: Some(size.padded(1)), ..Grid::from(()) }
     }
 
     /// Like [`new`](Self::new), for a number of dimensions that is known only at run time. `None`
@@ -109,6 +119,35 @@ impl Grid {
 
     pub(crate) fn has_group(&self) -> bool {
         self.group.is_some()
+    }
+
+    /// If the group does not divide the range: grids that make it up, and that their own groups
+    /// divide. Along each axis those are the whole groups, and a smaller one for what is left.
+    pub(crate) fn parts(self) -> Result<Option<Vec<Grid>>> {
+        let Some(Range { size, group: Some(group), offset }) = self.checked()? else {
+            return Ok(None);
+        };
+        let rest = [0, 1, 2].map(|axis| size[axis] % group[axis]);
+        if rest == [0; 3] {
+            return Ok(None);
+        }
+        let part = |corner: usize| {
+            // Along each axis, `pick` takes one number for the whole groups and one for the rest.
+            let pick = |whole: [u32; 3], last: [u32; 3]| {
+                [0, 1, 2].map(|axis| if corner >> axis & 1 == 0 { whole[axis] } else { last[axis] })
+            };
+            let covered = [0, 1, 2].map(|axis| size[axis] - rest[axis]);
+            let (own, start) = (pick(covered, rest), pick([0; 3], covered));
+            let first_group = [0, 1, 2].map(|axis| start[axis] / group[axis]);
+            (!own.contains(&0)).then(|| Grid {
+                dimensions: self.dimensions,
+                size: Some(own.map(|items| items as usize)),
+                group: Some(pick(group, rest).map(|items| items as usize)),
+                offset: [0, 1, 2].map(|axis| (offset[axis] + start[axis]) as usize),
+                whole: Some(Whole { size, first_group }),
+            })
+        };
+        Ok(Some((0..8).filter_map(part).collect()))
     }
 
     /// `None` if there is no range.

@@ -27,7 +27,7 @@ pub use given::{
 };
 pub use grid::{Dimensions, Grid, launch_of};
 pub use interp::Interpreter;
-pub use kernel::{Completion, Demand, DeviceKernel, Provenance, Variables};
+pub use kernel::{Completion, Demand, DeviceKernel, Provenance, Sequence, Variables};
 pub use names::{CpuSettings, DRIVERS, DeviceName, devices, devices_beside};
 pub use printing::flush_output_unless_busy;
 use tc_driver::lock;

@@ -6,6 +6,7 @@
 mod bind;
 mod overlap;
 mod proofs;
+mod sequence;
 mod variables;
 mod variants;
 
@@ -19,6 +20,7 @@ use tc_passes::range::{self, Awareness};
 pub use self::bind::Demand;
 use self::bind::{Bound, Demands, Guarantor};
 use self::proofs::{Premises, Proofs};
+pub use self::sequence::Sequence;
 pub use self::variables::Variables;
 use self::variants::{Built, Key, Variants};
 use crate::{Argument, Device, DeviceName, Given, Grid, Passing, Variant};
@@ -30,6 +32,8 @@ pub struct DeviceKernel {
     variables: Arc<Variables>,
     execution: Execution,
     awareness: Awareness,
+    /// Whether a range that its group does not divide is run in [parts](Grid::parts).
+    has_partial_groups: bool,
     /// Whether the size of a local array follows from the arguments or the group.
     has_sized_arrays: bool,
     /// Whether it gains from a variant for arrays that do not overlap.
@@ -52,6 +56,8 @@ pub struct Provenance<'a> {
     pub constants: &'a [Constant],
     /// Whether it keeps within its arrays, once it has the checks that its options ask for.
     pub checks_accesses: bool,
+    /// Whether the last group along an axis may be smaller, where the group does not divide a range.
+    pub allows_partial_groups: bool,
     /// Those that it shares with the other kernels of its module.
     pub variables: Option<Arc<Variables>>,
 }
@@ -70,9 +76,11 @@ impl DeviceKernel {
     pub fn new(
         device: Arc<dyn Device>,
         linked: LinkedKernel,
-        Provenance { name, constants, checks_accesses, variables }: Provenance,
+        provenance: Provenance,
         mut compilation: Compilation,
     ) -> Self {
+        let Provenance { name, constants, checks_accesses, allows_partial_groups, variables } =
+            provenance;
         let declared = linked.signature();
         let checks_pointers = compilation.options.checks_pointers_of(declared);
         // The interpreter checks each access itself, and can say more about a stray one.
@@ -95,12 +103,16 @@ impl DeviceKernel {
         let execution = declared.execution;
         let declared_room = execution.max_group_items.map_or(usize::MAX, |items| items as usize);
         let group_room = device.info().max_group_size.unwrap_or(usize::MAX).min(declared_room);
+        let awareness = range::awareness(&linked.entry);
         DeviceKernel {
             device,
             demands,
             variables: variables.unwrap_or_default(),
             execution,
-            awareness: range::awareness(&linked.entry),
+            awareness,
+            has_partial_groups: allows_partial_groups
+                && awareness == Awareness::Groups
+                && !declared.needs_whole_groups,
             has_sized_arrays: tc_passes::has_sized_arrays(&linked.entry),
             tests_overlap,
             unchecked,
@@ -138,9 +150,15 @@ impl DeviceKernel {
     /// Checks and compiles all that such a launch needs, and runs nothing.
     pub fn prepare(&self, grid: Grid, args: &[Given]) -> Result<()> {
         self.with_variables(args, |args| {
-            let bound = &mut Bound::default();
-            with_default_floats(|| self.variant(grid, args, Guarantor::Caller, bound)).map(drop)
+            self.for_each_part(grid, |grid| {
+                self.variant(grid, args, Guarantor::Caller, &mut Bound::default()).map(drop)
+            })
         })
+    }
+
+    /// Whether it runs once per work-item. Any other kernel takes no grid.
+    pub fn takes_grid(&self) -> bool {
+        self.awareness != Awareness::Nothing
     }
 
     pub fn signature(&self) -> &Signature {
@@ -173,7 +191,7 @@ impl DeviceKernel {
         completion: Completion,
     ) -> Result<()> {
         self.with_variables(args, |args| {
-            with_default_floats(|| {
+            self.for_each_part(grid, |grid| {
                 let mut bound = Bound::default();
                 let Some(variant) = self.variant(grid, args, guarantor, &mut bound)? else {
                     return Ok(());
@@ -187,6 +205,14 @@ impl DeviceKernel {
                 }
             })
         })
+    }
+
+    /// Calls `work` with each grid that has to be launched for `grid`, under the default
+    /// floating-point settings.
+    fn for_each_part(&self, grid: Grid, mut work: impl FnMut(Grid) -> Result<()>) -> Result<()> {
+        let parts = if self.has_partial_groups { grid.parts()? } else { None };
+        let parts = parts.as_deref().unwrap_or(std::slice::from_ref(&grid));
+        with_default_floats(|| parts.iter().try_for_each(|&part| work(part)))
     }
 
     /// `None` if the grid is empty.
@@ -217,6 +243,10 @@ impl DeviceKernel {
             let bounds = range.size.into_iter().chain(ends);
             bound.arguments.extend(bounds.map(|bound| Argument::Scalar(bound.into())));
         }
+        if let Some(whole) = grid.whole {
+            let numbers = whole.size.into_iter().chain(whole.first_group);
+            bound.arguments.extend(numbers.map(|number| Argument::Scalar(number.into())));
+        }
         if code.takes_range {
             bound.arguments.extend(key.launch.global.map(|size| Argument::Scalar(size.into())));
         }
@@ -229,9 +259,13 @@ impl DeviceKernel {
         key.are_apart = self.tests_overlap && overlap::are_apart(&demands.params, args);
         if self.has_sized_arrays {
             let (kernel, numbers) = (&variants.kernel().entry, demands.numbers(args));
-            key.local_sizes.extend(tc_passes::local_array_bytes(kernel, key.launch, &numbers)?);
+            let global = grid.whole.map_or(key.launch.global, |whole| whole.size);
+            let launch = Launch { global, ..key.launch };
+            key.local_sizes.extend(tc_passes::local_array_bytes(kernel, launch, &numbers)?);
         }
-        if let Some(proofs) = &self.proofs {
+        key.is_part = grid.whole.is_some();
+        // A proof knows nothing of a part's group ids, so a part checks every access.
+        if let Some(proofs) = self.proofs.as_ref().filter(|_| !key.is_part) {
             let global = grid.checked()?.map_or(key.launch.global, |range| range.size);
             let premises = Premises {
                 launch: Launch { global, ..key.launch },

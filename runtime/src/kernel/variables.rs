@@ -15,6 +15,12 @@ type Buffers = HashMap<String, Arc<dyn Buffer>>;
 #[derive(Default)]
 pub struct Variables(Mutex<Buffers>);
 
+impl Variables {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Buffers> {
+        lock(&self.0)
+    }
+}
+
 impl DeviceKernel {
     /// What `variable` holds once all earlier launches have finished.
     pub fn read_variable(&self, variable: &DeviceVariable) -> Result<Vec<u8>> {
@@ -65,7 +71,7 @@ impl DeviceKernel {
 
     /// Allocates those of `wanted` that have not been used yet.
     fn hold(&self, wanted: &[DeviceVariable]) -> Result<MutexGuard<'_, Buffers>> {
-        let mut buffers = lock(&self.variables.0);
+        let mut buffers = self.variables.lock();
         for variable @ DeviceVariable { contents, .. } in wanted {
             if !buffers.contains_key(&contents.name) {
                 let buffer = self.device.allocate(variable.size() as usize)?;

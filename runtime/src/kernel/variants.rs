@@ -23,6 +23,8 @@ const MAX_VARIANTS: usize = 32;
 pub(crate) struct Key {
     /// Whether the launch reaches past the range; see [`range::guard`].
     pub is_guarded: bool,
+    /// Whether it is a part of a larger range; see [`range::take_whole_range`].
+    pub is_part: bool,
     pub local_sizes: LocalSizes,
     pub launch: Launch,
     /// What a kernel whose pointers are checked has to check, unless that is everything.
@@ -33,7 +35,14 @@ pub(crate) struct Key {
 
 impl Key {
     pub fn new(launch: Launch, local_sizes: LocalSizes) -> Self {
-        Key { is_guarded: false, local_sizes, launch, doubts: None, are_apart: false }
+        Key {
+            is_guarded: false,
+            is_part: false,
+            local_sizes,
+            launch,
+            doubts: None,
+            are_apart: false,
+        }
     }
 }
 
@@ -86,6 +95,7 @@ impl Variants {
         let built = self.built();
         let mut alike = built.iter().filter(|(key, _)| {
             key.is_guarded == wanted.is_guarded
+                && key.is_part == wanted.is_part
                 && key.local_sizes == wanted.local_sizes
                 && key.doubts == wanted.doubts
                 && key.are_apart == wanted.are_apart
@@ -124,6 +134,9 @@ impl Variants {
         }
         if key.is_guarded {
             range::guard(&mut linked.to_mut().entry);
+        }
+        if key.is_part {
+            range::take_whole_range(&mut linked.to_mut().entry);
         }
         let takes_range = compilation.options.range_in_arguments;
         if takes_range {
