@@ -7,27 +7,41 @@
 
 mod boundary;
 mod embedded;
+mod java;
 mod launch;
+mod modules;
+mod report;
+mod sequence;
 mod variables;
 
 use std::ffi::{CString, c_char, c_void};
-use std::mem::MaybeUninit;
 use std::ptr::null;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use boundary::{Error, Out, Status, c_string, create, memory, object, status, text};
+use modules::Module;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 pub struct Device {
     device: tc::Device,
     name: CString,
     warnings: Vec<Error>,
+    info: DeviceInfo,
+    /// What `info` points into.
+    _description: CString,
 }
 
-pub struct Module {
-    module: tc::Module,
-    names: OnceLock<tc::Result<Vec<CString>>>,
+#[repr(C)]
+pub struct DeviceInfo {
+    description: *const c_char,
+    is_gpu: u32,
+    has_f64: u32,
+    has_f16: u32,
+    has_strict_fp: u32,
+    max_group_size: u64,
+    max_local_bytes: u64,
+    max_buffer_bytes: u64,
 }
 
 type Buffer = tc::Buffer<u8>;
@@ -43,6 +57,7 @@ macro_rules! destructors {
 
 destructors!(tc_error_free Error, tc_device_free Device, tc_module_free Module);
 destructors!(tc_buffer_free Buffer, tc_kernel_free launch::KernelHandle);
+destructors!(tc_report_free report::Report, tc_sequence_free tc::Sequence);
 
 #[unsafe(no_mangle)]
 pub extern "C" fn tc_host_version() -> u32 {
@@ -65,8 +80,31 @@ pub unsafe extern "C" fn tc_device_open(name: *const c_char, out: Out<Device>) -
             false => tc::Device::open(unsafe { text(name, "name") }?)?,
         };
         let warnings = device.warnings().iter().cloned().map(Error::from).collect();
-        Ok(Device { name: c_string(device.info().name()), device, warnings })
+        let facts = device.info();
+        let description = c_string(facts.description());
+        let info = DeviceInfo {
+            description: description.as_ptr(),
+            is_gpu: facts.is_gpu().into(),
+            has_f64: facts.has_f64().into(),
+            has_f16: facts.has_f16().into(),
+            has_strict_fp: facts.has_strict_fp().into(),
+            max_group_size: facts.max_group_size().unwrap_or(0) as u64,
+            max_local_bytes: facts.max_local_bytes().unwrap_or(0),
+            max_buffer_bytes: facts.max_buffer_bytes().unwrap_or(0),
+        };
+        Ok(Device {
+            name: c_string(facts.name()),
+            device,
+            warnings,
+            info,
+            _description: description,
+        })
     })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn tc_device_describe(device: Option<&Device>) -> Option<&DeviceInfo> {
+    Some(&device?.info)
 }
 
 #[unsafe(no_mangle)]
@@ -82,61 +120,6 @@ pub extern "C" fn tc_device_warning(device: Option<&Device>, index: usize) -> Op
 #[unsafe(no_mangle)]
 pub extern "C" fn tc_device_wait(device: Option<&Device>) -> Status {
     status(|| Ok(object(device, "device")?.device.wait()?))
-}
-
-impl From<tc::Module> for Module {
-    fn from(module: tc::Module) -> Self {
-        Module { module, names: OnceLock::new() }
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tc_module_from_file(path: *const c_char, out: Out<Module>) -> Status {
-    // SAFETY: the caller passes a string.
-    create(out, || Ok(tc::Module::from_file(unsafe { text(path, "path") }?)?.into()))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tc_module_from_source(
-    name: *const c_char,
-    source: *const c_char,
-    out: Out<Module>,
-) -> Status {
-    create(out, || {
-        // SAFETY: the caller passes strings.
-        let (name, source) = unsafe { (text(name, "name")?, text(source, "text")?) };
-        Ok(tc::Module::from_source(name, source)?.into())
-    })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tc_module_from_class(
-    class_path: *const c_char,
-    class: *const c_char,
-    out: Out<Module>,
-) -> Status {
-    create(out, || {
-        // SAFETY: the caller passes strings.
-        let (path, class) =
-            unsafe { (text(class_path, "class_path")?, text(class, "class_name")?) };
-        Ok(tc::Module::from_class_path(path, class)?.into())
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn tc_module_kernel_name(
-    module: Option<&Module>,
-    index: usize,
-    out: Option<&mut MaybeUninit<*const c_char>>,
-) -> Status {
-    status(|| {
-        let out = object(out, "out")?.write(null());
-        let Module { module, names } = object(module, "module")?;
-        let list = || Ok(module.kernels()?.iter().map(|kernel| c_string(kernel.name())).collect());
-        let names = names.get_or_init(list).as_ref().map_err(tc::Error::clone)?;
-        *out = names.get(index).map_or(null(), |name| name.as_ptr());
-        Ok(())
-    })
 }
 
 #[unsafe(no_mangle)]
@@ -160,6 +143,25 @@ pub unsafe extern "C" fn tc_buffer_write(
         let mut part = object(buffer, "buffer")?.view_mut(offset..offset.saturating_add(size))?;
         // SAFETY: the caller passes this many bytes.
         Ok(part.write(unsafe { memory(from.cast::<u8>(), size, "from")?.as_ref() })?)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tc_buffer_copy(
+    to: *mut Buffer,
+    to_offset: usize,
+    from: *const Buffer,
+    from_offset: usize,
+    size: usize,
+) -> Status {
+    status(|| {
+        if !to.is_null() && std::ptr::eq(to, from) {
+            return Err(Error::misuse("`to` and `from` are one buffer".into()));
+        }
+        // SAFETY: the caller passes buffers, and they differ.
+        let (to, from) = unsafe { (object(to.as_mut(), "to")?, object(from.as_ref(), "from")?) };
+        let from = from.view(from_offset..from_offset.saturating_add(size))?;
+        Ok(to.view_mut(to_offset..to_offset.saturating_add(size))?.copy_from(from)?)
     })
 }
 

@@ -58,6 +58,15 @@ fn the_c_example() {
 }
 
 #[test]
+fn a_source_takes_options_and_gives_warnings() {
+    if require("clang 22", works(Command::new("clang-22").arg("--version"))) {
+        let folder = tempfile::tempdir().unwrap();
+        let said = output_on("cpu", &mut compile_c(&["tests/options.c"], folder.path()));
+        assert!(said.starts_with("42\nwarning") && said.contains("spare"), "{said}");
+    }
+}
+
+#[test]
 fn the_python_example() {
     let python = || Command::new(std::env::var_os("TC_PYTHON").unwrap_or("python3".into()));
     if require("Python with NumPy", works(python().args(["-c", "import numpy"]))) {

@@ -187,6 +187,117 @@ static void null_pointers(tc_device *device) {
     tc_module_free(module);
 }
 
+static void sequences(tc_device *device, tc_module *module) {
+    tc_kernel *add;
+    tc_buffer *buffer, *copy;
+    tc_sequence *steps;
+    OK(tc_kernel_compile(device, module, "vectorAdd", 0, &add));
+    assert(!tc_kernel_takes_grid(add) && !tc_kernel_path(add, 0));
+    OK(tc_buffer_new(device, 12, &buffer));
+    OK(tc_buffer_new(device, 8, &copy));
+    OK(tc_sequence_new(device, &steps));
+    int32_t in[] = {1, 2}, out[2];
+    tc_arg pair = tc_view(TC_I32, buffer, 4, 8), args[] = {pair, pair, pair};
+    OK(tc_sequence_write(steps, buffer, 4, in, sizeof in));
+    OK(tc_sequence_launch(steps, add, NULL, args, 3));
+    OK(tc_sequence_launch(steps, add, NULL, args, 3));
+    FAILS(E5004, tc_sequence_launch(steps, add, NULL, args, 2));
+    FAILS(E5007, tc_sequence_read(steps, buffer, 8, out, sizeof out));
+    OK(tc_sequence_read(steps, buffer, 4, out, sizeof out));
+    assert(tc_sequence_length(steps) == 4);
+    OK(tc_sequence_run(steps, NULL));
+    assert(out[0] == 4 && out[1] == 8);
+
+    OK(tc_buffer_copy(copy, 0, buffer, 8, 4));
+    FAILS(E5007, tc_buffer_copy(copy, 4, buffer, 0, 8));
+    FAILS(E5008, tc_buffer_copy(copy, 4, copy, 0, 4));
+    OK(tc_buffer_read(copy, 0, out, sizeof out));
+    assert(out[0] == 8 && out[1] == 0);
+
+    tc_device *other;
+    tc_sequence *foreign;
+    OK(tc_device_open("cpu", &other));
+    OK(tc_sequence_new(other, &foreign));
+    FAILS(E5004, tc_sequence_launch(foreign, add, NULL, args, 3));
+    FAILS(E5007, tc_sequence_write(foreign, buffer, 0, in, 4));
+    tc_sequence_free(foreign);
+    tc_device_free(other);
+
+    /* The sequence keeps what it needs. */
+    tc_kernel_free(add);
+    tc_buffer_free(buffer);
+    tc_buffer_free(copy);
+    uint64_t times[4] = {0};
+    in[0] = 10;
+    OK(tc_sequence_run(steps, times));
+    assert(out[0] == 40 && times[1] > 0 && times[2] > 0);
+    tc_sequence_free(steps);
+}
+
+static tc_bytes example_class(void *class_path, const char *name) {
+    static char bytes[1 << 16];
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s.class", (const char *)class_path, name);
+    FILE *file = fopen(path, "rb");
+    if (!file) return (tc_bytes){NULL, 0};
+    tc_bytes found = {bytes, fread(bytes, 1, sizeof bytes, file)};
+    fclose(file);
+    return found;
+}
+
+static const char *class_at(void *context, const char *path) {
+    (void)context, (void)path;
+    return "uk/ac/manchester/tornado/api/types/arrays/FloatArray";
+}
+
+static uint64_t number_at(void *context, const char *path) {
+    (void)context, (void)path;
+    abort();
+}
+
+static void classes_and_constants(tc_device *device, char *class_path) {
+    tc_module *module;
+    tc_kernel *saxpy;
+    tc_bytes file = example_class(class_path, "com/example/Kernels");
+    OK(tc_module_from_classes(&file, 1, &module));
+    assert(!tc_module_warning(module, 0));
+    tc_constant constants[] = {{"a", tc_float(2)}, {"y", tc_int(2)}};
+    OK(tc_kernel_compile_with(device, module, "saxpy", 0, constants, 2, &saxpy));
+    float x[] = {1, 2}, y[] = {10, 20};
+    tc_arg args[] = {tc_float(2), tc_input(TC_F32, x, sizeof x), tc_output(TC_F32, y, sizeof y)};
+    OK(tc_kernel_launch(saxpy, NULL, args, 3));
+    assert(y[0] == 12 && y[1] == 24);
+    args[0] = tc_float(3);
+    FAILS(E5004, tc_kernel_launch(saxpy, NULL, args, 3));
+
+    tc_report *report;
+    OK(tc_kernel_report(saxpy, &report));
+    tc_kernel_free(saxpy);
+    const char *source = tc_report_source(report);
+    assert(strncmp(tc_device_name(device), "opencl", 6) ? !source : !!strstr(source, "kernel void"));
+    assert(!strcmp(tc_report_stage(report, 0)->name, "read") && !tc_report_stage(report, 1000));
+    assert(!tc_report_warning(report, 0) && !tc_report_remark(report, 1000));
+    tc_report_free(report);
+
+    constants[0].name = "b";
+    FAILS(E5208, tc_kernel_compile_with(device, module, "saxpy", 0, constants, 2, &saxpy));
+    constants[0].value = tc_local(4);
+    FAILS(E5008, tc_kernel_compile_with(device, module, "saxpy", 0, constants, 2, &saxpy));
+    tc_module_free(module);
+
+    tc_jvm jvm = {class_path, example_class, class_at, number_at};
+    OK(tc_module_from_jvm(&jvm, "com.example.Kernels", &module));
+    OK(tc_kernel_compile(device, module, "saxpy", 0, &saxpy));
+    assert(!strcmp(tc_kernel_path(saxpy, 2), "2") && !tc_kernel_path(saxpy, 3));
+    tc_kernel_free(saxpy);
+    tc_module_free(module);
+    jvm.class_at = NULL;
+    FAILS(E5008, tc_module_from_jvm(&jvm, "com.example.Kernels", &module));
+    const char *apart[] = {"-D", "N=1"};
+    FAILS(E5008, tc_module_from_source_with("k.cl", "", 0, apart, 2, &module));
+    FAILS(E5008, tc_module_from_file_with("k.cl", TC_UNCHECKED, NULL, 0, &module));
+}
+
 int main(int argc, char **argv) {
     assert(argc == 3 && tc_host_version() == TC_HOST_VERSION);
     assert(!strcmp(tc_device_name_at(0), "cpu") && !tc_device_name_at(1000));
@@ -216,6 +327,11 @@ int main(int argc, char **argv) {
     buffers(device, module);
     local_memory(device, argv[2]);
     null_pointers(device);
+    sequences(device, module);
+    classes_and_constants(device, argv[1]);
+    const tc_device_info *info = tc_device_describe(device);
+    assert(*info->description && info->has_f64 && !tc_device_describe(NULL));
+    assert(strcmp(tc_device_name(device), "cpu") != 0 || (!info->is_gpu && info->max_group_size == 65536));
     variables_and_checked_pointers(device);
     assert(!tc_device_warning(device, 0) && !tc_device_warning(NULL, 0) && !tc_embedded_warning(0));
     tc_device_free(device);

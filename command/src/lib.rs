@@ -20,6 +20,7 @@ mod explain;
 mod fit;
 mod interrupts;
 mod isolate;
+mod java;
 mod job;
 mod launch;
 mod level;
@@ -51,6 +52,8 @@ enum Command {
     Emit(emit::Emit),
     /// Compile a kernel or a whole program, and run it
     Run(run::Run),
+    /// Run a Java program that uses TornadoVM's API, with tc as its runtime
+    Java(java::Java),
     /// Compile kernels or a program to an object file
     Build(build::Build),
     /// Run chosen passes on a kernel, and print its IR
@@ -75,6 +78,7 @@ pub fn main() -> ExitCode {
     let result = tc_runtime::with_default_floats(|| match Command::parse() {
         Command::Emit(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Java(command) => command.execute(),
         Command::Build(command) => command.execute(),
         Command::Opt(command) => command.execute(),
         Command::List(command) => command.execute(),

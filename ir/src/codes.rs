@@ -358,6 +358,16 @@ codes! {
         "A built-in kernel gave another result than the JVM does, or the device's driver failed, \
          crashed or hung.";
 
+    // Java programs.
+    NoJava "E5501" "there is no JDK that can run a TornadoVM program"
+        hint "install JDK 21 or later, and name its folder in JAVA_HOME"
+        "`tc java` runs the `java` of JAVA_HOME if that is set, and else the one on the PATH. \
+         TornadoVM's API needs JDK 21 or later.";
+    UnsupportedTask "E5502" "a task graph asks for something that tc does not do"
+        hint "docs/taskgraph.md lists what a task graph may do"
+        "The task is one of a vendor's library or of a prebuilt file, or the graph's transfers or \
+         options do not suit its arguments.";
+
     // Faults in tc itself.
     Internal "E9001" "tc has a bug"
         hint "please report this with the input; -O0 or --disable-pass may avoid it"

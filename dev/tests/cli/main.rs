@@ -11,6 +11,7 @@ mod files;
 mod handles;
 mod inspect;
 mod intrinsics;
+mod java;
 mod limits;
 mod llvm;
 mod manual;
