@@ -6,6 +6,7 @@ Prints Markdown tables, and can draw a chart. dev/docs/benchmarks.md describes t
 
 import argparse
 import sys
+from inspect import getdoc
 from pathlib import Path
 
 from buffers import Failure
@@ -35,7 +36,7 @@ def main() -> int:
         for kernel in options.kernels:
             bench.add(kernel)
         for part in options.parts:
-            print(f"## {part}\n\n{PARTS[part].__doc__}\n")
+            print(f"## {part}\n\n{getdoc(PARTS[part])}\n")
             PARTS[part](bench)
     except Failure as error:
         sys.exit(str(error))

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from math import ceil, inf
 
 import chart
@@ -12,7 +13,7 @@ from case import Case
 from cases import JAVA_KERNELS, SETS, make_case
 from ceilings import Ceilings, measure_ceilings
 from measure import Row, Table, fastest, measure, times
-from runners import TIERS, Form, Runner, warm_compile_ms
+from runners import TIERS, Cache, Form, Runner, source_forms, warm_compile_ms
 from tables import Column, Figures, divide, print_table
 
 # Besides those whose case counts its operations.
@@ -20,6 +21,7 @@ COMPUTE_BOUND = ("convolve", "gauss_sum", "hash64", "matmul_int8", "monte_carlo"
 CORES = len(os.sched_getaffinity(0))
 THREADS = sorted({1, CORES} | {n for n in (2, 4, 8, 16, 32) if n < CORES})
 SLOW_PEER = ("--enough-ms", "500")
+CACHES: dict[str, Cache] = {"First": "other", "Second": "same", "Empty cache": "empty"}
 
 
 def launches_to_warm(row: Row) -> int:
@@ -54,14 +56,19 @@ class Bench:
         return Runner(label, "tc", program, form, (f"--tier={tier}", *checks, *options))
 
     def runners(self, kernel: str, case: Case, row: Row) -> Iterator[Runner]:
-        if self.wants("run", "compile", "roofline", "inputs"):
+        if self.wants("run", "warm", "roofline", "inputs"):
             yield from map(self.tc, TIERS)
+        elif self.wants("compile"):
+            yield self.tc("baseline")
+        if self.wants("compile"):
+            for form, cache in product(source_forms(kernel), CACHES.values()):
+                yield replace(self.tc("baseline", form, f"{form} {cache}"), cache=cache)
         if self.wants("run"):
             yield replace(self.tc("auto"), warm_up=launches_to_warm(row))
         for tier in TIERS:
             if self.wants("roofline") and case.flops and self.ceilings.vector_bits == 512:
                 yield self.tc(tier, "bitcode", "avx2", "--cpu=avx2")
-            if self.wants("inputs", "checks", "compile"):
+            if self.wants("inputs", "checks"):
                 yield self.tc(tier, "source", "source")
             if self.wants("checks"):
                 yield self.tc(tier, "source", "checked", "--checked")
@@ -69,7 +76,7 @@ class Bench:
                 yield self.tc(tier, "java", "java", "--checked")
             if self.wants("threads") and (case.flops or kernel in COMPUTE_BOUND):
                 yield from (self.tc(tier, "bitcode", str(n), f"--threads={n}") for n in THREADS)
-        if self.wants("run", "compile", "printed"):
+        if self.wants("run", "compile", "warm", "printed"):
             yield from (replace(peer, options=SLOW_PEER) for peer in self.options.opencl)
         if self.wants("printed") and self.peers:
             peer = min(self.peers, key=lambda label: fastest(row, [label]) or inf)
@@ -85,13 +92,16 @@ class Bench:
         self.table[kernel] = measure(
             kernel, case, lambda row: self.runners(kernel, case, row), rounds, repeat
         )
-        if self.wants("compile"):
+        if self.wants("warm"):
             self.warm[kernel] = warm_compile_ms(self.options.tc, kernel, case)
         self.flops |= {kernel: case.flops} if case.flops else {}
         self.traffic |= {kernel: case.traffic} if case.traffic else {}
 
     def launches(self, *labels: str) -> Figures:
         return times(self.table, labels)
+
+    def compiles(self, *labels: str) -> Figures:
+        return times(self.table, labels, "compile_ms")
 
     def ratio(self, title: str, above: str, below: Iterable[str]) -> Column:
         return Column(title, divide(self.launches(above), self.launches(*below)), worst="largest")
@@ -115,17 +125,39 @@ def run(bench: Bench) -> None:
 
 
 def compile_time(bench: Bench) -> None:
-    """Compile time in ms. The peers start from source, so only `Source` compares like with like."""
-    labels = {"Source": "baseline source", "Bitcode": "baseline", "Bitcode, optimized": "optimized"}
-    ours = {title: times(bench.table, [label], "compile_ms") for title, label in labels.items()}
-    ours["Warm IR"] = bench.warm
-    peer = times(bench.table, bench.peers, "compile_ms")
-    columns = [Column(title, figures) for title, figures in ours.items()]
-    columns.append(Column("Faster peer", peer, ".0f"))
-    columns.append(Column("Source / peer", divide(ours["Source"], peer), worst="largest"))
-    for title in "Bitcode", "Warm IR":
-        columns.append(Column(f"Peer / {title}", divide(peer, ours[title]), ".1f", "smallest"))
+    """Time in ms from opening the input to runnable code, with tc in a new process each time.
+
+    A peer builds from source with its disk cache off, in a process that has built another kernel.
+    `First` is like that: tc's disk cache has seen another file, and not this one. `Second` finds
+    this file's bitcode there, which a peer is not allowed. `Empty cache` is tc's first use ever.
+    """
+    peer, bitcode = bench.compiles(*bench.peers), bench.compiles("baseline")
+    opencl, cuda = (
+        {title: bench.compiles(f"baseline {form} {cache}") for title, cache in CACHES.items()}
+        for form in ("source", "cuda")
+    )
+    columns = [Column(title, figures) for title, figures in {"Bitcode": bitcode, **opencl}.items()]
+    columns += [
+        Column("Faster peer", peer, ".0f"),
+        Column("Peer / Bitcode", divide(peer, bitcode), ".1f", "smallest"),
+        Column("First / peer", divide(opencl["First"], peer), worst="largest"),
+        Column("Peer / Second", divide(peer, opencl["Second"]), ".1f", "smallest"),
+        Column("Empty cache / peer", divide(opencl["Empty cache"], peer), worst="largest"),
+    ]
     print_by_set(columns)
+    columns = [Column(title, figures) for title, figures in cuda.items()]
+    for title, figures in cuda.items():
+        columns.append(
+            Column(f"{title}, .cu / .cl", divide(figures, opencl[title]), worst="largest")
+        )
+    print_table("CUDA", bench.table, columns)
+
+
+def warm(bench: Bench) -> None:
+    """Compile time in ms from IR text in a warm process, and from bitcode through LLVM."""
+    ratio = divide(bench.compiles(*bench.peers), bench.warm)
+    columns = [Column("Warm IR", bench.warm), Column("Optimized", bench.compiles("optimized"))]
+    print_by_set([*columns, Column("Peer / Warm IR", ratio, ".1f", "smallest")])
 
 
 def roofline(bench: Bench) -> None:
@@ -193,6 +225,7 @@ def printed(bench: Bench) -> None:
 PARTS = {
     "run": run,
     "compile": compile_time,
+    "warm": warm,
     "roofline": roofline,
     "inputs": inputs,
     "checks": checks,

@@ -1,5 +1,6 @@
 """Running one kernel in a fresh process of tc, an OpenCL runtime or the JVM, and checking it."""
 
+import hashlib
 import json
 import os
 import re
@@ -23,7 +24,9 @@ TIERS = ("baseline", "optimized")
 TIMEOUT_S = 600
 
 # What a runner starts from. Bitcode is clang's, and printed OpenCL C is tc's.
-Form = Literal["java", "source", "bitcode", "printed"]
+Form = Literal["java", "source", "cuda", "bitcode", "printed"]
+# What tc's disk cache holds at the start: nothing, another file of the language, or this file.
+Cache = Literal["off", "empty", "other", "same"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Runner:
     options: tuple[str, ...] = ()
     warm_up: int = 0  # untimed launches that come first
     printer: str = ""  # the tc that makes the form `printed`
+    cache: Cache = "off"
+    clang: str = ""  # the one that tc runs, if not its own choice
 
 
 @dataclass
@@ -44,6 +49,7 @@ class Round:
     launch_ms: float  # the fastest launch
     compile_ms: float | None  # the JVM has none
     device: str
+    digest: str  # of the buffers after the first launch, where clangs are compared
 
 
 def execute(words: list[str], env: dict[str, str] | None = None) -> str:
@@ -77,6 +83,15 @@ def bitcode_of(kernel: str, folder: str) -> str:
     return path
 
 
+def cuda_twin(kernel: str) -> Path:
+    return HERE / "cuda" / f"{kernel}.cu"
+
+
+def source_forms(kernel: str) -> list[Form]:
+    """Only the kernels of the first set are written in CUDA too."""
+    return ["source", "cuda"] if cuda_twin(kernel).exists() else ["source"]
+
+
 def entry(runner: Runner, kernel: str, folder: str) -> list[str]:
     """The words that name the kernel, after making the file that the runner's form needs."""
     source, stem = str(source_of(kernel)), f"{folder}/{kernel}"
@@ -86,6 +101,8 @@ def entry(runner: Runner, kernel: str, folder: str) -> list[str]:
         return [method] if runner.kind == "jvm" else ["--cp", CLASSES, "com.example.Suite", method]
     if runner.form == "source":
         return [source, kernel]
+    if runner.form == "cuda":
+        return [str(cuda_twin(kernel)), kernel]
     if runner.form == "printed":
         print_kernel(runner.printer, "opencl", kernel, f"{stem}.cl")
         return [f"{stem}.cl", printed_name(Path(f"{stem}.cl").read_text())]
@@ -121,9 +138,27 @@ def warm_compile_ms(tc: str, kernel: str, case: Case) -> float:
         return float(execute([*bench, "--bench=compiler", "--", "file", file, *sizes]))
 
 
+def prepare_tc(runner: Runner, kernel: str, folder: str) -> dict[str, str]:
+    """Fills a new disk cache as the runner asks, and gives tc's environment."""
+    env = {"TC_CACHE_DIR": "" if runner.cache == "off" else f"{folder}/cache"}
+    env |= {"CLANG": runner.clang} if runner.clang else {}
+    if runner.cache in ("other", "same"):
+        other = "stencil" if kernel == "saxpy" else "saxpy"
+        file = entry(runner, kernel if runner.cache == "same" else other, folder)[0]
+        execute([runner.path, "list", file], env)
+    return env
+
+
+def digest_of(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(folder.glob("arg*.npy")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
 def run_round(runner: Runner, kernel: str, case: Case, arguments: list[str], repeat: int) -> Round:
     with tempfile.TemporaryDirectory() as out:
-        env: dict[str, str] = {}
+        env = prepare_tc(runner, kernel, out) if runner.kind == "tc" else {}
         if runner.kind == "opencl":
             env |= {"OCL_ICD_VENDORS": runner.path, "OCL_ICD_FILENAMES": ""}
             env |= {"POCL_KERNEL_CACHE": "0", "POCL_CACHE_DIR": f"{out}/cache"}
@@ -131,6 +166,7 @@ def run_round(runner: Runner, kernel: str, case: Case, arguments: list[str], rep
         try:
             report = json.loads(execute(words, env))
             verify(case, Path(out))
+            digest = digest_of(Path(out)) if runner.clang else ""
         except (OSError, ValueError) as error:
             raise Failure(str(error)) from error
     launches, compile_ms = report["launch_ms"][runner.warm_up :], report.get("compile_ms")
@@ -139,4 +175,4 @@ def run_round(runner: Runner, kernel: str, case: Case, arguments: list[str], rep
     if runner.kind == "opencl":
         # PoCL generates machine code only at the first launch, when it knows the group size.
         compile_ms += max(0.0, launches[0] - median(launches[1:]))
-    return Round(min(launches), compile_ms, report.get("device", ""))
+    return Round(min(launches), compile_ms, report.get("device", ""), digest)

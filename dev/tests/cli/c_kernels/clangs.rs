@@ -21,6 +21,28 @@ pub fn all_installed() -> Option<Vec<(i32, PathBuf)>> {
     MAJORS.into_iter().map(find).collect()
 }
 
+/// Each of these tests has results of its own to compare with. `dev/bench/check.py --clang` does
+/// the same for the benchmark's kernels.
+#[test]
+fn older_clangs_give_the_same_results() {
+    const TESTS: [&str; 6] = [
+        "languages::a_kernel_in_plain_c",
+        "languages::the_idioms_of_cuda_code",
+        "lanes::vectors_in_c_are_written_by_lanes",
+        "recorded::layouts_types_and_constants",
+        "recorded::on_halves",
+        "warps::shuffles_and_votes_in_whole_and_partial_warps",
+    ];
+    let (Some(clangs), sandbox) = (all_installed(), Sandbox::new()) else { return };
+    for (major, program) in &clangs[..2] {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(TESTS).env("CLANG", program).env("TC_TEST_DEVICES", "cpu");
+        let output = command.env("TC_CACHE_DIR", sandbox.path("cache")).output().unwrap();
+        let Finished { stdout, .. } = output.into();
+        assert!(stdout.contains(&format!("ok. {} passed", TESTS.len())), "{major}: {stdout}");
+    }
+}
+
 #[test]
 fn the_newest_clang_on_the_path_is_chosen() {
     let Some(clangs) = all_installed() else { return };
