@@ -8,10 +8,6 @@ use super::body::Body;
 use super::instructions::{Added, arguments, result_of};
 use super::types::{Operand, with_lanes_of};
 
-/// Before this release, `llvm.minimum` and `llvm.maximum` can be wrong on x86. LLVM 19 gives -0 for
-/// the minimum of -0 and NaN, once it has narrowed the operation to halves.
-const FIRST_WITH_SOUND_MINIMUM: u32 = 21;
-
 /// How an operation is built, if LLVM has one with the same meaning.
 enum Form {
     Binary(Opcode),
@@ -78,8 +74,8 @@ fn form(op: Op) -> Option<Form> {
 impl<'c> Body<'_, 'c, '_> {
     pub fn arithmetic(&mut self, data: &ValueData, args: &[Operand<'c>]) -> Result<Operand<'c>> {
         let (op, ty) = (data.op, data.ty);
-        if matches!(op, Op::Fmin | Op::Fmax) && self.unit.request.major < FIRST_WITH_SOUND_MINIMUM {
-            return Ok(self.extreme(op, args[0], args[1]));
+        if let Some(result) = self.work_around(data, args) {
+            return Ok(result);
         }
         if let Some(form) = form(op) {
             return Ok(self.direct(form, ty, args));
@@ -151,22 +147,6 @@ impl<'c> Body<'_, 'c, '_> {
             return quotient;
         }
         self.binary(Opcode::Sub, x, self.binary(Opcode::Mul, quotient, y))
-    }
-
-    /// `fmin` or `fmax` from comparisons. Equal operands differ at most in the sign of a zero.
-    fn extreme(&self, op: Op, x: Operand<'c>, y: Operand<'c>) -> Operand<'c> {
-        let (beats, merge) = match op {
-            Op::Fmin => (FloatPredicate::OLT, Opcode::Or),
-            _ => (FloatPredicate::OGT, Opcode::And),
-        };
-        let bits =
-            x.ty.with_scalar(if x.ty.scalar == Scalar::F32 { Scalar::I32 } else { Scalar::I64 });
-        let [a, b] = [x, y].map(|it| self.cast(Opcode::BitCast, it, bits));
-        let tie = self.cast(Opcode::BitCast, self.binary(merge, a, b), x.ty);
-        let unless =
-            |test, special, usual| self.select(self.compare_floats(test, x, y), special, usual);
-        let ordered = unless(FloatPredicate::OEQ, tie, unless(beats, x, y));
-        unless(FloatPredicate::UNO, self.binary(Opcode::FAdd, x, y), ordered)
     }
 
     fn convert_float(&self, x: Operand<'c>, ty: Type) -> Operand<'c> {

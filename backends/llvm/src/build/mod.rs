@@ -14,6 +14,7 @@ mod masks;
 mod memory;
 mod metadata;
 mod types;
+mod workarounds;
 
 use inkwell::GlobalVisibility;
 use inkwell::context::Context;

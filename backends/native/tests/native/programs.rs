@@ -363,6 +363,7 @@ fn random_functions_agree_with_the_interpreter() {
 
 /// A processor without AVX-512 cannot run these, but LLVM can still say that they make sense.
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn llvm_compiles_for_the_widest_level() {
     let (operations, mut rng) = (typed_operations(), Rng::new(5));
     let operations = Vec::from_iter(&operations);
