@@ -116,9 +116,7 @@ impl Module {
         Self::read(|_| Ok(Input::of_jvm(Box::new(jvm), class)))
     }
 
-    /// LLVM bitcode or text. This loads libLLVM.
-    ///
-    /// The bytes must be trusted: LLVM's parser may end the process on damaged bitcode.
+    /// LLVM bitcode, or LLVM's text, which needs libLLVM.
     pub fn from_llvm(bytes: &[u8]) -> Result<Self> {
         Self::read(|compilation| Input::of_llvm(bytes.to_vec(), "<llvm>".to_owned(), compilation))
     }

@@ -23,7 +23,7 @@ pub use emit::emit;
 pub use floats::with_default_floats;
 pub use input::{Constant, DeclaredKernel, Input, SourceFlags};
 pub use tc_frontend::jvm::Jvm;
-pub use tc_frontend::llvm::loading_time as llvm_loading_time;
+pub use tc_llvm_tier::loading_time as llvm_loading_time;
 pub use tier::{Tier, abandon_background_work};
 
 /// What our locks guard is usable even after a thread has panicked with one.

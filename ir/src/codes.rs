@@ -96,21 +96,22 @@ codes! {
 
     // LLVM input, and source files.
     LlvmMissing "E1501" "libLLVM is not installed"
-        hint "install LLVM 21 to 23 (Debian's libllvm22) or Rust, or name the library in TC_LIBLLVM"
-        "tc reads LLVM IR through LLVM's shared library. It tries TC_LIBLLVM, the system's \
-         library path, and the toolchain of rustc.";
+        hint "install LLVM 18 or later (Debian's libllvm22) or Rust, or name the library in TC_LIBLLVM"
+        "The optimized tier, the fallback for programs and LLVM's text need LLVM's shared library. \
+         tc tries TC_LIBLLVM, the system's library path, and the toolchain of rustc.";
     LlvmVersion "E1502" "libLLVM is of an unsupported version"
-        hint "install LLVM 21 to 23 (Debian's libllvm22), or name such a library in TC_LIBLLVM"
-        "LLVM's C interface changes with each release, so tc loads only those that it knows.";
+        hint "install LLVM 18 or later (Debian's libllvm22), or name such a library in TC_LIBLLVM"
+        "The library is too old, or lacks a function that tc calls.";
     MalformedLlvm "E1503" "LLVM bitcode or text is damaged"
         hint "compile or copy the file again"
-        "LLVM's parser refused the file, or crashed while reading it.";
-    InvalidLlvm "E1504" "LLVM IR fails LLVM's verifier"
+        "The file is cut short, or is not in the format that its name or its first bytes say.";
+    InvalidLlvm "E1504" "LLVM IR breaks a rule of LLVM's"
         hint "fix what wrote the file; `opt -passes=verify` lists every fault"
         "The file parses, but breaks a rule of LLVM IR, such as that definitions dominate uses.";
-    NewerLlvm "E1505" "LLVM IR is newer than the libLLVM found"
-        hint "install a newer libLLVM or name it in TC_LIBLLVM, or use an older compiler"
-        "LLVM reads what older releases wrote, but not always what newer ones write.";
+    NewerLlvm "E1505" "LLVM IR has something that is too new"
+        hint "use an older compiler or a newer tc; for text or the fallback, a newer libLLVM"
+        "tc reads bitcode of any release, unless it needs a record that it does not know. libLLVM \
+         reads what older releases wrote, but not always what newer ones write.";
     UnsupportedLlvm "E1506" "LLVM IR uses something that tc does not translate"
         hint "avoid this construct, or run a program with --tier auto; see docs/llvm.md"
         "tc's IR has no bfloat, x86_fp80, fp128, exceptions, inline assembly or intrinsics for \

@@ -320,6 +320,13 @@ impl Function {
         func
     }
 
+    /// Makes room for about so many more values and blocks.
+    pub fn reserve(&mut self, values: usize, blocks: usize) {
+        self.values.reserve(values);
+        self.blocks.reserve(blocks);
+        self.constants.reserve(values / 8);
+    }
+
     pub fn params(&self) -> &[Value] {
         &self[Block::ENTRY].params
     }

@@ -24,6 +24,15 @@ pub trait Library {
         Vec::new()
     }
 
+    /// For a function whose calls have been inlined: settles what that has made plain, and returns
+    /// whether there was anything.
+    fn revise(&mut self, _func: &mut Function) -> bool {
+        false
+    }
+
+    /// Settles the rest, since the function now goes to the linker.
+    fn finish(&mut self, _func: &mut Function) {}
+
     /// The callee of a `call_virtual` of `method` on an object of exactly `class`.
     fn dispatch(&mut self, class: &str, _method: &str) -> Result<String> {
         Err(no_classes(class))

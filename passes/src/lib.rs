@@ -15,6 +15,7 @@ pub use launch::access::access;
 pub use launch::bounds::{Doubts, check_pointers};
 pub use launch::local_memory::{has_sized_arrays, local_array_bytes, size_local_memory};
 pub use launch::{overlap, parallel, range};
+pub use link::flatten::{Flattener, simplify as flatten_once};
 pub use link::nesting::check_loop_depth;
 pub use link::pointers::link_raw;
 pub use link::{INLINE, inline_calls, link};

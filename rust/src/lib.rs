@@ -13,8 +13,9 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
-use tc_frontend::llvm::{RustKernels, in_rust_terms};
-use tc_ir::{Code, Compilation, Diagnostic, Frame, LinkedKernel, Result};
+use tc_frontend::llvm::{LlvmModule, in_rust_terms};
+use tc_ir::{Code, Compilation, Diagnostic, Frame, Library, LinkedKernel, Result};
+use tc_passes::Flattener;
 
 use kernel::KernelFn;
 pub use rustc::Rustc;
@@ -77,14 +78,18 @@ fn compile(source: &Crate, ids: &[ItemId], rustc: &Rustc) -> Result<Vec<LinkedKe
         return Ok(Vec::new());
     }
     let bitcode = rustc.compile(source, &kernels)?;
-    let translated = RustKernels::new(&bitcode)?;
-    let link = |kernel: &KernelFn, entry| {
+    let module = LlvmModule::parse(bitcode, "rustc's bitcode")?;
+    let mut library = Flattener::new(module.rust_kernels()?);
+    let entries =
+        kernels.iter().filter_map(|it| Some((it, library.library.entry(&it.entry_name())?)));
+    let entries = Vec::from_iter(entries);
+    let mut link = |kernel: &KernelFn, entry: String| {
         let names: Vec<_> = kernel.params.iter().map(|param| param.plain_name()).collect();
-        let (raw, mut library) = translated.kernel(entry, &kernel.name(), &names)?;
+        let flattened = library.body(&entry)?;
+        let raw = library.library.kernel(flattened, &kernel.name(), &names)?;
         tc_passes::link_raw(raw, &mut library, &mut Compilation::default())
     };
-    let entries = kernels.iter().filter_map(|it| Some((it, translated.entry(&it.entry_name())?)));
-    entries.map(|(kernel, entry)| link(kernel, entry).map_err(in_rust_terms)).collect()
+    entries.into_iter().map(|(kernel, entry)| link(kernel, entry).map_err(in_rust_terms)).collect()
 }
 
 fn frame(file: &Path, line: usize) -> Frame {

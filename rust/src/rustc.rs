@@ -58,15 +58,9 @@ impl Rustc {
         if !output.status.success() {
             return Err(first_error(&String::from_utf8_lossy(&output.stderr), &files));
         }
-        self.load_own_llvm()?;
         std::fs::read(folder.path().join("kernel.bc")).map_err(|error| {
             Diagnostic::new(Code::SourceRefused, format!("rustc gave no bitcode: {error}"))
         })
-    }
-
-    /// A system's LLVM may be too old for this bitcode.
-    fn load_own_llvm(&self) -> Result<()> {
-        tc_frontend::llvm::load_preferring(self.program.as_os_str()).map(drop)
     }
 }
 

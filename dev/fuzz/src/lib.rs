@@ -3,6 +3,7 @@
 
 use tc_driver::{Input, object};
 use tc_frontend::jvm::ClassPath;
+use tc_frontend::llvm::LlvmModule;
 use tc_interp::{Argument, Settings};
 use tc_ir::{Compilation, CpuLevel, GpuLanguage, Launch, LinkedKernel, Options, Result};
 
@@ -30,6 +31,28 @@ pub fn ir(bytes: &[u8]) -> Result<()> {
     let platform = tc_driver::tier::platform_of(level);
     let program = &mut input.take_program(platform, compilation)?;
     object::of_program(program, platform, level, compilation).map(drop)
+}
+
+/// LLVM bitcode, whose functions must also print.
+pub fn bitcode(bytes: &[u8]) -> Result<()> {
+    let module = LlvmModule::parse(bytes.into(), "fuzz.bc")?;
+    module.ir().functions().take(4).for_each(|function| drop(function.lines()));
+    let fits = |level: &CpuLevel| module.ir().is_for(tc_driver::tier::platform_of(*level));
+    let levels = Vec::from_iter(CpuLevel::ALL.into_iter().filter(fits));
+    if module.has_kernels() || levels.is_empty() {
+        return compile(
+            &Input::of_llvm(bytes.into(), "fuzz.bc".into(), &mut compilation(bytes))?,
+            bytes,
+        );
+    }
+    let level = pick(&levels, bytes, 1);
+    let platform = tc_driver::tier::platform_of(level);
+    let program = &mut module.program(platform)?;
+    for func in &program.functions {
+        tc_ir::verify(func).unwrap_or_else(|error| panic!("{error}\n{func}"));
+    }
+    module.check_exports(platform)?;
+    object::of_program(program, platform, level, &mut compilation(bytes)).map(drop)
 }
 
 /// One of `choices`. The input's length decides, so that any file is a seed as it is.
@@ -67,7 +90,8 @@ fn compile(input: &Input, bytes: &[u8]) -> Result<()> {
     }
 }
 
-fn interpret(kernel: LinkedKernel) -> Result<()> {
+/// Runs `kernel` on made-up arguments, for a limited number of steps.
+pub fn interpret(kernel: LinkedKernel) -> Result<()> {
     let params = kernel.signature().arguments();
     let arguments = Vec::from_iter(params.enumerate().map(|(position, param)| {
         if param.kind.is_buffer() { Argument::Buffer(position) } else { Argument::Scalar(1) }

@@ -24,6 +24,41 @@ fn iterators(i: usize, input: &[u32]) -> u64 {
         + u64::from(least ^ exact)
 }
 
+fn loops(i: usize, input: &[u32]) -> u64 {
+    let (mut hash, reach) = (0u64, i as i32 % 4);
+    let mut mix = |x: u64| hash = hash.wrapping_mul(1_000_003) ^ x;
+    'rows: for row in -1..=reach {
+        for column in (0..reach).rev() {
+            match (row + column) % 5 {
+                1 => continue,
+                3 => continue 'rows,
+                4 if i.is_multiple_of(3) => break 'rows,
+                _ => mix((row * 7 + column) as u64),
+            }
+        }
+    }
+    for byte in 253..=u8::MAX - i as u8 % 4 {
+        mix(byte.into());
+    }
+    for (at, word) in [input[i], 5, input[0] >> 3].into_iter().enumerate().rev() {
+        mix(u64::from(word) << at);
+    }
+    let mut rest = input[i..].iter().peekable();
+    while let Some(&word) = rest.next_if(|&&word| word % 4 != 0) {
+        mix(word.into());
+    }
+    for (left, right) in (0..3).flat_map(|x| (x..3).map(move |y| (x, y))).skip(i % 3) {
+        mix(left * 3 + right);
+    }
+    let sums =
+        input[i..].iter().scan(0u32, |sum, &x| sum.checked_add(x >> 2).inspect(|&it| *sum = it));
+    mix(sums.last().map_or(1, u64::from));
+    // A pointer that wraps can be null, as no reference can.
+    let start = input.as_ptr();
+    mix(start.wrapping_byte_sub(start.addr() * (i % 2)).is_null().into());
+    hash
+}
+
 enum Shape {
     Dot,
     Square(u32),
@@ -125,6 +160,7 @@ macro_rules! agrees {
 }
 
 agrees!(iterators_agree_with_the_host: run_iterators iterators);
+agrees!(loops_agree_with_the_host: run_loops loops);
 agrees!(enums_and_tables_agree_with_the_host: run_choices choices);
 agrees!(private_arrays_agree_with_the_host: run_private_arrays private_arrays);
 agrees!(references_agree_with_the_host: run_references references);

@@ -15,7 +15,7 @@ use super::{Input, java};
 const MAX_IR_BYTES: u64 = 256 << 20;
 
 impl Input {
-    /// A file of any kind that tc reads. LLVM may crash on damaged bitcode.
+    /// A file of any kind that tc reads.
     pub fn file(path: &Path, flags: &SourceFlags, compilation: &mut Compilation) -> Result<Self> {
         if let Some(language) = Language::of(path) {
             File::open(path).map_err(|error| unreadable(path, error))?;
@@ -35,7 +35,6 @@ impl Input {
             Some("ll" | "bc") => Self::of_llvm(read_bytes(path)?, name, compilation),
             Some("rs") => {
                 File::open(path).map_err(|error| unreadable(path, error))?;
-                crate::tier::permit_llvm()?;
                 let kernels =
                     compilation.timed("compile source", |_| source::rust_kernels(path, flags))?;
                 if !kernels.is_empty() {

@@ -82,8 +82,7 @@ impl Input {
 
     /// LLVM bitcode or text, which messages call `name`.
     pub fn of_llvm(bytes: Vec<u8>, name: String, compilation: &mut Compilation) -> Result<Self> {
-        crate::tier::permit_llvm()?;
-        compilation.timed("load LLVM", |_| tc_frontend::llvm::load())?;
+        let bytes = crate::tier::to_bitcode(bytes, &name, compilation)?;
         Ok(Input { code: Source::Llvm(LlvmModule::parse(bytes, &name)?), name })
     }
 

@@ -51,8 +51,10 @@ impl Process {
         let own = module.and_then(|module| Self::of_ir(module, entry, level, tier, compilation));
         match (own, input.as_llvm()) {
             (Err(reason), Some(llvm))
-                if matches!(reason.code, Code::UnsupportedLlvm | Code::NoMachineCode)
-                    && tier != Tier::Baseline
+                if matches!(
+                    reason.code,
+                    Code::UnsupportedLlvm | Code::NewerLlvm | Code::NoMachineCode
+                ) && tier != Tier::Baseline
                     && llvm.ir().is_for(Platform::HOST) =>
             {
                 if let Err(absent) = compilation.timed("load LLVM", |_| tc_llvm_tier::load()) {

@@ -86,20 +86,10 @@ pub fn platform_of(level: CpuLevel) -> Platform {
     Platform { processor: level.processor(), ..Platform::HOST }
 }
 
-/// Refuses to go on if tc was built never to load libLLVM.
-pub fn permit_llvm() -> Result<()> {
-    if cfg!(feature = "llvm") {
-        return Ok(());
-    }
-    let error = Diagnostic::new(Code::LlvmMissing, "this needs LLVM, and tc was built without it");
-    Err(error.with_hint("build it with the cargo feature `llvm`"))
-}
-
 /// Bitcode as it is, or else LLVM's text as verified bitcode, which needs libLLVM. Messages call it
 /// `name`. No text can harm this process.
 pub fn to_bitcode(bytes: Vec<u8>, name: &str, compilation: &mut Compilation) -> Result<Vec<u8>> {
-    const WRAPPER: [u8; 4] = 0x0B17_C0DE_u32.to_le_bytes();
-    if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(&WRAPPER) {
+    if tc_frontend::llvm::is_bitcode(&bytes) {
         return Ok(bytes);
     }
     compilation.timed("load LLVM", |_| tc_llvm_tier::load())?;

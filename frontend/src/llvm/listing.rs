@@ -1,45 +1,48 @@
 //! The LLVM IR of the functions that were translated, as text for people.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use tc_bitcode::{Module, Value};
 use tc_ir::{Frame, Traced};
-use tc_libllvm::{BasicBlock, Module, Value};
 
 use super::translate::file_name;
 
-/// Stands where a Java instruction has its bytecode index.
-pub type Numbers<'m> = FxHashMap<Value<'m>, u32>;
-
-pub fn number_instructions(module: &Module) -> Numbers<'_> {
-    module.functions().flat_map(instructions).zip(0..).collect()
+/// A number for each instruction of a module. It stands where a Java instruction has its bytecode
+/// index.
+pub struct Numbers {
+    /// By a function's number: what is added to the numbers of its values.
+    shifts: Vec<u32>,
 }
 
-fn instructions(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
-    function.blocks().flat_map(BasicBlock::instructions)
+impl Numbers {
+    pub fn new(module: &Module) -> Self {
+        let (mut shifts, mut next) = (vec![0; module.globals().len()], 0u32);
+        for function in module.functions() {
+            let Some(first) = function.instructions().next() else { continue };
+            shifts[function.number()] = next.wrapping_sub(first.number() as u32);
+            next += (function.value_count() - first.number()) as u32;
+        }
+        Numbers { shifts }
+    }
+
+    pub fn of(&self, inst: Value) -> u32 {
+        self.shifts[inst.block().function().number()].wrapping_add(inst.number() as u32)
+    }
 }
 
 /// The functions that have an instruction with one of the numbers in `wanted`.
 pub fn list(module: &Module, wanted: &FxHashSet<u32>) -> Traced {
-    let (numbers, mut listing) = (number_instructions(module), Traced::default());
-    let is_wanted = |&it: &Value| instructions(it).any(|inst| wanted.contains(&numbers[&inst]));
+    let (numbers, mut listing) = (Numbers::new(module), Traced::default());
+    let is_wanted = |it: &Value| it.instructions().any(|inst| wanted.contains(&numbers.of(inst)));
     for function in module.functions().filter(is_wanted) {
-        // Printing each instruction alone would number the function's values again each time.
-        let (text, mut insts) = (function.to_string(), instructions(function));
-        for line in text.lines().filter(|line| !line.trim_start().starts_with([';', '#'])) {
-            let starts_one = line.strip_prefix("  ").is_some_and(|it| !it.starts_with([' ', ']']));
-            if let Some(inst) = starts_one.then(|| insts.next()).flatten() {
-                listing.places.push((listing.text.len(), vec![frame(inst, numbers[&inst])]));
+        for line in function.lines() {
+            if let Some(inst) = line.instruction {
+                listing.places.push((listing.text.len(), vec![frame(inst, numbers.of(inst))]));
             }
-            listing.text.extend([without_metadata(line), "\n"]);
+            listing.text.extend([&line.text, "\n"]);
         }
         listing.text.push('\n');
     }
     listing
-}
-
-/// What is quoted may hold anything.
-fn without_metadata(line: &str) -> &str {
-    let unquoted = line.rfind('"').unwrap_or(0);
-    line[unquoted..].find(", !").map_or(line, |end| &line[..unquoted + end])
 }
 
 fn frame(inst: Value, number: u32) -> Frame {

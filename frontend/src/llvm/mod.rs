@@ -11,29 +11,27 @@ mod translate;
 pub use headers::{CUDA_PRELUDE, HEADERS_DIGEST, headers};
 pub use kernel::Kernels;
 pub use rust::{RustKernels, in_rust_terms};
+pub use tc_bitcode::is_bitcode;
 use tc_ir::{Module, Platform, Result, Traced};
-pub use tc_libllvm::{VERSIONS, load, load_preferring, loading_time};
 pub use translate::RUST_ENTRY_PREFIX;
 
-/// A verified `.ll` or `.bc` file.
+/// A `.bc` file.
 pub struct LlvmModule {
-    bytes: Vec<u8>,
-    ir: tc_libllvm::Module,
+    ir: Box<tc_bitcode::Module>,
 }
 
 impl LlvmModule {
-    /// Reads bitcode or text, which messages call `name`. The bytes are trusted: LLVM may crash
-    /// on damaged bitcode.
+    /// Reads bitcode, which messages call `name`. A function's body is read when it is needed.
     pub fn parse(bytes: Vec<u8>, name: &str) -> Result<Self> {
-        Ok(LlvmModule { ir: tc_libllvm::Module::parse(&bytes, name)?, bytes })
+        Ok(LlvmModule { ir: tc_bitcode::Module::parse(bytes, name)?.into() })
     }
 
     /// The file as it was read.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.ir.bytes()
     }
 
-    pub fn ir(&self) -> &tc_libllvm::Module {
+    pub fn ir(&self) -> &tc_bitcode::Module {
         &self.ir
     }
 
@@ -41,15 +39,20 @@ impl LlvmModule {
     pub fn exports(&self, name: &str) -> bool {
         let global = self.ir.function(name).or_else(|| self.ir.variable(name));
         global
-            .is_some_and(|it| !it.is_declaration() && it.linkage() != tc_libllvm::Linkage::Internal)
+            .is_some_and(|it| !it.is_declaration() && it.linkage() != tc_bitcode::Linkage::Internal)
     }
 
     pub fn has_kernels(&self) -> bool {
-        self.ir.functions().any(kernel::is_kernel)
+        kernel::kernels(&self.ir).next().is_some()
     }
 
     pub fn kernels(&self) -> Result<Kernels<'_>> {
         Kernels::new(&self.ir)
+    }
+
+    /// For what rustc has compiled against `tc::gpu`.
+    pub fn rust_kernels(&self) -> Result<RustKernels<'_>> {
+        RustKernels::new(&self.ir)
     }
 
     /// The functions that have one of the instructions that [tracing](Kernels::trace) numbered so.

@@ -1,11 +1,9 @@
 //! A whole module as a program: its functions and data, and what it tells the linker about them.
 
-use std::collections::HashMap;
-
+use tc_bitcode::{self as ll, Hook, ValueKind, Visibility};
 use tc_ir::{
     Code, Diagnostic, External, Global, Linkage, Module, Platform, Pointer, Result, Scalar, Space,
 };
-use tc_libllvm::{self as ll, Hook, ValueKind, Visibility};
 
 use super::translate::{Mode, Translator, linkage, unsupported};
 
@@ -15,7 +13,6 @@ const LOADERS: [&str; 3] = ["dlopen", "dlmopen", "dlsym"];
 struct ProgramTranslator<'m> {
     translator: Translator<'m>,
     platform: Platform,
-    comdats: HashMap<ll::Value<'m>, String>,
     module: Module,
 }
 
@@ -24,12 +21,7 @@ pub fn translate(ir: &ll::Module, platform: Platform) -> Result<Module> {
     if LOADERS.iter().any(|name| ir.function(name).is_some()) {
         translator.check_edges(false)?;
     }
-    let mut program = ProgramTranslator {
-        translator,
-        platform,
-        comdats: ir.comdats(),
-        module: Module::default(),
-    };
+    let mut program = ProgramTranslator { translator, platform, module: Module::default() };
     for global in ir.functions().chain(ir.variables()) {
         program.add_definition(global)?;
     }
@@ -88,12 +80,12 @@ impl<'m> ProgramTranslator<'m> {
             self.module.globals.push(self.translator.global(global)?);
         }
         let section = global.section().filter(|_| linkage(global) != Linkage::Common);
-        let comdat = self.comdats.get(&global);
+        let comdat = global.comdat();
         if section.is_some() || comdat.is_some() || align.is_some() {
             let name = self.translator.symbol(global).into_owned();
             let attributes = self.module.attributes.entry(name).or_default();
             attributes.section = section.map(String::from);
-            (attributes.comdat, attributes.align) = (comdat.cloned(), align);
+            (attributes.comdat, attributes.align) = (comdat.map(String::from), align);
         }
         self.note_visibility(global);
         Ok(())
@@ -128,7 +120,7 @@ impl<'m> ProgramTranslator<'m> {
             if target.kind() == ValueKind::Ifunc && std::mem::replace(&mut is_ifunc, true) {
                 return Err(refusal());
             }
-            let place = self.translator.evaluate(target.operand(0), 0)?;
+            let place = self.translator.evaluate(target.operand(0))?;
             (target, offset) = (place.base.ok_or_else(refusal)?, offset.wrapping_add(place.number));
         }
         if !self.is_emitted(target) || offset < 0 || (is_ifunc && offset != 0) {
@@ -154,7 +146,7 @@ impl<'m> ProgramTranslator<'m> {
         };
         let are_plain = hooks.iter().all(is_plain);
         for (number, hook) in hooks.into_iter().enumerate() {
-            let place = self.translator.evaluate(hook.function, 0)?;
+            let place = self.translator.evaluate(hook.function)?;
             let function = place.base.filter(|_| place.number == 0);
             let function =
                 function.ok_or_else(|| unsupported("a constructor that is no function"))?;
@@ -182,8 +174,8 @@ impl<'m> ProgramTranslator<'m> {
             (true, true) => "__DATA,__mod_init_func".to_owned(),
             (true, false) => "__DATA,__mod_term_func".to_owned(),
         });
-        attributes.comdat =
-            hook.key.and_then(|it| self.comdats.get(&it.without_aliases())).cloned();
+        let key = hook.key.map(ll::Value::without_aliases).filter(|key| key.is_global());
+        attributes.comdat = key.and_then(ll::Value::comdat).map(String::from);
         self.module.globals.push(Global {
             pointers: vec![Pointer { offset: 0, symbol, addend: 0 }],
             linkage: Linkage::Internal,

@@ -8,6 +8,7 @@
 mod arrays;
 mod copies;
 mod dispatch;
+pub(crate) mod flatten;
 pub(crate) mod functions;
 mod indices;
 mod indirect;

@@ -24,8 +24,11 @@ use tc_ir::{Compilation, Function, LinkedKernel};
 use crate::link::functions::{reached, summarize};
 use crate::{Pass, run_stage};
 pub(crate) use flow::{edge_taken, is_header, speculate, use_counts};
+pub(crate) use promote::promote_or_forward;
 pub(crate) use rewrite::with_constant;
+pub(crate) use simplify_cfg::join_blocks;
 use tc_ir::inspect::is_check;
+pub(crate) use trace::Trace;
 
 macro_rules! passes {
     ($($id:ident $name:literal $transform:path, $summary:literal;)*) => {

@@ -4,7 +4,7 @@
 //! The storage is cut wherever an access starts or ends, and each piece becomes a variable. Where
 //! accesses differ in size or type, as in a union or a copy by words, they join or split the bits.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::analysis::Cfg;
 use tc_ir::{Builder, Function, Imm, Op, Options, SsaBuilder, Symbol, Type, Value, Variable};
 
@@ -14,13 +14,16 @@ use super::memory::is_private_array;
 const MAX_BYTES: i64 = 512;
 const MAX_PIECES: usize = 64;
 
-/// An array, and a number of bytes into it.
-type Place = (Value, i64);
+/// An array, and a number of bytes into it if that is constant.
+type Place = (Value, Option<i64>);
 
 struct Array {
     bytes: i64,
     /// Where each starts, and its type.
     accesses: Vec<(i64, Type)>,
+    /// Whether it is loaded from at a constant place, and at one that is not.
+    has_fixed_load: bool,
+    has_other_load: bool,
 }
 
 struct Piece {
@@ -31,8 +34,21 @@ struct Piece {
 }
 
 pub fn promote_arrays(func: &mut Function, _: &Options) -> bool {
+    promote(func, false)
+}
+
+/// Also serves an array that is loaded from at other places, such as a struct with a table and a
+/// count. It stays, with all its stores, but the loads at constant places become variables.
+pub fn promote_or_forward(func: &mut Function) -> bool {
+    promote(func, true)
+}
+
+fn promote(func: &mut Function, may_forward: bool) -> bool {
     let cfg = func.cfg();
-    let (arrays, pointers) = promotable_arrays(func, &cfg);
+    let (mut arrays, pointers) = promotable_arrays(func, &cfg);
+    arrays.retain(|_, array| !array.has_other_load || may_forward && array.has_fixed_load);
+    let staying =
+        FxHashSet::from_iter(arrays.iter().filter(|it| it.1.has_other_load).map(|it| *it.0));
     let mut ssa = SsaBuilder::default();
     let pieces: FxHashMap<Value, Vec<Piece>> = (arrays.into_iter())
         .filter_map(|(array, found)| Some((array, cut(func, &mut ssa, array, found.accesses)?)))
@@ -41,15 +57,22 @@ pub fn promote_arrays(func: &mut Function, _: &Options) -> bool {
         return false;
     }
     let promoted = |pointer: &Value| {
-        pointers.get(pointer).and_then(|&(array, offset)| Some((pieces.get(&array)?, offset)))
+        let &(array, offset) = pointers.get(pointer)?;
+        Some((pieces.get(&array)?, offset, staying.contains(&array)))
     };
     for &block in cfg.order() {
         let mut b = Builder::new(func, block);
         for inst in std::mem::take(&mut b[block].insts) {
-            match b[inst].args.first().and_then(promoted) {
-                _ if promoted(&inst).is_some() => {}
-                Some((pieces, offset)) => rewrite(&mut b, &mut ssa, inst, pieces, offset),
-                None => b.keep(inst),
+            match (promoted(&inst), b[inst].args.first().and_then(promoted)) {
+                (Some((_, _, false)), _) => {}
+                (None, Some((pieces, offset, stays))) => {
+                    let start = reach(&b, inst, offset);
+                    if start.is_none() || stays && b[inst].op == Op::Store {
+                        b.keep(inst);
+                    }
+                    start.into_iter().for_each(|it| rewrite(&mut b, &mut ssa, inst, pieces, it));
+                }
+                _ => b.keep(inst),
             }
         }
     }
@@ -66,16 +89,25 @@ fn promotable_arrays(
     for &block in cfg.order() {
         for &inst in &func[block].insts {
             if let Some(bytes) = small_array(func, inst) {
-                arrays.insert(inst, Array { bytes, accesses: Vec::new() });
-                pointers.insert(inst, (inst, 0));
+                let (accesses, has_fixed_load, has_other_load) = (Vec::new(), false, false);
+                arrays.insert(inst, Array { bytes, accesses, has_fixed_load, has_other_load });
+                pointers.insert(inst, (inst, Some(0)));
             }
             for (position, arg) in func[inst].args.iter().enumerate() {
                 let Some(&(array, offset)) = pointers.get(arg) else { continue };
                 let Some(found) = arrays.get_mut(&array) else { continue };
-                match reach(func, inst, offset).filter(|_| position == 0) {
-                    Some((offset, None)) => _ = pointers.insert(inst, (array, offset)),
-                    Some((start, Some(ty))) if (0..=found.bytes - size(ty)).contains(&start) => {
-                        found.accesses.push((start, ty));
+                let ty = accessed(func, inst);
+                match (func[inst].op, reach(func, inst, offset)) {
+                    _ if position > 0 || ty.is_some_and(Type::is_vector) => {
+                        _ = arrays.remove(&array)
+                    }
+                    (Op::PtrAdd, offset) => _ = pointers.insert(inst, (array, offset)),
+                    (Op::Load, None) => found.has_other_load = true,
+                    (op @ (Op::Load | Op::Store), Some(start))
+                        if ty.is_some_and(|ty| (0..=found.bytes - size(ty)).contains(&start)) =>
+                    {
+                        found.accesses.extend(ty.map(|ty| (start, ty)));
+                        found.has_fixed_load |= op == Op::Load;
                     }
                     _ => _ = arrays.remove(&array),
                 }
@@ -94,17 +126,18 @@ fn small_array(func: &Function, inst: Value) -> Option<i64> {
     count.checked_mul(element.bytes().into()).filter(|bytes| (0..=MAX_BYTES).contains(bytes))
 }
 
-/// Where `inst` leads from a pointer at `offset`, and the scalar that it accesses there, if any.
-fn reach(func: &Function, inst: Value, offset: i64) -> Option<(i64, Option<Type>)> {
-    let args = &func[inst].args;
-    let ty = match func[inst].op {
-        Op::PtrAdd => None,
+/// Where a `ptr_add`, load or store leads from a pointer at `offset`, if that is constant.
+fn reach(func: &Function, inst: Value, offset: Option<i64>) -> Option<i64> {
+    let index = func.as_int(*func[inst].args.get(1)?)?;
+    offset?.checked_add(index.checked_mul(accessed(func, inst).map_or(1, size))?)
+}
+
+fn accessed(func: &Function, inst: Value) -> Option<Type> {
+    match func[inst].op {
         Op::Load => Some(func.ty(inst)),
-        Op::Store => Some(func.ty(args[2])),
-        _ => return None,
-    };
-    let distance = func.as_int(args[1])?.checked_mul(ty.map_or(1, size))?;
-    Some((offset.checked_add(distance)?, ty)).filter(|_| !ty.is_some_and(Type::is_vector))
+        Op::Store => Some(func.ty(func[inst].args[2])),
+        _ => None,
+    }
 }
 
 /// A piece is a float or a pointer if some access sees it as one. Element 2 of `sum` is `sum2`.
@@ -130,8 +163,10 @@ fn cut(
         let exact = near.find(|&&(at, ty)| (at, at + size(ty)) == (start, end));
         while start < end {
             let ty = exact.map_or(int_of(1 << (end - start).ilog2()), |&(_, ty)| ty);
-            let name = func[array].name.map(|it| format!("{}{}", func.text(it), start / size(ty)));
-            let name = name.map(|name| func.intern(&name));
+            let mut name = func[array].name;
+            if let Some(stem) = name.filter(|_| small_array(func, array) != Some(size(ty))) {
+                name = Some(func.intern(&format!("{}{}", func.text(stem), start / size(ty))));
+            }
             pieces.push(Piece { start, ty, name, variable: ssa.declare(ty, name) });
             start += size(ty);
         }
@@ -139,8 +174,8 @@ fn cut(
     (pieces.len() <= MAX_PIECES).then_some(pieces)
 }
 
-fn rewrite(b: &mut Builder, ssa: &mut SsaBuilder, inst: Value, all: &[Piece], offset: i64) {
-    let Some((start, Some(ty))) = reach(b, inst, offset) else { unreachable!("it is an access") };
+fn rewrite(b: &mut Builder, ssa: &mut SsaBuilder, inst: Value, all: &[Piece], start: i64) {
+    let ty = accessed(b, inst).expect("it is an access");
     let first = all.partition_point(|piece| piece.start < start);
     let pieces = all[first..].iter().take_while(|piece| piece.start < start + size(ty));
     let (int, is_whole) = (int_of(size(ty)), size(all[first].ty) == size(ty));

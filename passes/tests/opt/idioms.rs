@@ -141,6 +141,7 @@ impl Writer<'_> {
                 let test = self.test(depth - 1);
                 self.cast(Zext, Type::I32, test)
             }
+            2 if self.rng.one_in(3) => self.regroup(x, y),
             2 => self.convert(x, y),
             3..=6 => self.b.op(self.rng.pick(&[Iadd, Iadd, Isub]), &[x, y]),
             7 => self.b.op(self.rng.pick(&[Iabs, Clz]), &[x]),
@@ -155,6 +156,22 @@ impl Writer<'_> {
 
     fn cast(&mut self, op: Op, ty: Type, value: Value) -> Value {
         self.b.typed(op, ty.with_lanes(self.lanes), &[value])
+    }
+
+    /// Joins two numbers into a word, perhaps more than once, and cuts some bits out of that.
+    fn regroup(&mut self, mut low: Value, mut high: Value) -> Value {
+        for _ in 0..=self.rng.below(2) {
+            let [wide_low, wide_high] =
+                [low, high].map(|half| self.cast(Op::Zext, Type::I64, half));
+            let raised = self.b.op_int(Op::Shl, wide_high, self.rng.pick(&[32, 32, 32, 16, 40]));
+            let word = self.b.op(Op::Or, &[wide_low, raised]);
+            let lowered = self.b.op_int(Op::Ushr, word, self.rng.pick(&[32, 32, 32, 8, 48]));
+            [low, high] = [word, lowered].map(|it| self.cast(Op::Trunc, Type::I32, it));
+        }
+        let (half, ty) = (self.rng.pick(&[low, high]), self.rng.pick(&[Type::I8, Type::I16]));
+        let narrow = self.cast(Op::Trunc, ty, half);
+        let extended = self.cast(Op::Zext, Type::I32, narrow);
+        self.rng.pick(&[half, half, extended])
     }
 
     /// An operation in another type.
@@ -283,7 +300,8 @@ impl Writer<'_> {
             self.b.jump(join, &[]);
         }
         self.b.block = join;
-        if sets_flag {
+        // A second test comes in a block that uses what the first join has chosen.
+        for _ in 0..usize::from(sets_flag) * (1 + self.rng.below(2)) {
             let (flag, [body, after]) = (self.read(flag), [(); 2].map(|()| self.b.add_block()));
             let test = self.b.op(Op::Ine, &[flag, zero]);
             self.b.branch(test, body, after);

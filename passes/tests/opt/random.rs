@@ -20,6 +20,11 @@ fn variants(func: &Function, rng: &mut Rng) -> Vec<(String, Function)> {
             variants.push((names.join(","), changed));
         }
     }
+    let mut flattened = func.clone();
+    while tc_passes::flatten_once(&mut flattened) {
+        tc_ir::verify(&flattened).unwrap_or_else(|error| panic!("{error}\n{flattened}"));
+    }
+    variants.push(("flatten".to_owned(), flattened));
     let mut optimized = func.clone();
     tc_passes::optimize(&mut optimized, compilation);
     variants.push(("optimize".to_owned(), optimized));

@@ -21,8 +21,8 @@ mod work_items;
 
 use std::cell::RefCell;
 
+use tc_bitcode::TypeKind;
 use tc_ir::{Builder, Op, Type, Value};
-use tc_libllvm::TypeKind;
 
 use super::translate::{Call, Parts, is_event};
 pub use convert::NanGives;
@@ -44,7 +44,7 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn of(ty: tc_libllvm::Type) -> Option<Self> {
+    fn of(ty: tc_bitcode::Type) -> Option<Self> {
         let (lane, lanes) = ty.lanes();
         Some(match lane.kind() {
             TypeKind::Void => Wanted { ty: Type::VOID, lanes: 0 },

@@ -49,7 +49,7 @@ pub fn build<'a, 'f>(
     Some(vec![result])
 }
 
-/// The verifier has checked the types. Members come first here.
+/// Members come first here.
 fn intrinsic<'a, 'f>(
     name: &str,
     zero: Number<'a, 'f>,
@@ -62,8 +62,10 @@ fn intrinsic<'a, 'f>(
         ("bar.warp.sync", [_]) => own("warp_barrier", args)?,
         ("vote.ballot.sync", &[members, test]) => vec![ballot(test, members)?],
         ("vote.any.sync", &[members, test]) => vec![!ballot(test, members)?.eq(0)],
-        ("vote.all.sync", &[members, test]) => vec![ballot(!test, members)?.eq(0)],
-        (_, &[members, x, n, packed]) => {
+        ("vote.all.sync", &[members, test]) if test.ty().is_bool() => {
+            vec![ballot(!test, members)?.eq(0)]
+        }
+        (_, &[members, x, n, packed]) if n.ty() == Type::I32 && packed.ty() == Type::I32 => {
             // As PTX defines it: `fixed` has the bits that name a part of the warp.
             let (kind, _) = name.strip_prefix("shfl.sync.")?.split_once('.')?;
             let (lane, n, fixed) = (zero.build(|b| b.lane_id()), n.signed() & 31, packed >> 8 & 31);

@@ -1,11 +1,11 @@
 //! A kernel's signature, and the entry function that passes its parameters on to its body.
 
+use tc_bitcode::{self as ll, Attribute, Place, TypeKind};
 use tc_ir::{
     Block, Builder, CalleeKind, Code, DeviceVariable, Diagnostic, Element, Flags, Function, Global,
     Imm, Linkage, Op, Param, ParamKind, PassedVariable, RawKernel, Result, Scalar, Signature,
     Space, Type, Value, ValueData,
 };
-use tc_libllvm::{self as ll, AttributeKind, Place, TypeKind};
 
 use super::debug_types;
 use super::execution;
@@ -35,6 +35,7 @@ impl<'a, 'm> Entry<'a, 'm> {
         name: &str,
         body: ll::Value<'m>,
     ) -> Result<RawKernel> {
+        body.read()?;
         let (mut function, signature) = (Function::new(name), Signature::default());
         function.exact_floats = true;
         let signature = Signature { execution: execution::declared(module, body), ..signature };
@@ -44,15 +45,14 @@ impl<'a, 'm> Entry<'a, 'm> {
                 format!("`{name}` must return void and have a fixed number of parameters");
             return Err(Diagnostic::new(Code::UnsupportedInKernel, message));
         }
-        let [by_value, no_alias] = ["byval", "noalias"].map(AttributeKind::named);
         for ((position, param), declared) in
             body.params().enumerate().zip(pointee::declarations(body))
         {
-            let copied = body.attribute(Place::Param(position), by_value).and_then(|it| it.ty);
-            let name = Some(param.name()).filter(|it| !it.is_empty()).or(declared.name.clone());
+            let attributes = body.attributes(Place::Param(position));
+            let name = Some(param.name()).filter(|it| !it.is_empty()).or(declared.name.as_deref());
             let name = name.map_or_else(|| format!("arg{position}"), String::from);
-            this.parameter(&name, param, copied, &declared)?;
-            if copied.is_none() && body.attribute(Place::Param(position), no_alias).is_some() {
+            this.parameter(&name, param, attributes.by_value(), &declared)?;
+            if attributes.has(Attribute::NO_ALIAS) && !attributes.has(Attribute::BY_VALUE) {
                 this.restrict_last();
             }
         }
@@ -96,7 +96,7 @@ impl<'a, 'm> Entry<'a, 'm> {
             };
             let space = variables::space(self.module, number);
             let pointer = self.declare(name, ParamKind::Pointer(element, space));
-            let layout = layouts::of_pointer(self.module, position, param, declared);
+            let layout = layouts::of_pointer(position, param, declared);
             self.signature.layouts.extend(layout);
             self.args.push(pointer);
             return Ok(());
@@ -115,7 +115,7 @@ impl<'a, 'm> Entry<'a, 'm> {
         }
         let element = declared.element.unwrap_or_else(|| pointee::of_type(ty));
         let buffer = self.declare(name, ParamKind::Pointer(element, Space::Constant));
-        self.signature.layouts.push(layouts::of_value(self.module, position, ty, declared));
+        self.signature.layouts.push(layouts::of_value(position, ty, declared));
         if copied.is_some() {
             self.args.push(buffer);
             return Ok(());
@@ -141,7 +141,7 @@ impl<'a, 'm> Entry<'a, 'm> {
         let members: Vec<_> = members.collect();
         let Some(ty) = copied else { return self.args.extend(members) };
         let b = &mut Builder::new(&mut self.function, Block::ENTRY);
-        let [size, zero] = [self.module.layout().size(ty), 0].map(|it| b.constant(Type::I64, it));
+        let [size, zero] = [ty.size(), 0].map(|it| b.constant(Type::I64, it));
         let copy = b
             .push(ValueData::new(Op::Alloc, Type::PTR, &[size]).with_imm(Imm::Element(Scalar::I8)));
         for (part, member) in parts.iter().zip(members) {
@@ -209,7 +209,7 @@ impl<'a, 'm> Entry<'a, 'm> {
     }
 
     fn declare_variable(&mut self, name: &str, variable: ll::Value<'m>, space: Space) {
-        let layout = layouts::of_variable(self.module, self.signature.params.len(), variable);
+        let layout = layouts::of_variable(self.signature.params.len(), variable);
         let stored = pointee::of_type(variable.value_type());
         // Only the source's type has a sign.
         let declared = layout.item.first_number().filter(|it| it.ty() == stored.ty());

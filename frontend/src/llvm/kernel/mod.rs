@@ -7,18 +7,13 @@ mod layouts;
 mod pointee;
 pub(super) mod variables;
 
+use tc_bitcode::{Module, Value};
 use tc_ir::{Code, Diagnostic, Function, Library, RawKernel, Result};
-use tc_libllvm::{Module, Value};
 
 use super::builtins::{self, split_name};
 use super::translate::{Mode, Translator};
 use entry::Entry;
-
-const PTX_KERNEL: u32 = 71;
-const SPIR_KERNEL: u32 = 76;
-const AMDGPU_KERNEL: u32 = 91;
-/// Where `tc.h` puts a kernel written in C.
-const KERNEL_SECTION: &str = "tc_kernels";
+pub(super) use execution::kernels;
 
 pub struct Kernels<'m> {
     module: &'m Module,
@@ -29,14 +24,13 @@ pub struct Kernels<'m> {
 
 impl<'m> Kernels<'m> {
     pub(super) fn new(module: &'m Module) -> Result<Self> {
-        let functions = module.functions().filter(|&function| is_kernel(function));
-        let mut marked: Vec<_> = functions.map(|it| (source_name(it), it)).collect();
+        let mut marked: Vec<_> = kernels(module).map(|it| (source_name(it), it)).collect();
         let mut names: Vec<_> = marked.iter().map(|(name, _)| name.clone()).collect();
         names.sort_unstable();
         for (name, function) in &mut marked {
             // Only their symbols tell overloads apart.
             if names.get(names.partition_point(|other| other < name) + 1) == Some(name) {
-                *name = function.name().into_owned();
+                *name = function.name().to_owned();
             }
         }
         Ok(Kernels { module, translator: Translator::new(module, Mode::Kernel)?, marked })
@@ -44,7 +38,7 @@ impl<'m> Kernels<'m> {
 
     /// From now on, each place has the number of its LLVM instruction for a bytecode index.
     pub fn trace(&mut self) {
-        self.translator.numbers = Some(super::listing::number_instructions(self.module));
+        self.translator.numbers = Some(super::listing::Numbers::new(self.module));
     }
 
     /// The functions that are marked as kernels.
@@ -90,18 +84,14 @@ impl Library for Kernels<'_> {
     }
 }
 
-pub(super) fn is_kernel(function: Value) -> bool {
-    !function.is_declaration()
-        && (matches!(function.calling_convention(), PTX_KERNEL | SPIR_KERNEL | AMDGPU_KERNEL)
-            || function.section().is_some_and(|section| section.ends_with(KERNEL_SECTION)))
-}
-
 /// Without debug information, the instance of a template keeps its symbol.
 fn source_name(function: Value) -> String {
     let symbol = function.name();
-    match (function.source_name(), split_name(&symbol)) {
+    // Debug information is in the body, which need not be read for a name that is not mangled.
+    let described = symbol.starts_with("_Z").then(|| function.source_name()).flatten();
+    match (described, split_name(symbol)) {
         (Some(name), _) => name.into_owned(),
-        (_, (_, rest)) if rest.starts_with('I') => symbol.into_owned(),
+        (_, (_, rest)) if rest.starts_with('I') => symbol.to_owned(),
         (_, (name, _)) => name.to_owned(),
     }
 }

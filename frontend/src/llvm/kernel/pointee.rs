@@ -4,19 +4,13 @@
 //! the element is judged from how the pointer is used.
 
 use std::borrow::Cow;
-use std::iter::successors;
 
 use rustc_hash::FxHashSet;
+use tc_bitcode::{self as ll, DebugType, Metadata, Opcode, TypeKind, Value, ValueKind};
 use tc_ir::{Element, Type};
-use tc_libllvm::{self as ll, Opcode, TypeKind, Value, ValueKind};
 
+use super::debug_types;
 use crate::llvm::builtins::number_type;
-
-/// The operands of debug information's nodes: a name, and a function's type.
-const NAME: usize = 2;
-const FUNCTION_TYPE: usize = 4;
-/// How many pointers, qualifiers and typedefs are looked through.
-const MAX_TYPE_DEPTH: usize = 32;
 
 /// What the source says of a parameter.
 pub struct Declared<'m> {
@@ -25,28 +19,27 @@ pub struct Declared<'m> {
     pub element: Option<Element>,
     /// How many lanes that has, if OpenCL's metadata calls it a vector.
     pub lanes: Option<u64>,
-    pub debug_type: Option<Value<'m>>,
+    pub debug_type: Option<DebugType<'m>>,
 }
 
 /// One for each parameter of `function`, and then empty ones.
 pub fn declarations(function: Value<'_>) -> impl Iterator<Item = Declared<'_>> {
-    let list = |kind| function.metadata(kind).map_or_else(Vec::new, Value::node_operands);
-    let (names, types) = (list("kernel_arg_name"), list("kernel_arg_base_type"));
-    let function_type = list("dbg").get(FUNCTION_TYPE).copied().flatten();
-    let debug_types = function_type.and_then(|it| it.node_operands().pop()?);
-    let mut debug_types = debug_types.map_or_else(Vec::new, Value::node_operands);
+    let texts = |kind| {
+        let list = function.metadata(kind).into_iter().flat_map(Metadata::members);
+        Vec::from_iter(list.map(|member| member?.as_text()))
+    };
+    let (names, types) = (texts("kernel_arg_name"), texts("kernel_arg_base_type"));
+    let mut debug_types = function.source_signature();
     // The result comes first. Where a parameter was split in two, the positions say nothing.
     if debug_types.len() != function.params().count() + 1 {
         debug_types.clear();
     }
-    (0..).map(move |position| {
-        let text =
-            |list: &[Option<Value<'_>>]| (*list.get(position)?)?.as_text().map(Cow::into_owned);
-        let (spelling, debug_type) =
-            (text(&types), debug_types.get(position + 1).copied().flatten());
-        let from_debug = || innermost_name(debug_type?).map(Cow::into_owned);
+    (0..).map(move |position: usize| {
+        let spelling = types.get(position).cloned().flatten();
+        let debug_type = debug_types.get(position + 1).copied().flatten();
+        let from_debug = || debug_type.map(|ty| debug_types::innermost_name(ty).into());
         Declared {
-            name: text(&names).map(Cow::Owned),
+            name: names.get(position).cloned().flatten(),
             lanes: spelling.as_deref().and_then(lanes_in),
             element: spelling.or_else(from_debug).and_then(|name| named(&name)),
             debug_type,
@@ -58,19 +51,6 @@ pub fn declarations(function: Value<'_>) -> impl Iterator<Item = Declared<'_>> {
 fn lanes_in(spelling: &str) -> Option<u64> {
     let (_, rest) = spelling.split_once("ext_vector_type(")?;
     rest.split(')').next()?.parse::<u8>().ok().map(u64::from)
-}
-
-/// The name of the type at the end of a chain of derived types.
-fn innermost_name(ty: Value<'_>) -> Option<Cow<'_, str>> {
-    let is_type = |node: &Value| {
-        node.node_operands()
-            .get(NAME)
-            .is_some_and(|name| name.is_none_or(|it| it.as_text().is_some()))
-    };
-    let chain = successors(Some(ty), |ty| {
-        ty.node_operands().into_iter().skip(NAME + 1).flatten().find(is_type)
-    });
-    (*chain.take(MAX_TYPE_DEPTH).last()?.node_operands().get(NAME)?)?.as_text()
 }
 
 /// The element of a type as C or OpenCL C spells it.

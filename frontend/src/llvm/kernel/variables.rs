@@ -1,8 +1,8 @@
 //! The module-level variables that a kernel uses, and where each lives.
 
 use rustc_hash::FxHashSet;
+use tc_bitcode::{Linkage, Module, Opcode, TypeKind, Value, ValueKind};
 use tc_ir::Space;
-use tc_libllvm::{Linkage, Module, Opcode, TypeKind, Value, ValueKind};
 
 use super::debug_types;
 
@@ -47,15 +47,14 @@ pub fn space(module: &Module, number: u32) -> Space {
 pub fn used_by<'m>(module: &'m Module, kernel: Value<'m>) -> Vec<(Value<'m>, Storage)> {
     let (mut seen, mut work) = (FxHashSet::default(), Vec::new());
     work.extend(module.variables().next().map(|_| kernel));
-    let operands = |user: Value<'m>| (0..user.operand_count()).map(move |it| user.operand(it));
     let mut calls_any = false;
     while let Some(value) = work.pop() {
         match value.kind() {
             ValueKind::Instruction | ValueKind::Argument | ValueKind::Number | ValueKind::Zero => {}
             _ if !seen.insert(value) => {}
             ValueKind::Function => {
-                for inst in value.blocks().flat_map(|block| block.instructions()) {
-                    work.extend(operands(inst));
+                for inst in value.instructions() {
+                    work.extend(inst.operands().filter(|it| it.kind() != ValueKind::Instruction));
                     if !calls_any && is_indirect_call(inst) {
                         calls_any = true;
                         work.extend(addressed_functions(module));
@@ -63,7 +62,7 @@ pub fn used_by<'m>(module: &'m Module, kernel: Value<'m>) -> Vec<(Value<'m>, Sto
                 }
             }
             ValueKind::Expression | ValueKind::Alias | ValueKind::Aggregate => {
-                work.extend(operands(value))
+                work.extend(value.operands())
             }
             ValueKind::Variable => work.extend(value.initializer()),
             _ => {}
@@ -76,7 +75,8 @@ pub fn used_by<'m>(module: &'m Module, kernel: Value<'m>) -> Vec<(Value<'m>, Sto
 /// The functions that a call through a pointer may mean. Another kernel may have stored the pointer,
 /// so these are all in the module that are used for more than a call.
 pub fn addressed_functions(module: &Module) -> impl Iterator<Item = Value<'_>> {
-    let is_addressed = |&function: &Value| {
+    let kernels = FxHashSet::from_iter(super::kernels(module));
+    let is_addressed = move |&function: &Value| {
         let only_calls = |user: Value| {
             is_call(user) && user.callee() == function && user.arguments().all(|it| it != function)
         };
@@ -84,7 +84,7 @@ pub fn addressed_functions(module: &Module) -> impl Iterator<Item = Value<'_>> {
         let is_deleting = function.name().starts_with("_Z") && function.name().ends_with("D0Ev");
         !function.is_declaration()
             && !is_deleting
-            && !super::is_kernel(function)
+            && !kernels.contains(&function)
             && !function.users().all(only_calls)
     };
     module.functions().filter(is_addressed)
@@ -109,7 +109,7 @@ pub fn addressed(module: &Module) -> impl Iterator<Item = Value<'_>> {
         let is_compound =
             matches!(value.kind(), ValueKind::Expression | ValueKind::Alias | ValueKind::Aggregate);
         if seen.insert(value) && is_compound {
-            work.extend((0..value.operand_count()).map(|position| value.operand(position)));
+            work.extend(value.operands());
         }
     }
     module.variables().filter(move |variable| seen.contains(variable))
@@ -141,7 +141,7 @@ fn is_private_constant_variable(module: &Module, variable: Value) -> bool {
     if module.triple().starts_with("spir") {
         return false;
     }
-    match debug_types::of_variable(variable) {
+    match variable.source_type() {
         Some(ty) => !debug_types::is_const(ty),
         None => starts_as_zeros(variable),
     }

@@ -1,72 +1,164 @@
 //! Kernels that rustc compiled, unoptimised, against `tc::gpu`.
 //!
-//! LLVM first [`flatten`]s each entry, which removes Rust's iterators, closures and options. The
-//! calls that are left describe the [`parameters`], ask for built-ins, or are [`panics`].
+//! The functions here go through `tc_passes::Flattener`, which removes Rust's iterators, closures and
+//! options. The calls that are then left describe the [`parameters`], make local arrays, or are
+//! [`panics`].
 
-mod choices;
-mod flatten;
+mod nulls;
 mod panics;
 mod parameters;
+mod tables;
 
-use smallvec::smallvec;
+use tc_bitcode::{self as ll, Module};
+use tc_ir::inspect::insts;
 use tc_ir::{
     Args, Builder, Code, Diagnostic, Function, Global, Library, Op, RawKernel, Result, Scalar,
-    Space, Traits, Type, ValueData,
+    Space, Traits, Type, Value, ValueData,
 };
-use tc_libllvm::{self as ll, Module};
 
 use super::builtins;
 use super::kernel::variables;
 use super::translate::{Call, Mode, Parts, Translator};
-use parameters::Parameters;
+use parameters::{Fetch, Parameters};
 
 /// No device has more than a small part of this for a table or for a work-group.
 const MAX_ARRAY_BYTES: u64 = 64 << 20;
 
-pub struct RustKernels(Module);
+/// The functions of `tc::gpu` and of a kernel's entry that have a meaning only once they are inlined.
+const VALUE: &str = "__tc_value";
+const ARRAY: &str = "__tc_array";
+const LENGTH: &str = "__tc_length";
+const LOCAL: &str = "__tc_local";
 
-impl RustKernels {
-    pub fn new(bitcode: &[u8]) -> Result<Self> {
-        let mut module = Module::parse(bitcode, "rustc's bitcode")?;
-        flatten::flatten(&mut module)?;
-        Ok(RustKernels(module))
+pub struct RustKernels<'m> {
+    module: &'m Module,
+    translator: Translator<'m>,
+    tables: tables::Tables<'m>,
+}
+
+impl<'m> RustKernels<'m> {
+    pub(super) fn new(module: &'m Module) -> Result<Self> {
+        let translator = Translator::new(module, Mode::Kernel)?;
+        Ok(RustKernels { module, translator, tables: tables::Tables::default() })
     }
 
-    /// The function of this name in the source, unless `cfg` left it out.
-    pub fn entry(&self, name: &str) -> Option<ll::Value<'_>> {
-        self.0.functions().find(|function| function.source_name().is_some_and(|it| it == name))
+    /// The symbol of the function that has this name in the source, unless `cfg` left it out.
+    pub fn entry(&self, name: &str) -> Option<String> {
+        let mut similar = self.module.functions().filter(|function| function.name().contains(name));
+        let entry = similar.find(|function| function.source_name().is_some_and(|it| it == name))?;
+        Some(self.translator.symbol(entry).into_owned())
     }
 
-    /// The kernel `name`, ready for linking. The function `entry` fetches its parameters, which
-    /// are called `params`.
-    pub fn kernel<'m>(
-        &'m self,
-        entry: ll::Value<'m>,
+    /// The kernel `name`, ready for linking. `function` is an [entry](Self::entry) that has been
+    /// flattened. It fetches the parameters, which are called `params`.
+    pub fn kernel(
+        &mut self,
+        mut function: Function,
         name: &str,
         params: &[String],
-    ) -> Result<(RawKernel, impl Library + use<'m>)> {
-        let module = &self.0;
-        let mut translator = Translator::new(module, Mode::Kernel)?;
-        let mut hook = Hook { parameters: Parameters::new(params), globals: Vec::new() };
-        let mut function = translator.function(entry, &mut |b, call| hook.build(b, call))?;
+    ) -> Result<RawKernel> {
+        let entry = self.translator.lookup(&function.name).expect("it is of this module");
+        let (mut parameters, mut globals) = (Parameters::new(params), Vec::new());
         function.name = name.to_owned();
-        let (Hook { parameters, mut globals }, mut statics) = (hook, Vec::new());
-        for (variable, _) in variables::used_by(module, entry) {
-            let symbol = translator.symbol(variable).into_owned();
-            if !variable.is_read_only() || variable.is_declaration() {
-                statics.push(symbol);
-                continue;
+        for &block in function.cfg().order() {
+            let b = &mut Builder::new(&mut function, block);
+            for inst in std::mem::take(&mut b[block].insts) {
+                b.loc = b[inst].loc;
+                let result = match (b[inst].op == Op::Call).then(|| b.text(b[inst].symbol())) {
+                    Some(VALUE) => parameters.value(b, &self.fetch(b, inst))?,
+                    Some(ARRAY) => parameters.array(b, &self.fetch(b, inst))?,
+                    Some(LENGTH) => parameters.length(b),
+                    Some(LOCAL) => local_array(b, inst, &mut globals)?,
+                    _ => {
+                        b.keep(inst);
+                        continue;
+                    }
+                };
+                b.replace(inst, result);
             }
-            let table = translator.global(variable)?;
-            check_size(table.size())?;
-            let name = format!("{name}.table{}", globals.len());
-            globals.push((symbol, Global { name, space: Space::Constant, ..table }));
         }
-        let addressed = variables::addressed(module).map(|it| translator.symbol(it).into_owned());
-        let (signature, addressed) = (parameters.finish(), addressed.collect());
-        finish(&mut function, &statics);
-        let kernel = RawKernel { function, signature, globals, passed: Vec::new(), addressed };
-        Ok((kernel, NotInlined { module, translator, statics }))
+        function.resolve_aliases();
+        for (variable, _) in variables::used_by(self.module, entry) {
+            if is_table(variable) {
+                let table = self.translator.global(variable)?;
+                check_size(table.size())?;
+                let (symbol, name) = (table.name.clone(), format!("{name}.table{}", globals.len()));
+                globals.push((symbol, Global { name, space: Space::Constant, ..table }));
+            }
+        }
+        let addressed = variables::addressed(self.module);
+        let addressed = addressed.map(|it| self.translator.symbol(it).into_owned()).collect();
+        let signature = parameters.finish();
+        Ok(RawKernel { function, signature, globals, passed: Vec::new(), addressed })
+    }
+
+    fn fetch(&self, func: &Function, call: Value) -> Fetch<'m> {
+        let [size, align, is_view] = [1, 2, 3].map(|position| constant(func, call, position));
+        let type_name = self.text_at(func, func[call].args[0]).unwrap_or_default();
+        Fetch { type_name, size, align, is_view: is_view != 0 }
+    }
+
+    /// The variable that `pointer` is the address of.
+    fn variable_at(&self, func: &Function, pointer: Value) -> Option<ll::Value<'m>> {
+        let symbol = (func[pointer].op == Op::GlobalAddr).then(|| func[pointer].symbol())?;
+        self.translator.lookup(func.text(symbol)).filter(|it| it.kind() == ll::ValueKind::Variable)
+    }
+
+    /// The text of a string literal.
+    fn text_at(&self, func: &Function, pointer: Value) -> Option<&'m str> {
+        std::str::from_utf8(self.variable_at(func, pointer)?.initializer()?.raw_data()?).ok()
+    }
+
+    /// The linker raises the error where the kernel uses the variable.
+    fn refuse_statics(&self, func: &mut Function) {
+        for value in func.values.keys() {
+            if let Some(variable) = self.variable_at(func, value).filter(|&it| !is_table(it)) {
+                let name = readable(variable.name());
+                let message = format!("the kernel uses `{name}`, a static of the host");
+                let error = Diagnostic::new(Code::UnsupportedInKernel, message);
+                func.make_unsupported(value, &error.with_hint("pass it as a parameter"));
+            }
+        }
+    }
+}
+
+impl Library for RustKernels<'_> {
+    fn body(&mut self, callee: &str) -> Result<Function> {
+        let source = self.translator.lookup(callee).filter(|it| !it.is_declaration());
+        let hook = &mut |b: &mut Builder, call: &Call| {
+            Ok(builtins::build(b, call).or_else(|| panics::build(b, call)))
+        };
+        let source = source.ok_or_else(|| undefined(callee))?;
+        let mut func = self.translator.function(source, hook)?;
+        nulls::mark_wrapping(&mut func, source);
+        panics::check_operands(&mut func);
+        Ok(func)
+    }
+
+    fn revise(&mut self, func: &mut Function) -> bool {
+        self.read_tables(func)
+            | nulls::decide_tests(func)
+            | panics::settle(self, func, true)
+            | panics::drop_formatting(func)
+    }
+
+    fn finish(&mut self, func: &mut Function) {
+        panics::settle(self, func, false);
+        panics::turn_into_checks(func);
+        nulls::drop_marks(func);
+        widen_ids(func);
+        self.refuse_statics(func);
+    }
+
+    fn function_number(&mut self, symbol: &str) -> Option<u64> {
+        self.translator.function_number(self.translator.lookup(symbol)?)
+    }
+
+    fn addressed_functions(&mut self) -> Vec<String> {
+        // The crate takes the address of each kernel's entry only to keep it.
+        let functions = variables::addressed_functions(self.module);
+        let functions = functions.filter(|it| !it.name().contains(super::RUST_ENTRY_PREFIX));
+        functions.map(|function| self.translator.symbol(function).into_owned()).collect()
     }
 }
 
@@ -79,50 +171,31 @@ pub fn in_rust_terms(mut error: Diagnostic) -> Diagnostic {
     }
 }
 
-struct Hook<'n> {
-    parameters: Parameters<'n>,
-    globals: Vec<(String, Global)>,
+/// Any other variable is the host's.
+fn is_table(variable: ll::Value) -> bool {
+    variable.is_read_only() && !variable.is_declaration()
 }
 
-impl Hook<'_> {
-    fn build(&mut self, b: &mut Builder, call: &Call) -> Result<Option<Parts>> {
-        let Some(name) = call.name.strip_prefix("__tc_") else {
-            return Ok(builtins::build(b, call).or_else(|| panics::build(b, call)));
-        };
-        Ok(Some(match name {
-            "value" => smallvec![self.parameters.value(b, call)?],
-            "array" => smallvec![self.parameters.array(b, call)?],
-            "length" => smallvec![self.parameters.length(b)],
-            "local" => smallvec![self.local(b, call)?],
-            "check_bounds" => {
-                b.op(Op::CheckBounds, &[call.args[0][0], call.args[1][0]]);
-                Parts::new()
-            }
-            _ => return Ok(builtins::build(b, call)),
-        }))
-    }
-
-    fn local(&mut self, b: &mut Builder, call: &Call) -> Result<tc_ir::Value> {
-        let [size, align] = [0, 1].map(|position| constant(call, position));
-        check_size(size)?;
-        let symbol = format!("local{}", self.globals.len());
-        let empty = Global::new(symbol.clone(), Space::Local, Scalar::I8, Vec::new());
-        let address = b.named(Op::GlobalAddr, Type::PTR, &[], &symbol);
-        self.globals
-            .push((symbol, Global { zeros: size.max(align), align: align as u32, ..empty }));
-        Ok(address)
-    }
+fn calls_of(func: &Function, is_wanted: impl Fn(&str) -> bool) -> Vec<Value> {
+    let is_call = |&it: &Value| func[it].op == Op::Call && is_wanted(func.text(func[it].symbol()));
+    insts(func, &func.cfg()).filter(is_call).collect()
 }
 
-/// An argument that `tc::gpu` takes from a type.
-fn constant(call: &Call, position: usize) -> u64 {
-    call.inst.operand(position).as_u64().expect("sizes and alignments are constants")
+/// Adds a local array to `globals`, and gives its address.
+fn local_array(b: &mut Builder, call: Value, globals: &mut Vec<(String, Global)>) -> Result<Value> {
+    let [size, align] = [0, 1].map(|position| constant(b, call, position));
+    check_size(size)?;
+    let symbol = format!("local{}", globals.len());
+    let empty = Global::new(symbol.clone(), Space::Local, Scalar::I8, Vec::new());
+    let address = b.named(Op::GlobalAddr, Type::PTR, &[], &symbol);
+    globals.push((symbol, Global { zeros: size.max(align), align: align as u32, ..empty }));
+    Ok(address)
 }
 
-/// The text of a string literal.
-fn text_at(pointer: ll::Value<'_>) -> Option<&str> {
-    let variable = Some(pointer).filter(|it| it.kind() == ll::ValueKind::Variable)?;
-    std::str::from_utf8(variable.initializer()?.raw_data()?).ok()
+/// An argument that `tc::gpu` takes from a type, or 0 if the call has none there.
+fn constant(func: &Function, call: Value, position: usize) -> u64 {
+    let bits = |&argument| func.as_bits(argument).expect("sizes and alignments are constants");
+    func[call].args.get(position).map_or(0, bits)
 }
 
 fn check_size(bytes: u64) -> Result<()> {
@@ -131,14 +204,6 @@ fn check_size(bytes: u64) -> Result<()> {
         return Err(Diagnostic::new(Code::InputTooLarge, message));
     }
     Ok(())
-}
-
-/// `statics` are the symbols of the host's variables.
-fn finish(func: &mut Function, statics: &[String]) {
-    panics::turn_into_checks(func);
-    widen_ids(func);
-    choices::load_in_each_arm(func);
-    statics.iter().for_each(|symbol| refuse_static(func, symbol));
 }
 
 /// Asks for an id in 64 bits where it was extended, which shows that it is consecutive.
@@ -152,66 +217,21 @@ fn widen_ids(func: &mut Function) {
     }
 }
 
-/// The linker raises the error where the kernel uses the variable.
-fn refuse_static(func: &mut Function, symbol: &str) {
-    let message = format!("the kernel uses `{}`, a static of the host", readable(symbol));
-    let error =
-        Diagnostic::new(Code::UnsupportedInKernel, message).with_hint("pass it as a parameter");
-    let symbol = func.intern(symbol);
-    for value in func.values.keys() {
-        if func[value].op == Op::GlobalAddr && func[value].symbol() == symbol {
-            func.make_unsupported(value, &error);
-        }
-    }
-}
-
-/// The functions that LLVM has not inlined: those that are large, recurse, or are called through a
-/// pointer.
-struct NotInlined<'m> {
-    module: &'m Module,
-    translator: Translator<'m>,
-    statics: Vec<String>,
-}
-
-impl Library for NotInlined<'_> {
-    fn function_number(&mut self, symbol: &str) -> Option<u64> {
-        self.translator.function_number(self.translator.lookup(symbol)?)
-    }
-
-    fn addressed_functions(&mut self) -> Vec<String> {
-        // The crate takes the address of each kernel's entry, which fetches its parameters.
-        let fetchers = ["__tc_value", "__tc_array"].map(|name| self.module.function(name));
-        let fetches = fetchers.into_iter().flatten().flat_map(ll::Value::users);
-        let entries = Vec::from_iter(fetches.map(|call| call.block().function()));
-        let functions =
-            variables::addressed_functions(self.module).filter(|it| !entries.contains(it));
-        functions.map(|function| self.translator.symbol(function).into_owned()).collect()
-    }
-
-    fn body(&mut self, callee: &str) -> Result<Function> {
-        let name = readable(callee);
-        if let Some(source) = self.translator.definition(callee) {
-            let mut hook = Hook { parameters: Parameters::new(&[]), globals: Vec::new() };
-            let mut func = self.translator.function(source, &mut |b, call| hook.build(b, call))?;
-            if !hook.globals.is_empty() {
-                let message = format!("`{name}` is not inlined, and allocates local memory");
-                let error = Diagnostic::new(Code::UnsupportedInKernel, message);
-                return Err(error.with_hint("allocate it in the kernel, and pass it"));
-            }
-            finish(&mut func, &self.statics);
-            return Ok(func);
-        }
-        let (problem, hint) = match () {
-            () if name.contains("alloc") => ("allocates memory".to_owned(), "use an array"),
-            () if name.contains("print") => ("prints".to_owned(), "write the values to a view"),
-            () => (
-                format!("calls `{name}`, whose code only the host has"),
-                "a kernel can use only the generic and inline functions of `std`",
-            ),
-        };
-        Err(Diagnostic::new(Code::UnsupportedInKernel, format!("the kernel {problem}"))
-            .with_hint(hint))
-    }
+fn undefined(symbol: &str) -> Diagnostic {
+    let name = readable(symbol);
+    let (problem, hint) = match symbol {
+        LOCAL => (
+            "allocates local memory in a function that is not inlined".to_owned(),
+            "allocate it in the kernel, and pass it",
+        ),
+        _ if name.contains("alloc") => ("allocates memory".to_owned(), "use an array"),
+        _ if name.contains("print") => ("prints".to_owned(), "write the values to a view"),
+        _ => (
+            format!("calls `{name}`, whose code only the host has"),
+            "a kernel can use only the generic and inline functions of `std`",
+        ),
+    };
+    Diagnostic::new(Code::UnsupportedInKernel, format!("the kernel {problem}")).with_hint(hint)
 }
 
 /// A symbol as a path in the user's crate or in `std`.

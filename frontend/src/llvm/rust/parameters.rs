@@ -6,7 +6,13 @@ use tc_ir::{
     Result, Signature, Type, Value, ValueData,
 };
 
-use super::{Call, constant, text_at};
+/// What one of those calls passes.
+pub struct Fetch<'m> {
+    pub type_name: &'m str,
+    pub size: u64,
+    pub align: u64,
+    pub is_view: bool,
+}
 
 pub struct Parameters<'n> {
     names: &'n [String],
@@ -28,9 +34,9 @@ impl<'n> Parameters<'n> {
     }
 
     /// The address of a number, or of anything else, which comes as an array of one.
-    pub fn value(&mut self, b: &mut Builder, call: &Call) -> Result<Value> {
-        let Some(element) = number(type_name(call)) else {
-            let start = self.array(b, call)?;
+    pub fn value(&mut self, b: &mut Builder, fetch: &Fetch) -> Result<Value> {
+        let Some(element) = number(fetch.type_name) else {
+            let start = self.array(b, fetch)?;
             let (length, lanes) = self.last.expect("an array was just declared");
             let last = b.constant(Type::I64, lanes - 1);
             b.op(Op::CheckBounds, &[last, length]);
@@ -46,8 +52,8 @@ impl<'n> Parameters<'n> {
     }
 
     /// Arrays of numbers are flattened, and a struct is as many words as its alignment allows.
-    pub fn array(&mut self, b: &mut Builder, call: &Call) -> Result<Value> {
-        let (name, [size, align]) = (type_name(call), [1, 2].map(|it| constant(call, it)));
+    pub fn array(&mut self, b: &mut Builder, fetch: &Fetch) -> Result<Value> {
+        let &Fetch { type_name: name, size, align, is_view } = fetch;
         if size == 0 {
             let message =
                 format!("`{}` has elements of no size", self.names[self.signature.params.len()]);
@@ -61,7 +67,6 @@ impl<'n> Parameters<'n> {
         let element = number(innermost).unwrap_or(word);
         let start = self.declare(b, ParamKind::Array(element));
         // Nothing writes what a shared borrow leads to. But views are like cells, and may overlap.
-        let is_view = call.name == "__tc_array" && constant(call, 3) != 0;
         b[start].flags.set(Flags::RESTRICT, !is_view);
         let length = b.add_param(Block::ENTRY, Type::I64);
         b[length].flags = Flags::NON_NEGATIVE;
@@ -83,10 +88,6 @@ impl<'n> Parameters<'n> {
         self.signature.params.push(Param { name, kind });
         param
     }
-}
-
-fn type_name<'m>(call: &Call<'_, 'm>) -> &'m str {
-    text_at(call.inst.operand(0)).unwrap_or_default()
 }
 
 fn number(type_name: &str) -> Option<Element> {

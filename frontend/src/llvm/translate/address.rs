@@ -3,13 +3,14 @@
 //! An address stays a base, a scaled index and a constant until something uses it, so that an
 //! access to an array can become `load base, index`, which the printers and the vectoriser want.
 
+use tc_bitcode::{self as ll, Opcode, TypeKind, ValueKind};
 use tc_ir::{Flags, Op, Result, Type, Value};
-use tc_libllvm::{self as ll, Opcode, TypeKind};
 
-use super::body::{Body, Local};
+use super::Parts;
+use super::body::Body;
 use super::data::signed;
 use super::integer::{Lane, emit_int};
-use super::{Parts, Translator};
+use super::locals::Local;
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -43,21 +44,19 @@ impl Step<'_> {
     }
 }
 
-impl<'m> Translator<'m> {
-    pub(super) fn steps(&self, gep: ll::Value<'m>) -> impl Iterator<Item = Step<'m>> + use<'m> {
-        let (layout, mut ty) = (self.layout, gep.element_type());
-        (1..gep.operand_count()).map(move |position| {
-            let (index, outer) = (gep.operand(position), ty);
-            if position > 1 && matches!(outer.kind(), TypeKind::Struct(_)) {
-                // In a vector of addresses, each lane names the same field.
-                let field = index.as_u64().or_else(|| index.element(0)?.as_u64()).unwrap_or(0);
-                ty = outer.member(field);
-                return Step { index: None, bytes: layout.offset(outer, field) as i64, ty };
-            }
-            ty = if position > 1 { outer.member(0) } else { outer };
-            Step { index: Some(index), bytes: layout.size(ty) as i64, ty }
-        })
-    }
+pub fn steps(gep: ll::Value<'_>) -> impl Iterator<Item = Step<'_>> {
+    let mut ty = gep.element_type();
+    gep.operands().skip(1).enumerate().map(move |(position, index)| {
+        let outer = ty;
+        if position > 0 && matches!(outer.kind(), TypeKind::Struct(_)) {
+            // In a vector of addresses, each lane names the same field.
+            let field = index.lane_as_u64(0).unwrap_or(0);
+            ty = outer.member(field);
+            return Step { index: None, bytes: outer.offset(field) as i64, ty };
+        }
+        ty = if position > 0 { outer.member(0) } else { outer };
+        Step { index: Some(index), bytes: ty.size() as i64, ty }
+    })
 }
 
 impl<'m> Body<'_, 'm> {
@@ -69,16 +68,18 @@ impl<'m> Body<'_, 'm> {
             _ => false,
         };
         let pointer = (!gep.users().all(takes_address)).then(|| self.pointer(address));
-        self.locals.insert(gep, Local::Address(address, pointer));
+        self.locals.set_address(gep, address, pointer);
         Ok(())
     }
 
     pub fn address(&mut self, pointer: ll::Value<'m>) -> Result<Address> {
-        match self.locals.get(&pointer) {
-            Some(&Local::Address(address, _)) => Ok(address),
-            Some(Local::Parts(parts)) => Ok(Address::at(parts[0])),
-            None if pointer.opcode() == Opcode::GetElementPtr => {
-                self.nested(|body| body.follow(pointer))
+        match self.locals.get(pointer) {
+            Local::Address(number) => Ok(self.locals.address(number).0),
+            Local::Unset
+                if (pointer.kind(), pointer.opcode())
+                    == (ValueKind::Expression, Opcode::GetElementPtr) =>
+            {
+                self.follow(pointer)
             }
             _ => self.scalar(pointer).map(Address::at),
         }
@@ -86,7 +87,7 @@ impl<'m> Body<'_, 'm> {
 
     fn follow(&mut self, gep: ll::Value<'m>) -> Result<Address> {
         let mut address = self.address(gep.operand(0))?;
-        for step in self.unit.steps(gep) {
+        for step in steps(gep) {
             if let Some(bytes) = step.constant_bytes() {
                 address = address.plus(bytes);
             } else if let Some(index) = step.index {
@@ -102,7 +103,7 @@ impl<'m> Body<'_, 'm> {
         let bases = self.parts(gep.operand(0))?;
         let lanes = 0..gep.ty().lanes().1;
         let mut all: Vec<_> = lanes.map(|lane| Address::at(bases[lane % bases.len()])).collect();
-        for step in self.unit.steps(gep) {
+        for step in steps(gep) {
             let indices = step.index.map(|index| self.lanes(index)).transpose()?;
             for (lane, address) in all.iter_mut().enumerate() {
                 *address = match &indices {

@@ -1,7 +1,7 @@
 //! Atomic instructions. What tc's IR has no operation for is a loop over `atomic_cas`.
 use smallvec::smallvec;
+use tc_bitcode as ll;
 use tc_ir::{Builder, Op, Order, Ordering, Result, Scope, Type, Value};
-use tc_libllvm as ll;
 
 use super::address::Address;
 use super::body::Body;
@@ -75,22 +75,18 @@ impl<'m> Body<'_, 'm> {
         inst: ll::Value<'m>,
         build: impl FnOnce(&mut Self, ll::Value<'m>) -> Result<T>,
     ) -> Result<T> {
-        let ordering =
-            match (inst.opcode() == ll::Opcode::CmpXchg).then(|| inst.exchange_orderings()) {
-                None => inst.ordering(),
-                Some([RELEASE, ACQUIRE]) => ACQUIRE_RELEASE,
-                Some([on_success, on_failure]) => on_success.max(on_failure),
-            };
-        let order = match ordering {
-            ACQUIRE => Order::Acquire,
-            RELEASE => Order::Release,
-            ACQUIRE_RELEASE => Order::AcquireRelease,
-            SEQUENTIAL => Order::Sequential,
+        use ll::Ordering::*;
+        let order = match (inst.ordering(), inst.ordering().max(inst.failure_ordering())) {
+            (_, Sequential) => Order::Sequential,
+            (Release, _) if inst.failure_ordering() == Acquire => Order::AcquireRelease,
+            (_, AcquireRelease) => Order::AcquireRelease,
+            (_, Release) => Order::Release,
+            (_, Acquire) => Order::Acquire,
             _ => Order::Relaxed,
         };
         let first = self.b.values.len();
         let result = build(self, inst)?;
-        let is_in_group = self.is_kernel() && GROUP_SCOPES.iter().any(|name| inst.has_scope(name));
+        let is_in_group = self.is_kernel() && GROUP_SCOPES.contains(&inst.scope());
         let scope = if is_in_group { Scope::Group } else { Scope::Device };
         self.b.order_since(first, Ordering { order, scope });
         Ok(result)
@@ -115,16 +111,16 @@ impl<'m> Body<'_, 'm> {
     }
 
     pub fn atomic_update(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
-        self.ordered(inst, Self::update_in_any_order)
+        self.ordered(inst, |body, inst| body.update_in_any_order(inst, inst.atomic_operation()))
     }
 
     pub fn compare_exchange(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
         self.ordered(inst, Self::exchange_in_any_order)
     }
 
-    fn update_in_any_order(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
+    /// `inst` has a pointer and a value as its first operands.
+    pub fn update_in_any_order(&mut self, inst: ll::Value<'m>, operation: u32) -> Result<Parts> {
         let (cell, operand) = (self.cell(inst.operand(0), inst.ty())?, self.lane(inst.operand(1))?);
-        let operation = inst.atomic_operation();
         if operation > LAST_OPERATION {
             return Err(unsupported(format_args!("the instruction `{inst:.200}`")));
         }
@@ -165,13 +161,10 @@ impl<'m> Body<'_, 'm> {
 /// What NVIDIA's, AMD's and SPIR-V's targets call a work-group, and the scopes within one.
 const GROUP_SCOPES: [&str; 5] = ["block", "workgroup", "wavefront", "subgroup", "singlethread"];
 
-/// Values of `LLVMAtomicOrdering`.
-const ACQUIRE: u32 = 4;
-const RELEASE: u32 = 5;
-const ACQUIRE_RELEASE: u32 = 6;
-const SEQUENTIAL: u32 = 7;
-
 const SUBTRACT: u32 = 2;
+/// Counting up to the operand and down from it, over and over.
+pub const COUNT_UP: u32 = 15;
+pub const COUNT_DOWN: u32 = 16;
 const LAST_OPERATION: u32 = 20;
 
 /// The operation that a kernel has for an `LLVMAtomicRMWBinOp`.
@@ -206,13 +199,12 @@ fn updated(b: &mut Builder, operation: u32, old: &Lane, operand: &Lane) -> Value
         12 => return b.op(Op::Fsub, &pair),
         13 => return float::extreme_number(b, Op::Fmax, &pair),
         14 => return float::extreme_number(b, Op::Fmin, &pair),
-        // Counting up to the operand and down from it, over and over.
-        15 => {
+        COUNT_UP => {
             let is_below = old.compare(b, Op::Ult, operand);
             let zero = Lane::constant(b, old.bits, 0);
             old.with(b, Op::Iadd, 1).or_else(b, is_below, &zero)
         }
-        16 => old.with(b, Op::Isub, 1).extreme(b, Op::Ult, false, operand),
+        COUNT_DOWN => old.with(b, Op::Isub, 1).extreme(b, Op::Ult, false, operand),
         17 => {
             let is_enough = operand.compare(b, Op::Ule, old);
             old.binary(b, Op::Isub, operand).or_else(b, is_enough, old)

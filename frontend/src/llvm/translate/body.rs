@@ -1,43 +1,29 @@
 //! The state of one function's translation, and the parts of its operands.
 
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use tc_bitcode::{self as ll, ValueKind};
 use tc_ir::{
     Block, Builder, Exit, Frame, Function, Imm, Loc, Op, Result, SsaBuilder, Symbol, Type, Value,
-    ValueData, Variable,
+    ValueData,
 };
-use tc_libllvm::{self as ll, ValueKind};
 
-use super::address::Address;
 use super::control::Graph;
 use super::integer::Lane;
+use super::locals::{Local, Locals};
 use super::names::Names;
 use super::parts::word_type;
-use super::{Hook, Mode, Parts, Translator, deeper, unsupported};
-
-/// What an LLVM value became.
-pub enum Local {
-    Parts(Parts),
-    /// A `getelementptr`, with the pointer itself if more than loads and stores use it.
-    Address(Address, Option<Value>),
-    /// The address of a global, which is taken afresh at each use.
-    Global(Symbol),
-    /// An `alloca` that is only loaded and stored whole: a variable for each part.
-    Variables(SmallVec<[Variable; 2]>),
-}
+use super::{Hook, Mode, Parts, Translator, invalid, returns_twice, unsupported};
 
 pub struct Body<'a, 'm> {
     pub unit: &'a mut Translator<'m>,
     pub source: ll::Value<'m>,
     pub b: Builder<'a>,
     pub hook: &'a mut Hook<'a, 'm>,
-    pub locals: FxHashMap<ll::Value<'m>, Local>,
+    pub locals: Locals,
     pub ssa: Option<SsaBuilder>,
     pub names: Names<'m>,
     /// Whether the function calls `setjmp` or its like, so that variables must stay in memory.
     pub returns_twice: bool,
-    /// How many constants the one being translated is inside.
-    depth: usize,
 }
 
 pub fn translate<'m>(
@@ -46,18 +32,24 @@ pub fn translate<'m>(
     func: &mut Function,
     hook: &mut Hook<'_, 'm>,
 ) -> Result<()> {
+    func.reserve(source.value_count() - unit.module.value_count(), source.blocks().len());
+    let mut locals = std::mem::take(&mut unit.locals);
+    locals.start(unit.module, source);
+    let calls_setjmp =
+        |inst: ll::Value| inst.opcode() == ll::Opcode::Call && returns_twice(inst.callee());
     let mut body = Body {
-        returns_twice: unit.calls_setjmp.contains(&source),
+        returns_twice: unit.has_setjmp && source.instructions().any(calls_setjmp),
         names: Names::new(source, unit.mode, func),
         unit,
         source,
         b: Builder::new(func, Block::ENTRY),
         hook,
-        locals: FxHashMap::with_capacity_and_hasher(64, Default::default()),
+        locals,
         ssa: None,
-        depth: 0,
     };
-    if let Err(error) = body.translate_blocks() {
+    let outcome = body.translate_blocks();
+    body.unit.locals = std::mem::take(&mut body.locals);
+    if let Err(error) = outcome {
         if body.is_kernel() && body.b.loc != Loc::UNKNOWN {
             // The linker raises this, with the calls that lead here.
             body.b.block = Block::ENTRY;
@@ -66,7 +58,7 @@ pub fn translate<'m>(
             body.b.exit(Exit::Unreachable);
             return Ok(());
         }
-        let file = body.unit.module.source_file().into_owned();
+        let file = body.unit.module.source_file().to_owned();
         let whole = Frame { file, method: body.b.name.clone(), line: None, bytecode_index: None };
         return Err(match body.b.loc {
             Loc::UNKNOWN => error.with_frames(vec![whole]),
@@ -93,46 +85,65 @@ impl<'m> Body<'_, 'm> {
         let graph = Graph::new(self)?;
         for &(source, block) in &graph.order {
             self.b.block = block;
-            let terminator = source.terminator();
+            self.b[block].insts.reserve(source.instructions().len());
             for inst in source.instructions() {
                 self.b.loc = self.names.place(inst, &mut self.b);
                 if let Some(numbers) = &self.unit.numbers {
-                    self.b.loc = self.names.numbered(self.b.loc, numbers[&inst], &mut self.b);
+                    self.b.loc = self.names.numbered(self.b.loc, numbers.of(inst), &mut self.b);
                 }
-                if inst == terminator {
+                if inst.opcode().is_terminator() {
                     self.terminator(&graph, source, inst)?;
                 } else {
                     self.instruction(inst)?;
                 }
             }
         }
-        Ok(())
+        graph.check_dominance(self.source, &self.b)
     }
 
-    pub fn define(&mut self, source: ll::Value<'m>, parts: Parts) {
-        if !parts.is_empty() {
-            self.names.apply(source, &parts, &mut self.b);
-            self.locals.insert(source, Local::Parts(parts));
-        }
+    #[inline]
+    pub fn define(&mut self, source: ll::Value<'m>, parts: &[Value]) {
+        self.names.apply(source, parts, &mut self.b);
+        self.locals.set_parts(source, parts);
     }
 
+    #[inline]
     pub fn parts(&mut self, value: ll::Value<'m>) -> Result<Parts> {
-        match self.locals.get(&value) {
-            Some(Local::Parts(parts)) => Ok(Parts::from_slice(parts)),
-            Some(&Local::Address(_, Some(pointer))) => Ok(smallvec![pointer]),
-            Some(&Local::Address(address, None)) => Ok(smallvec![self.pointer(address)]),
-            Some(&Local::Global(symbol)) => Ok(smallvec![self.global_address(symbol)]),
-            Some(Local::Variables(_)) => unreachable!("a variable's address is never used"),
-            None => self.nested(|body| body.constant(value)),
+        match self.locals.get(value) {
+            Local::One(_) | Local::Several(_) => Ok(Parts::from_slice(self.locals.parts(value))),
+            Local::Unset => self.constant(value),
+            _ => Ok(Parts::from_slice(&[self.scalar(value)?])),
         }
     }
 
     /// The only part of a pointer, float or narrow integer.
+    #[inline]
     pub fn scalar(&mut self, value: ll::Value<'m>) -> Result<Value> {
-        match self.locals.get(&value) {
-            Some(Local::Parts(parts)) => Ok(parts[0]),
-            _ => Ok(self.parts(value)?[0]),
+        match self.locals.get(value) {
+            Local::One(only) => Ok(only),
+            other => self.build_scalar(value, other),
         }
+    }
+
+    fn build_scalar(&mut self, value: ll::Value<'m>, local: Local) -> Result<Value> {
+        Ok(match local {
+            Local::Address(number) => match self.locals.address(number) {
+                (_, Some(pointer)) => pointer,
+                (address, None) => self.pointer(address),
+            },
+            Local::Global(symbol) => self.global_address(symbol),
+            Local::Variables(_) => unreachable!("a variable's address is never used"),
+            _ => match value.as_u64() {
+                Some(bits) => self.small_constant(value, bits),
+                None => self.parts(value)?[0],
+            },
+        })
+    }
+
+    fn small_constant(&mut self, constant: ll::Value<'m>, bits: u64) -> Value {
+        let word = self.b.constant(word_type(constant.ty().bits() as u32), bits);
+        self.locals.set(constant, Local::One(word));
+        word
     }
 
     fn global_address(&mut self, symbol: Symbol) -> Value {
@@ -146,10 +157,7 @@ impl<'m> Body<'_, 'm> {
 
     /// The width of a scalar, or of a vector's lanes.
     pub fn lane_bits(&self, ty: ll::Type<'m>) -> u32 {
-        match ty.kind() {
-            ll::TypeKind::Int(bits) => bits,
-            _ => self.unit.layout.bits(ty.lanes().0) as u32,
-        }
+        ty.lanes().0.bits() as u32
     }
 
     pub fn lanes(&mut self, value: ll::Value<'m>) -> Result<SmallVec<[Lane; 1]>> {
@@ -180,31 +188,18 @@ impl<'m> Body<'_, 'm> {
         Ok(self.unit.parts(ty)?.iter().map(|part| self.b.constant(part.ty, 0)).collect())
     }
 
-    /// Runs `work` one level further into a constant.
-    pub fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.depth = deeper(self.depth)?;
-        let result = work(self);
-        self.depth -= 1;
-        result
-    }
-
     /// An address or an expression is computed afresh at each use, so it dominates that use.
     fn constant(&mut self, constant: ll::Value<'m>) -> Result<Parts> {
         let ty = constant.ty();
         if let Some(bits) = constant.as_u64() {
-            let word = word_type(self.lane_bits(ty));
-            let parts = Parts::from_slice(&[self.b.constant(word, bits)]);
-            self.locals.insert(constant, Local::Parts(Parts::from_slice(&parts)));
-            return Ok(parts);
+            return Ok(Parts::from_slice(&[self.small_constant(constant, bits)]));
         }
         let types = self.unit.parts(ty)?;
         Ok(match constant.kind() {
             _ if types.is_empty() => Parts::new(),
             ValueKind::Zero => self.zeros(ty)?,
             ValueKind::Number => {
-                let mut words: SmallVec<[u64; 2]> = smallvec![0; types.len()];
-                constant.number_bits(self.lane_bits(ty), &mut words);
-                words.iter().map(|&word| self.b.constant(types[0].ty, word)).collect()
+                (0..types.len()).map(|it| self.b.constant(types[0].ty, constant.word(it))).collect()
             }
             ValueKind::Alias if self.is_kernel() => self.parts(constant.operand(0))?,
             ValueKind::Ifunc if self.is_kernel() => {
@@ -213,12 +208,16 @@ impl<'m> Body<'_, 'm> {
             ValueKind::Function | ValueKind::Variable | ValueKind::Alias | ValueKind::Ifunc => {
                 let symbol = self.unit.refer_to(constant)?;
                 let symbol = self.b.intern(&symbol);
-                self.locals.insert(constant, Local::Global(symbol));
+                self.locals.set(constant, Local::Global(symbol));
                 smallvec![self.global_address(symbol)]
             }
             ValueKind::Label => {
-                let number = self.unit.evaluate(constant, 0)?.number;
+                let number = self.unit.evaluate(constant)?.number;
                 smallvec![self.b.int(Type::PTR, number)]
+            }
+            ValueKind::Aggregate if constant.raw_data().is_some() => {
+                let elements = (0..types.len()).filter_map(|index| constant.raw_element(index));
+                elements.map(|bits| self.b.constant(types[0].ty, bits)).collect()
             }
             ValueKind::Aggregate => {
                 let mut parts = Parts::new();
@@ -228,6 +227,7 @@ impl<'m> Body<'_, 'm> {
                 parts
             }
             ValueKind::Expression => self.expression(constant, constant.opcode())?,
+            ValueKind::Instruction => return Err(invalid(super::control::UNDOMINATED)),
             _ => return Err(unsupported(format_args!("the operand `{constant:.200}`"))),
         })
     }

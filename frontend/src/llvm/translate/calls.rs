@@ -1,20 +1,11 @@
 //! Calls: of the module's own functions, of the C library, and of what a kernel's hook provides.
 
-use rustc_hash::FxHashSet;
+use tc_bitcode::{self as ll, Opcode, TypeKind, ValueKind};
 use tc_ir::{CalleeKind, External, Op, Result, Type, Value};
-use tc_libllvm::{self as ll, AttributeKind, Opcode, Place, TypeKind, ValueKind};
 
 use super::body::Body;
 use super::places::Places;
-use super::{Call, Parts, unsupported};
-
-/// The functions that call `setjmp` or its like.
-pub fn callers_of_setjmp(module: &ll::Module) -> FxHashSet<ll::Value<'_>> {
-    let kind = AttributeKind::named("returns_twice");
-    let callees = module.functions().filter(|it| it.attribute(Place::Function, kind).is_some());
-    let calls = callees.flat_map(ll::Value::users).filter(|it| it.opcode() == Opcode::Call);
-    calls.map(|call| call.block().function()).collect()
-}
+use super::{Call, Parts, returns_twice, unsupported};
 
 impl<'m> Body<'_, 'm> {
     pub fn call(&mut self, call: ll::Value<'m>) -> Result<Parts> {
@@ -142,10 +133,7 @@ impl<'m> Body<'_, 'm> {
 
 /// The back ends know such a function only by its name.
 fn check_returns_twice(callee: ll::Value) -> Result<()> {
-    let kind = AttributeKind::named("returns_twice");
-    let does =
-        callee.kind() == ValueKind::Function && callee.attribute(Place::Function, kind).is_some();
-    if !does || External::returns_twice(&callee.name()) {
+    if !returns_twice(callee) || External::returns_twice(callee.name()) {
         return Ok(());
     }
     let error = unsupported(format_args!("a call of {}, which returns twice", callee.name()));

@@ -2,40 +2,46 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tc_ir::{Args, Block, Edge, Exit, Op, Result, Type};
-use tc_libllvm::{self as ll, BasicBlock, Opcode};
+use tc_bitcode::{self as ll, BasicBlock, Opcode};
+use tc_ir::{Args, Block, Edge, Exit, Function, Op, Result, Type};
 
 use super::body::Body;
 use super::integer::{Lane, emit};
-use super::unsupported;
+use super::{invalid, unsupported};
+
+pub const UNDOMINATED: &str = "a definition does not dominate its use";
 
 /// The blocks that the entry reaches, with a parameter for each part of each phi.
 pub struct Graph<'m> {
     /// Reverse postorder.
     pub order: Vec<(BasicBlock<'m>, Block)>,
-    blocks: FxHashMap<BasicBlock<'m>, Block>,
+    /// By the blocks' numbers: what each starts as, and how many phis it has.
+    blocks: Vec<Option<(Block, usize)>>,
     /// What each phi of the second block takes from the first.
-    incoming: FxHashMap<(BasicBlock<'m>, BasicBlock<'m>), SmallVec<[ll::Value<'m>; 2]>>,
+    incoming: FxHashMap<[usize; 2], SmallVec<[ll::Value<'m>; 2]>>,
 }
 
 impl<'m> Graph<'m> {
     pub fn new(body: &mut Body<'_, 'm>) -> Result<Self> {
-        let entry = body.source.blocks().next().expect("the function has a body");
-        let mut graph =
-            Graph { order: Vec::new(), blocks: Default::default(), incoming: Default::default() };
-        graph.blocks.insert(entry, body.b.block);
-        let mut stack = vec![(entry, successor_count(entry))];
-        while let Some((block, remaining)) = stack.last_mut() {
+        let mut sources = body.source.blocks();
+        let (order, blocks) = (Vec::with_capacity(sources.len()), vec![None; sources.len()]);
+        let mut graph = Graph { order, blocks, incoming: FxHashMap::default() };
+        let entry = sources.next().expect("the function has a body");
+        graph.blocks[0] = Some((body.b.block, 0));
+        let mut stack =
+            vec![(entry.terminator(), body.b.block, successor_count(entry.terminator()))];
+        while let Some((exit, block, remaining)) = stack.last_mut() {
             let Some(index) = remaining.checked_sub(1) else {
-                graph.order.push((*block, graph.blocks[block]));
+                graph.order.push((exit.block(), *block));
                 stack.pop();
                 continue;
             };
             *remaining = index;
-            let next = block.terminator().successor(index);
-            graph.blocks.entry(next).or_insert_with(|| {
-                stack.push((next, successor_count(next)));
-                body.b.add_block()
+            let next = exit.successor(index);
+            graph.blocks[next.number()].get_or_insert_with(|| {
+                let (exit, block) = (next.terminator(), body.b.add_block());
+                stack.push((exit, block, successor_count(exit)));
+                (block, 0)
             });
         }
         graph.order.reverse();
@@ -53,23 +59,38 @@ impl<'m> Graph<'m> {
         let phis = source.instructions().take_while(|inst| inst.opcode() == Opcode::Phi);
         for (position, phi) in phis.enumerate() {
             let types = body.unit.parts(phi.ty())?;
-            let params = types.iter().map(|part| body.b.add_param(block, part.ty)).collect();
-            body.define(phi, params);
+            let params: Args = types.iter().map(|part| body.b.add_param(block, part.ty)).collect();
+            body.define(phi, &params);
             for (pred, value) in phi.incoming() {
-                let values = self.incoming.entry((pred, source)).or_default();
+                let values = self.incoming.entry([pred.number(), source.number()]).or_default();
                 // A block with several edges here is listed once for each.
                 if values.len() == position {
                     values.push(value);
                 }
             }
+            self.blocks[source.number()] = Some((block, position + 1));
         }
         Ok(())
+    }
+
+    /// Within a block, a use before its definition has been refused already.
+    pub fn check_dominance(&self, source: ll::Value<'m>, func: &Function) -> Result<()> {
+        if source.far_uses().is_empty() {
+            return Ok(());
+        }
+        let cfg = func.cfg();
+        let dominators = cfg.dominators();
+        let is_sound = |pair: &[u32; 2]| match pair.map(|number| self.blocks[number as usize]) {
+            [_, None] => true,
+            [None, _] => false,
+            [Some((home, _)), Some((user, _))] => dominators.dominates(home, user),
+        };
+        if source.far_uses().iter().all(is_sound) { Ok(()) } else { Err(invalid(UNDOMINATED)) }
     }
 }
 
 /// Nothing unwinds, so an `invoke` goes only to its first successor.
-fn successor_count(block: BasicBlock) -> usize {
-    let terminator = block.terminator();
+fn successor_count(terminator: ll::Value) -> usize {
     if terminator.opcode() == Opcode::Invoke { 1 } else { terminator.successor_count() }
 }
 
@@ -98,7 +119,7 @@ impl<'m> Body<'_, 'm> {
             Opcode::IndirectBr | Opcode::Unreachable => Exit::Unreachable,
             Opcode::Invoke if self.is_kernel() => {
                 let result = self.call(inst)?;
-                self.define(inst, result);
+                self.define(inst, &result);
                 Exit::Jump(edge(self, 0)?)
             }
             Opcode::Invoke => return Err(unsupported("exceptions")),
@@ -114,11 +135,16 @@ impl<'m> Body<'_, 'm> {
         from: BasicBlock<'m>,
         to: BasicBlock<'m>,
     ) -> Result<Edge> {
+        let (target, phi_count) = graph.blocks[to.number()].expect("an edge reaches it");
         let mut args = Args::new();
-        for &value in graph.incoming.get(&(from, to)).into_iter().flatten() {
-            args.extend_from_slice(&self.parts(value)?);
+        if phi_count > 0 {
+            let values = graph.incoming.get(&[from.number(), to.number()]);
+            let values = values.filter(|values| values.len() == phi_count);
+            for &value in values.ok_or_else(|| invalid("a phi has no value for an edge"))? {
+                args.extend_from_slice(&self.parts(value)?);
+            }
         }
-        Ok(Edge { target: graph.blocks[&to], args })
+        Ok(Edge { target, args })
     }
 
     /// What a `switch` tests, and its cases. Over 64 bits, it tests the position of the match.
@@ -150,7 +176,7 @@ impl<'m> Body<'_, 'm> {
         let value = Lane::of(&self.b, address).to_int(&mut self.b).word();
         let targets = (0..inst.successor_count()).map(|index| inst.successor(index));
         let mut targets: Vec<_> =
-            targets.map(|target| (self.unit.label(target) as i64, target)).collect();
+            targets.map(|target| (super::data::label(target.number()), target)).collect();
         targets.sort_by_key(|&(label, _)| label);
         targets.dedup();
         let cases = targets[..targets.len() - 1].iter().map(|&(label, _)| label).collect();

@@ -1,8 +1,8 @@
 //! Passes arguments and results, in the [pieces](super::places) that their platform asks for.
 
 use smallvec::{SmallVec, smallvec};
+use tc_bitcode::{self as ll, TypeKind};
 use tc_ir::{Args, Block, Op, Result, Type, Value};
-use tc_libllvm::{self as ll, Place, TypeKind};
 
 use super::address::Address;
 use super::bits::regroup;
@@ -11,28 +11,14 @@ use super::convert::resize_float;
 use super::copies::Source;
 use super::integer::Lane;
 use super::memory::Access;
-use super::places::{Carrier, Piece, Places, Returned};
-use super::{Part, Parts, Translator, unsupported};
+use super::places::{Carrier, Piece, Places, Returned, by_value};
+use super::{Part, Parts, unsupported};
 
 /// A call that is ready to be made.
 pub struct Prepared<'m> {
     pub args: Args,
     pub results: SmallVec<[Type; 2]>,
     returned: Returned<'m>,
-}
-
-impl<'m> Translator<'m> {
-    /// The type and the alignment of what a `byval` parameter points to.
-    pub(super) fn by_value(
-        &self,
-        owner: ll::Value<'m>,
-        position: usize,
-    ) -> Option<(ll::Type<'m>, u32)> {
-        let place = Place::Param(position);
-        let ty = owner.attribute(place, self.attributes.by_value)?.ty?;
-        let align = owner.attribute(place, self.attributes.align).map(|it| it.number as u32);
-        Some((ty, align.unwrap_or_else(|| self.layout.alignment(ty))))
-    }
 }
 
 fn plain_access(pointer: Value, align: u32) -> Access {
@@ -53,12 +39,13 @@ impl<'m> Body<'_, 'm> {
             let values: Parts = types.map(|ty| self.b.add_param(Block::ENTRY, ty)).collect();
             let mut parts = self.unpack(&values, &pieces)?;
             if self.is_kernel()
-                && let Some((ty, align)) = self.unit.by_value(source, position)
+                && let TypeKind::Pointer(_) = param.ty().kind()
+                && let Some((ty, align)) = by_value(source, position)
             {
                 self.names.apply(param, &parts, &mut self.b);
                 parts[0] = self.private_copy(parts[0], ty, align)?;
             }
-            self.define(param, parts);
+            self.define(param, &parts);
         }
         if places.is_aarch64() && !matches!(returned, Returned::InRegisters(_)) {
             let pointer = self.b.params()[0];
@@ -69,7 +56,7 @@ impl<'m> Body<'_, 'm> {
 
     fn private_copy(&mut self, original: Value, ty: ll::Type<'m>, align: u32) -> Result<Value> {
         let copy = self.allocate(ty, 1, align)?;
-        let size = self.unit.layout.size(ty);
+        let size = ty.size();
         let length = self.b.constant(Type::I64, size);
         let source = Source::Memory(plain_access(original, align), false);
         self.fill(plain_access(copy, align), source, length, Some(ty));
@@ -98,7 +85,7 @@ impl<'m> Body<'_, 'm> {
     ) -> Result<Prepared<'m>> {
         let (mut args, returned) = (Args::new(), places.result(self.unit)?);
         if let Returned::BehindAdded = returned {
-            args.push(self.allocate(call.ty(), 1, self.unit.layout.alignment(call.ty()))?);
+            args.push(self.allocate(call.ty(), 1, call.ty().alignment())?);
         }
         let mut first_unnamed = None;
         for (position, argument) in call.arguments().enumerate() {
@@ -260,9 +247,8 @@ impl<'m> Body<'_, 'm> {
         if !(self.unit.is_for_apple() && self.unit.is_for_aarch64()) {
             return Err(unsupported("the instruction `va_arg`"));
         }
-        let (list, layout) = (self.address(inst.operand(0))?, &self.unit.layout);
-        let (size, align) =
-            (layout.size(inst.ty()) as i64, i64::from(layout.alignment(inst.ty()).max(8)));
+        let list = self.address(inst.operand(0))?;
+        let (size, align) = (inst.ty().size() as i64, i64::from(inst.ty().alignment().max(8)));
         let (cell, b) = (self.element(list, Type::I64), &mut self.b);
         let next = b.typed(Op::Load, Type::PTR, &cell);
         let address = b.typed(Op::Bitcast, Type::I64, &[next]);

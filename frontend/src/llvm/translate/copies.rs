@@ -4,11 +4,11 @@
 //! pointers, so that a copied struct can still become variables. A long one is a call in a program
 //! and a loop in a kernel.
 
+use tc_bitcode::{self as ll, Opcode, Place, ValueKind};
 use tc_ir::{Op, Result, Type, Value};
-use tc_libllvm::{self as ll, Opcode, Place, ValueKind};
 
 use super::Part;
-use super::address::Address;
+use super::address::{Address, steps};
 use super::body::Body;
 use super::integer::{Lane, emit, reinterpret};
 use super::memory::{Access, words};
@@ -31,8 +31,7 @@ impl<'m> Body<'_, 'm> {
         let pointers = (0..if name == "memset" { 1 } else { 2 }).map(|it| call.operand(it));
         let mut types = pointers.filter(|_| self.is_kernel()).filter_map(|it| self.pointee(it));
         let first = types.next();
-        let is_exact =
-            |&ty: &ll::Type<'m>| self.b.as_bits(length) == Some(self.unit.layout.size(ty));
+        let is_exact = |&ty: &ll::Type<'m>| self.b.as_bits(length) == Some(ty.size());
         let ty = first.filter(is_exact).or(types.next().filter(is_exact)).or(first);
         let is_vector = ty.filter(is_exact).is_some_and(|ty| self.is_vector_struct(ty));
         let to = self.argument_access(call, 0, is_vector)?;
@@ -47,7 +46,7 @@ impl<'m> Body<'_, 'm> {
     /// Whether `ty` is made like CUDA's `float2` and `float4`.
     fn is_vector_struct(&mut self, ty: ll::Type<'m>) -> bool {
         let ll::TypeKind::Struct(lanes @ (2 | 4)) = ty.kind() else { return false };
-        let size = self.unit.layout.size(ty);
+        let size = ty.size();
         self.unit.element(ty).is_some_and(|lane| u64::from(lanes * lane.bytes()) == size)
     }
 
@@ -57,10 +56,10 @@ impl<'m> Body<'_, 'm> {
         position: usize,
         is_vector: bool,
     ) -> Result<Access> {
-        let align = call.attribute(Place::Param(position), self.unit.attributes.align);
+        let align = call.attributes(Place::Param(position)).alignment();
         Ok(Access {
             address: self.address(call.operand(position))?,
-            align: align.map_or(1, |it| it.number.min(16) as u32),
+            align: align.map_or(1, |it| it.min(16)),
             is_volatile: !self.is_kernel() && call.operand(3).as_u64() == Some(1),
             is_vector,
         })
@@ -72,12 +71,11 @@ impl<'m> Body<'_, 'm> {
             if pointer.opcode() == Opcode::AddrSpaceCast { pointer.operand(0) } else { pointer };
         let ty = match (pointer.opcode(), pointer.kind()) {
             (Opcode::Alloca, _) => pointer.element_type(),
-            (Opcode::GetElementPtr, _) => self.unit.steps(pointer).last()?.ty,
+            (Opcode::GetElementPtr, _) => steps(pointer).last()?.ty,
             (_, ValueKind::Variable) => pointer.value_type(),
             (_, ValueKind::Argument) => {
                 let place = Place::Param(self.source.params().position(|it| it == pointer)?);
-                let kinds = [self.unit.attributes.by_value, self.unit.attributes.result_pointer];
-                kinds.into_iter().find_map(|kind| self.source.attribute(place, kind))?.ty?
+                self.source.attributes(place).pointee()?
             }
             _ => return None,
         };
@@ -119,7 +117,7 @@ impl<'m> Body<'_, 'm> {
         let align = if self.is_kernel() { align.into() } else { 8 };
         let members = ty.and_then(|ty| self.unit.parts(ty).ok()).unwrap_or_default();
         // A copy of a `float4` through a cast has only the `float` of the array to go by.
-        let size = ty.filter(|_| !members.is_empty()).map_or(bytes, |it| self.unit.layout.size(it));
+        let size = ty.filter(|_| !members.is_empty()).map_or(bytes, |it| it.size());
         let members = (0..bytes).step_by(size.max(1) as usize).flat_map(|start| {
             members.iter().map(move |&member| Part { offset: start + member.offset, ..member })
         });

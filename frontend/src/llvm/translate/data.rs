@@ -1,12 +1,10 @@
 //! The bytes and addresses that a global variable starts out with.
 
-use std::rc::Rc;
-
-use smallvec::{SmallVec, smallvec};
+use tc_bitcode::{self as ll, Opcode, TypeKind, ValueKind};
 use tc_ir::{Global, Linkage, Pointer, Result, Scalar, Space};
-use tc_libllvm::{self as ll, Opcode, TypeKind, ValueKind};
 
-use super::{Mode, Translator, deeper, linkage, unsupported};
+use super::address::steps;
+use super::{Mode, Translator, linkage, unsupported};
 
 /// Of an initialiser, up to its last byte that is not zero.
 const MAX_BYTES: u64 = 1 << 30;
@@ -27,7 +25,7 @@ impl<'m> Translator<'m> {
         };
         let space = if variable.is_read_only() { Space::Constant } else { Space::Global };
         let mut global = Global::new(name, space, element, Vec::new());
-        let (mut size, natural) = (self.layout.size(ty), self.layout.alignment(ty));
+        let (mut size, natural) = (ty.size(), ty.alignment());
         global.align = match (self.mode, variable.alignment()) {
             (Mode::Program(_), 0) if size > 16 => natural.max(16),
             // Padding would break up a section that the program walks as an array.
@@ -42,67 +40,45 @@ impl<'m> Translator<'m> {
         if let Some(targets) = relative_table(variable) {
             (size, global.align, global.element) = (2 * size, 8, Scalar::I64);
             for (target, offset) in targets.into_iter().zip((0..).step_by(8)) {
-                self.write_linkable(&mut global, offset, target, 0)?;
+                self.write_linkable(&mut global, offset, target)?;
             }
         } else if let Some(initializer) = variable.initializer() {
-            self.write(&mut global, 0, initializer, 0)?;
+            self.write(&mut global, 0, initializer)?;
         }
         global.bytes.resize(global.bytes.len().next_multiple_of(element.bytes() as usize), 0);
         global.zeros = size.saturating_sub(global.bytes.len() as u64);
         Ok(global)
     }
 
-    fn write(
-        &mut self,
-        global: &mut Global,
-        offset: u64,
-        constant: ll::Value<'m>,
-        depth: usize,
-    ) -> Result<()> {
+    fn write(&mut self, global: &mut Global, offset: u64, constant: ll::Value<'m>) -> Result<()> {
         let ty = constant.ty();
-        if let (TypeKind::Int(bits), Some(word @ 1..)) = (ty.kind(), constant.as_u64()) {
-            return put(global, offset, &word.to_le_bytes()[..bits.div_ceil(8) as usize]);
-        }
         match constant.kind() {
             ValueKind::Zero => Ok(()),
-            ValueKind::Number => {
-                let bits = self.layout.bits(ty) as u32;
-                let mut words: SmallVec<[u64; 2]> = smallvec![0; bits.div_ceil(64) as usize];
-                constant.number_bits(bits, &mut words);
-                let bytes: SmallVec<[u8; 16]> =
-                    words.iter().flat_map(|word| word.to_le_bytes()).collect();
-                put(global, offset, &bytes[..bits.div_ceil(8) as usize])
-            }
+            _ if ty.size() == 0 => Ok(()),
+            ValueKind::Number if ty.bits() <= 64 => put(
+                global,
+                offset,
+                &constant.word(0).to_le_bytes()[..ty.bits().div_ceil(8) as usize],
+            ),
+            ValueKind::Number => (0..ty.bits().div_ceil(8)).step_by(8).try_for_each(|start| {
+                let length = (ty.bits().div_ceil(8) - start).min(8) as usize;
+                let bytes = constant.word(start as usize / 8).to_le_bytes();
+                put(global, offset.saturating_add(start), &bytes[..length])
+            }),
             ValueKind::Aggregate => {
                 if let Some(bytes) = constant.raw_data() {
                     return put(global, offset, bytes);
                 }
-                if matches!(ty.kind(), TypeKind::Vector(it, _) if !self.layout.bits(it).is_multiple_of(8))
-                {
+                if matches!(ty.kind(), TypeKind::Vector(it, _) if !it.bits().is_multiple_of(8)) {
                     return Err(unsupported(format_args!("a global that holds a {ty}")));
                 }
-                let (offsets, depth) = (self.offsets(ty), deeper(depth)?);
-                for (index, &start) in (0..).zip(&*offsets) {
-                    let member = constant.element(index).ok_or_else(|| not_linkable(constant))?;
-                    self.write(global, offset.saturating_add(start), member, depth)?;
+                for (index, member) in (0..).map_while(|it| Some((it, constant.element(it)?))) {
+                    self.write(global, offset.saturating_add(ty.offset(index)), member)?;
                 }
                 Ok(())
             }
-            _ => self.write_linkable(global, offset, constant, depth),
+            _ => self.write_linkable(global, offset, constant),
         }
-    }
-
-    /// Where each member of a struct, array or vector starts.
-    fn offsets(&mut self, ty: ll::Type<'m>) -> Rc<[u64]> {
-        let offsets = self.offsets.entry(ty).or_insert_with(|| {
-            let count = match ty.kind() {
-                TypeKind::Array(_, count) => count,
-                TypeKind::Struct(count) | TypeKind::Vector(_, count) => count.into(),
-                _ => 0,
-            };
-            (0..count).map(|index| self.layout.offset(ty, index)).collect()
-        });
-        offsets.clone()
     }
 
     fn write_linkable(
@@ -110,10 +86,9 @@ impl<'m> Translator<'m> {
         global: &mut Global,
         offset: u64,
         constant: ll::Value<'m>,
-        depth: usize,
     ) -> Result<()> {
-        let size = self.layout.bits(constant.ty()).div_ceil(8) as usize;
-        match self.evaluate(constant, depth)? {
+        let size = constant.ty().bits().div_ceil(8) as usize;
+        match self.evaluate(constant)? {
             Linkable { base: None, number } if size <= 8 => {
                 put(global, offset, &number.to_le_bytes()[..size])
             }
@@ -133,35 +108,28 @@ impl<'m> Translator<'m> {
         }
     }
 
-    pub fn evaluate(&mut self, constant: ll::Value<'m>, depth: usize) -> Result<Linkable<'m>> {
+    pub fn evaluate(&mut self, constant: ll::Value<'m>) -> Result<Linkable<'m>> {
         let number = |number| Ok(Linkable { base: None, number });
-        let depth = deeper(depth)?;
         match constant.kind() {
             ValueKind::Zero => number(0),
             ValueKind::Number => number(signed(constant).ok_or_else(|| not_linkable(constant))?),
-            ValueKind::Alias if self.mode == Mode::Kernel => {
-                self.evaluate(constant.operand(0), depth)
-            }
+            ValueKind::Alias if self.mode == Mode::Kernel => self.evaluate(constant.operand(0)),
             ValueKind::Ifunc if self.mode == Mode::Kernel => Err(not_linkable(constant)),
             ValueKind::Function | ValueKind::Variable | ValueKind::Alias | ValueKind::Ifunc => {
                 Ok(Linkable { base: Some(constant), number: 0 })
             }
-            ValueKind::Label => number(self.label(constant.label()) as i64),
+            ValueKind::Label => number(label(constant.label())),
             ValueKind::Expression => {
-                self.evaluate_expression(constant, depth)?.ok_or_else(|| not_linkable(constant))
+                self.evaluate_expression(constant)?.ok_or_else(|| not_linkable(constant))
             }
             _ => Err(not_linkable(constant)),
         }
     }
 
-    fn evaluate_expression(
-        &mut self,
-        expression: ll::Value<'m>,
-        depth: usize,
-    ) -> Result<Option<Linkable<'m>>> {
+    fn evaluate_expression(&mut self, expression: ll::Value<'m>) -> Result<Option<Linkable<'m>>> {
         use Opcode::*;
-        let Linkable { base, number } = self.evaluate(expression.operand(0), depth)?;
-        let is_word = |value: ll::Value<'m>| self.layout.bits(value.ty()) == 64;
+        let Linkable { base, number } = self.evaluate(expression.operand(0))?;
+        let is_word = |value: ll::Value<'m>| value.ty().bits() == 64;
         let keeps_width = is_word(expression) && is_word(expression.operand(0));
         Ok(match expression.opcode() {
             PtrToInt | IntToPtr | BitCast | AddrSpaceCast if keeps_width => {
@@ -172,7 +140,7 @@ impl<'m> Translator<'m> {
                 .constant_offset(expression)
                 .map(|offset| Linkable { base, number: number.wrapping_add(offset) }),
             opcode @ (Add | Sub) => {
-                let right = self.evaluate(expression.operand(1), depth)?;
+                let right = self.evaluate(expression.operand(1))?;
                 let (sum, difference) =
                     (number.wrapping_add(right.number), number.wrapping_sub(right.number));
                 match (opcode, base, right.base) {
@@ -189,16 +157,13 @@ impl<'m> Translator<'m> {
     }
 
     fn constant_offset(&self, gep: ll::Value<'m>) -> Option<i64> {
-        self.steps(gep).try_fold(0i64, |sum, step| Some(sum.wrapping_add(step.constant_bytes()?)))
+        steps(gep).try_fold(0i64, |sum, step| Some(sum.wrapping_add(step.constant_bytes()?)))
     }
+}
 
-    /// The address of a block is a small number, on which `indirectbr` switches.
-    pub(super) fn label(&mut self, block: ll::BasicBlock<'m>) -> u64 {
-        if !self.labels.contains_key(&block) {
-            self.labels.extend(block.function().blocks().zip(1..));
-        }
-        self.labels[&block]
-    }
+/// The address of a block is a small number, on which `indirectbr` switches.
+pub fn label(block_number: usize) -> i64 {
+    block_number as i64 + 1
 }
 
 /// The value of an integer constant of at most 64 bits.

@@ -6,8 +6,8 @@
 
 use std::fmt::Display;
 
+use tc_bitcode::{self as ll, Attribute, Opcode, Place, TypeKind, ValueKind};
 use tc_ir::{Diagnostic, Frame, Result};
-use tc_libllvm::{self as ll, Opcode, Place, TypeKind, ValueKind};
 
 use super::places::Places;
 use super::{Translator, file_name, unsupported};
@@ -48,14 +48,13 @@ impl<'m> Translator<'m> {
                 continue;
             }
             let is_exported = is_object && function.linkage() != ll::Linkage::Internal;
-            let instructions = || function.blocks().flat_map(ll::BasicBlock::instructions);
             if let Err(error) = self.check_function(function)
                 && (is_exported || has_address_taken(function))
             {
-                let first = instructions().find_map(ll::Value::location);
+                let first = function.instructions().find_map(ll::Value::location);
                 return Err(self.located(error, function, first));
             }
-            for call in instructions().filter(|inst| inst.opcode() == Opcode::Call) {
+            for call in function.instructions().filter(|inst| inst.opcode() == Opcode::Call) {
                 if !matches!(call.callee().kind(), ValueKind::Function | ValueKind::Assembly) {
                     let places = self.placed(Places::of_call(self, call), call.arguments());
                     let checked = self.check_call(call, &places, &"a call through a pointer");
@@ -80,7 +79,8 @@ impl<'m> Translator<'m> {
     }
 
     fn check_function(&mut self, function: ll::Value<'m>) -> Result<()> {
-        let saves_all = function.text_attribute("no_caller_saved_registers").is_some();
+        let saves_all =
+            function.attributes(Place::Function).text("no_caller_saved_registers").is_some();
         if saves_all || !PLAIN.contains(&function.calling_convention()) {
             return Err(other_convention(function.name()));
         }
@@ -109,11 +109,11 @@ impl<'m> Translator<'m> {
         whose: &dyn Display,
     ) -> Result<()> {
         // It comes first, or after the result's pointer.
-        if (0..2).any(|it| owner.attribute(Place::Param(it), self.attributes.nest).is_some()) {
+        if (0..2).any(|it| owner.attributes(Place::Param(it)).has(Attribute::NEST)) {
             return Err(refusal("a static chain", whose, "pass it as an argument"));
         }
         let Some(ty) = places.irregular else { return Ok(()) };
-        let is_wide = matches!(ty.kind(), TypeKind::Vector(..)) && self.layout.bits(ty) > 128;
+        let is_wide = matches!(ty.kind(), TypeKind::Vector(..)) && ty.bits() > 128;
         let hint = match is_wide && !places.is_aarch64() {
             true => "compile with -mavx for 32 bytes or -mavx512f for 64, or pass a pointer",
             false => "the ABI has no rule for this type, so pass a pointer in its place",
@@ -127,10 +127,10 @@ impl<'m> Translator<'m> {
         function: ll::Value<'m>,
         location: Option<ll::Location<'m>>,
     ) -> Diagnostic {
-        let path = location.map_or_else(|| self.module.source_file(), |it| it.file());
+        let path = location.map_or_else(|| self.module.source_file().into(), |it| it.file());
         error.with_frames(vec![Frame {
             file: file_name(&path).to_owned(),
-            method: function.source_name().unwrap_or_else(|| function.name()).into_owned(),
+            method: function.source_name().unwrap_or_else(|| function.name().into()).into_owned(),
             line: location.map(|it| it.line()).filter(|&line| line > 0),
             bytecode_index: None,
         }])

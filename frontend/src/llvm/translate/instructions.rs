@@ -2,20 +2,28 @@
 
 mod bit_fields;
 mod lanes;
+mod plain;
 mod undisturbed;
 
 use smallvec::smallvec;
+use tc_bitcode::{self as ll, Opcode};
 use tc_ir::{Flags, Op, Result, Value};
-use tc_libllvm::{self as ll, Opcode, TypeKind};
 
 use super::bits::regroup;
 use super::body::Body;
-use super::integer::{Lane, emit, reinterpret, resize_word};
-use super::parts::word_type;
+use super::integer::{Lane, emit, reinterpret};
 use super::{Parts, convert, float, unsupported};
 
 impl<'m> Body<'_, 'm> {
+    #[inline]
     pub fn instruction(&mut self, inst: ll::Value<'m>) -> Result<()> {
+        if !self.is_kernel() && self.plain_instruction(inst)? {
+            return Ok(());
+        }
+        self.any_instruction(inst)
+    }
+
+    fn any_instruction(&mut self, inst: ll::Value<'m>) -> Result<()> {
         let parts = match inst.opcode() {
             Opcode::Phi => return Ok(()),
             Opcode::Alloca => return self.alloca(inst),
@@ -34,7 +42,7 @@ impl<'m> Body<'_, 'm> {
             Opcode::Call => self.call(inst)?,
             opcode => self.expression(inst, opcode)?,
         };
-        self.define(inst, parts);
+        self.define(inst, &parts);
         Ok(())
     }
 
@@ -48,20 +56,10 @@ impl<'m> Body<'_, 'm> {
     /// An instruction without effects, or a constant expression.
     pub fn expression(&mut self, inst: ll::Value<'m>, opcode: Opcode) -> Result<Parts> {
         use Opcode::*;
+        if let Some(op) = integer_operation(opcode) {
+            return self.integer(inst, op);
+        }
         match opcode {
-            Add => self.integer(inst, Op::Iadd),
-            Sub => self.integer(inst, Op::Isub),
-            Mul => self.integer(inst, Op::Imul),
-            SDiv => self.integer(inst, Op::Sdiv),
-            UDiv => self.integer(inst, Op::Udiv),
-            SRem => self.integer(inst, Op::Srem),
-            URem => self.integer(inst, Op::Urem),
-            Shl => self.integer(inst, Op::Shl),
-            LShr => self.integer(inst, Op::Ushr),
-            AShr => self.integer(inst, Op::Sshr),
-            And => self.integer(inst, Op::And),
-            Or => self.integer(inst, Op::Or),
-            Xor => self.integer(inst, Op::Xor),
             FAdd => self.float::<2>(inst, Op::Fadd),
             FSub => self.float::<2>(inst, Op::Fsub),
             FMul => self.float::<2>(inst, Op::Fmul),
@@ -73,18 +71,6 @@ impl<'m> Body<'_, 'm> {
                 let test = float::compare(b, inst.predicate(), left.word(), right.word());
                 Ok(Lane::of(b, test))
             }),
-            Trunc | ZExt | SExt
-                if !self.is_kernel() && is_plain(inst.ty()) && is_plain(inst.operand(0).ty()) =>
-            {
-                let (word, ty) =
-                    (self.scalar(inst.operand(0))?, word_type(self.lane_bits(inst.ty())));
-                let b = &mut self.b;
-                Ok(smallvec![if opcode == SExt {
-                    b.resize(word, ty)
-                } else {
-                    resize_word(b, word, ty)
-                }])
-            }
             Trunc | ZExt | SExt | PtrToInt | IntToPtr | FpTrunc | FpExt | FpToSi | FpToUi
             | SiToFp | UiToFp => self.conversion(inst, opcode),
             Freeze | AddrSpaceCast | BitCast => {
@@ -102,21 +88,7 @@ impl<'m> Body<'_, 'm> {
         }
     }
 
-    /// The two operands, if they are integers that tc has a type for. Most are, and need no lanes.
-    fn plain_operands(&mut self, inst: ll::Value<'m>) -> Result<Option<[Value; 2]>> {
-        let left = inst.operand(0);
-        match is_plain(left.ty()) {
-            true => Ok(Some([self.scalar(left)?, self.scalar(inst.operand(1))?])),
-            false => Ok(None),
-        }
-    }
-
     fn integer(&mut self, inst: ll::Value<'m>, op: Op) -> Result<Parts> {
-        if !self.is_kernel()
-            && let Some(args) = self.plain_operands(inst)?
-        {
-            return Ok(smallvec![emit(&mut self.b, op, &args)]);
-        }
         // Only the passes for kernels gain from the flag.
         let is_arithmetic = matches!(op, Op::Iadd | Op::Isub | Op::Imul | Op::Shl);
         let cannot_wrap = self.is_kernel() && is_arithmetic && inst.no_signed_wrap();
@@ -151,14 +123,8 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn compare_integers(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
-        use Op::*;
-        // From 32 on: eq, ne, ugt, uge, ult, ule, sgt, sge, slt, sle.
-        let position = inst.predicate() as usize - 32;
-        let op = [Ieq, Ine, Ult, Ule, Ult, Ule, Slt, Sle, Slt, Sle][position];
-        let first = usize::from(matches!(position, 2 | 3 | 6 | 7));
-        if let Some(args) = self.plain_operands(inst)? {
-            return Ok(smallvec![emit(&mut self.b, op, &[args[first], args[1 - first]])]);
-        }
+        let (op, is_swapped) = comparison(inst);
+        let first = usize::from(is_swapped);
         self.map_lanes::<2>(inst, |Body { b, .. }, lanes| {
             let ints = lanes.map(|lane| lane.to_int(b));
             let test = ints[first].compare(b, op, &ints[1 - first]);
@@ -246,6 +212,34 @@ impl<'m> Body<'_, 'm> {
     }
 }
 
-fn is_plain(ty: ll::Type) -> bool {
-    matches!(ty.kind(), TypeKind::Int(8 | 16 | 32 | 64))
+#[inline]
+fn integer_operation(opcode: Opcode) -> Option<Op> {
+    Some(match opcode {
+        Opcode::Add => Op::Iadd,
+        Opcode::Sub => Op::Isub,
+        Opcode::Mul => Op::Imul,
+        Opcode::SDiv => Op::Sdiv,
+        Opcode::UDiv => Op::Udiv,
+        Opcode::SRem => Op::Srem,
+        Opcode::URem => Op::Urem,
+        Opcode::Shl => Op::Shl,
+        Opcode::LShr => Op::Ushr,
+        Opcode::AShr => Op::Sshr,
+        Opcode::And => Op::And,
+        Opcode::Or => Op::Or,
+        Opcode::Xor => Op::Xor,
+        _ => return None,
+    })
+}
+
+/// The operation for an `icmp`, and whether that takes its operands the other way round.
+#[inline]
+fn comparison(icmp: ll::Value) -> (Op, bool) {
+    use Op::*;
+    // From 32 on: eq, ne, ugt, uge, ult, ule, sgt, sge, slt, sle.
+    let position = icmp.predicate() as usize - 32;
+    (
+        [Ieq, Ine, Ult, Ule, Ult, Ule, Slt, Sle, Slt, Sle][position],
+        matches!(position, 2 | 3 | 6 | 7),
+    )
 }

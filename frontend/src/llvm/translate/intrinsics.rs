@@ -1,8 +1,8 @@
 //! LLVM's own intrinsics, other than those for floats.
 
 use smallvec::smallvec;
+use tc_bitcode as ll;
 use tc_ir::{Builder, Op, Result, Type};
-use tc_libllvm as ll;
 
 use super::address::Address;
 use super::body::Body;
@@ -10,7 +10,7 @@ use super::copies::Source;
 use super::data::relative_table;
 use super::integer::{Lane, reinterpret};
 use super::memory::Access;
-use super::{Part, Parts, float, unsupported};
+use super::{Part, Parts, atomics, float, invalid, signatures, unsupported};
 
 /// `name` without the types at its end, as in `umax.v4i32`.
 fn stem(name: &str) -> &str {
@@ -46,6 +46,14 @@ impl<'m> Body<'_, 'm> {
         if let Some(result) = self.intrinsic_of_the_ir(call, name)? {
             return Ok(result);
         }
+        let forms = signatures::forms(name);
+        if forms.is_empty() {
+            return Err(unsupported(format_args!("llvm.{full_name}")));
+        } else if !forms.iter().any(|form| signatures::has_form(call.called_type(), form)) {
+            // Nothing is known of a type that tc does not have, such as a scalable vector.
+            call.called_type().params().try_for_each(|ty| self.unit.parts(ty).map(drop))?;
+            return Err(invalid(format_args!("llvm.{full_name} has the wrong type")));
+        }
         match name {
             "expect"
             | "expect.with.probability"
@@ -59,6 +67,16 @@ impl<'m> Body<'_, 'm> {
                 let unknown = if call.operand(1).as_u64() == Some(1) { 0 } else { -1 };
                 let bits = self.lane_bits(call.ty());
                 return Ok(Lane::constant(&mut self.b, bits, unknown).words);
+            }
+            // Later releases of LLVM have plain instructions for these.
+            "nvvm.ldg.global.i" | "nvvm.ldg.global.f" | "nvvm.ldg.global.p" => {
+                let (address, ty) = (self.address(call.operand(0))?, call.ty());
+                let (align, is_vector) = (ty.alignment(), ty.lanes().0 != ty);
+                return self.load(Access { address, align, is_volatile: false, is_vector }, ty);
+            }
+            "nvvm.atomic.load.inc.32" => return self.update_in_any_order(call, atomics::COUNT_UP),
+            "nvvm.atomic.load.dec.32" => {
+                return self.update_in_any_order(call, atomics::COUNT_DOWN);
             }
             "load.relative" => return self.load_relative(call),
             "stacksave" if !self.is_kernel() => {
@@ -94,9 +112,7 @@ impl<'m> Body<'_, 'm> {
             "masked.load" | "masked.gather" | "masked.store" | "masked.scatter" => {
                 return self.masked_access(call, name);
             }
-            "experimental.cttz.elts" if full_name.ends_with("i1") => {
-                return self.first_active(call);
-            }
+            "experimental.cttz.elts" => return self.first_active(call),
             "experimental.vector.extract.last.active" => return self.last_active(call),
             _ => {
                 let result = match name.strip_prefix("vector.reduce.") {
@@ -170,7 +186,7 @@ impl<'m> Body<'_, 'm> {
             "ctpop" => self.each_lane(call, |b, [x]| x.count_bits(b, Op::Popcount)),
             "ctlz" => self.each_lane(call, |b, [x]| x.count_bits(b, Op::Clz)),
             "cttz" => self.each_lane(call, |b, [x]| x.count_bits(b, Op::Ctz)),
-            "bswap" => self.each_lane(call, |b, [x]| x.reverse(b, 8)),
+            "bswap" if bits.is_multiple_of(16) => self.each_lane(call, |b, [x]| x.reverse(b, 8)),
             "bitreverse" => self.each_lane(call, |b, [x]| x.reverse(b, 1)),
             "fshl" => self.each_lane(call, |b, [x, y, count]| x.funnel(b, Op::Shl, y, count)),
             "fshr" => self.each_lane(call, |b, [x, y, count]| x.funnel(b, Op::Ushr, y, count)),
@@ -266,13 +282,13 @@ impl<'m> Body<'_, 'm> {
         self.load(Access { address, align: 8, is_volatile: false, is_vector: false }, call.ty())
     }
 
-    /// A branch around each lane's access. Before LLVM 22, an alignment comes before the mask.
+    /// A branch around each lane's access.
     fn masked_access(&mut self, call: ll::Value<'m>, name: &str) -> Result<Parts> {
         let (loads, last) = (call.ty().kind() != ll::TypeKind::Void, call.arguments().len() - 1);
         let (pointers, mask, data) = if loads { (0, last - 1, last) } else { (1, last, 0) };
         let ty = call.operand(data).ty().lanes().0;
-        let (size, align) = (self.unit.layout.size(ty), self.unit.layout.alignment(ty));
-        if self.unit.layout.bits(ty) != 8 * size {
+        let (size, align) = (ty.size(), ty.alignment());
+        if ty.bits() != 8 * size {
             return Err(unsupported(format_args!("llvm.{name} of {ty}")));
         }
         let (pointers, mask) =

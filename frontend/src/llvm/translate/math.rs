@@ -3,8 +3,8 @@
 //! A program calls the C library for those that are not exact, and so gets clang's bits.
 
 use smallvec::smallvec;
+use tc_bitcode as ll;
 use tc_ir::{Builder, Edge, Op, Result, Scalar, Type, Value};
-use tc_libllvm as ll;
 
 use super::body::Body;
 use super::convert::{resize_float, to_int_saturating};

@@ -1,13 +1,15 @@
 //! `alloca`, `load` and `store`.
 
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
+use tc_bitcode::{self as ll, Opcode, TypeKind};
 use tc_ir::{Flags, Imm, Op, Result, Scalar, Type, Value, ValueData};
-use tc_libllvm::{self as ll, Opcode, TypeKind};
 
 use super::address::Address;
 use super::bits::regroup;
-use super::body::{Body, Local};
+use super::body::Body;
 use super::integer::{Lane, emit_int, reinterpret};
+use super::locals::{Local, Run};
 use super::parts::{int_parts, word_type};
 use super::{Part, Parts, unsupported};
 
@@ -29,48 +31,55 @@ pub struct Access {
 impl<'m> Body<'_, 'm> {
     pub fn alloca(&mut self, inst: ll::Value<'m>) -> Result<()> {
         let (ty, count, align) = (inst.element_type(), inst.operand(0), inst.alignment());
-        let runs_once = self.source.blocks().next() == Some(inst.block());
+        let runs_once = inst.block().number() == 0;
+        if count.as_u64() == Some(1)
+            && let Some(ty) = self.variable_type(inst)
+        {
+            let (types, name) = (self.unit.parts(ty)?, self.names.of(inst));
+            let ssa = self.ssa.get_or_insert_default();
+            let last = types.iter().map(|part| ssa.declare(part.ty, name)).last();
+            let (end, length) = (last.map_or(0, |it| it.index() as u32 + 1), types.len() as u32);
+            self.locals.set(inst, Local::Variables(Run { start: end - length, length }));
+            return Ok(());
+        }
         let pointer = match count.as_u64() {
-            Some(1) if self.is_variable(inst, ty) => {
-                let (types, name) = (self.unit.parts(ty)?, self.names.of(inst));
-                let ssa = self.ssa.get_or_insert_default();
-                let variables = types.iter().map(|part| ssa.declare(part.ty, name)).collect();
-                self.locals.insert(inst, Local::Variables(variables));
-                return Ok(());
-            }
             Some(count) if runs_once || self.is_kernel() => self.allocate(ty, count, align)?,
             _ if self.is_kernel() => return Err(unsupported("an array of variable length")),
             _ => {
-                let (size, count, b) = (self.unit.layout.size(ty), self.lane(count)?, &mut self.b);
+                let (size, count, b) = (ty.size(), self.lane(count)?, &mut self.b);
                 let bytes = count.resize(b, 64, false).with(b, Op::Imul, size as i64);
                 let bytes = bytes.with(b, Op::Iadd, slack(align) as i64).word();
                 let start = b.typed(Op::StackAlloc, Type::PTR, &[bytes]);
                 self.aligned(start, align)
             }
         };
-        self.define(inst, Parts::from_slice(&[pointer]));
+        self.define(inst, &[pointer]);
         Ok(())
     }
 
-    fn is_variable(&self, alloca: ll::Value<'m>, ty: ll::Type<'m>) -> bool {
-        // Nothing else can see a kernel's variable.
-        let is_plain = |user: ll::Value| self.is_kernel() || !user.is_volatile();
-        let is_whole_access = |user: ll::Value<'m>| match user.opcode() {
-            Opcode::Load => user.ty() == ty && is_plain(user),
-            Opcode::Store => {
-                user.operand(0).ty() == ty && user.operand(0) != alloca && is_plain(user)
+    /// The one type as which an `alloca` is loaded and stored, if nothing else uses it. That need not
+    /// be its own, since rustc gives each a type of bytes.
+    fn variable_type(&self, alloca: ll::Value<'m>) -> Option<ll::Type<'m>> {
+        let (own, mut accessed) = (alloca.element_type(), None);
+        for user in alloca.users() {
+            let ty = match user.opcode() {
+                Opcode::Load => user.ty(),
+                Opcode::Store if user.operand(0) != alloca => user.operand(0).ty(),
+                Opcode::Call if is_lifetime_marker(user) => continue,
+                _ => return None,
+            };
+            // Nothing else can see a kernel's variable.
+            if *accessed.get_or_insert(ty) != ty || user.is_volatile() && !self.is_kernel() {
+                return None;
             }
-            Opcode::Call => user.callee().name().starts_with("llvm.lifetime."),
-            _ => false,
-        };
-        !self.returns_twice
-            && alloca.users().all(is_whole_access)
-            && self.unit.layout.size(ty) <= MAX_VARIABLE_BYTES
+        }
+        let ty = accessed.unwrap_or(own);
+        (!self.returns_twice && ty.size() <= own.size().min(MAX_VARIABLE_BYTES)).then_some(ty)
     }
 
     /// Storage for `count` values of type `ty`.
     pub fn allocate(&mut self, ty: ll::Type<'m>, count: u64, align: u32) -> Result<Value> {
-        let mut bytes = self.unit.layout.size(ty).saturating_mul(count).max(1);
+        let mut bytes = ty.size().saturating_mul(count).max(1);
         if bytes > i32::MAX as u64 {
             return Err(super::too_large("a local variable of over 2 GiB"));
         }
@@ -80,7 +89,7 @@ impl<'m> Body<'_, 'm> {
             let start = self.alloc(Scalar::I8, bytes);
             return Ok(self.aligned(start, align));
         }
-        let word = word_type(8 * self.unit.layout.alignment(ty).min(8)).scalar;
+        let word = word_type(8 * ty.alignment().min(8)).scalar;
         let element = self.unit.element(ty).unwrap_or(word);
         let array = self.alloc(element, bytes.div_ceil(element.bytes().into()));
         let align = self.b.int(Type::I32, align.clamp(1, 1 << 30).into());
@@ -107,11 +116,10 @@ impl<'m> Body<'_, 'm> {
 
     pub fn load_instruction(&mut self, inst: ll::Value<'m>) -> Result<Parts> {
         let pointer = inst.operand(0);
-        if let (Some(Local::Variables(all)), Some(ssa)) = (self.locals.get(&pointer), &mut self.ssa)
-        {
-            return Ok(all.iter().map(|&it| ssa.read(self.b.func, it, self.b.block)).collect());
+        if let (Local::Variables(all), Some(ssa)) = (self.locals.get(pointer), &mut self.ssa) {
+            return Ok(all.variables().map(|it| ssa.read(self.b.func, it, self.b.block)).collect());
         }
-        if inst.ordering() != 0 {
+        if inst.is_atomic() {
             return self.ordered(inst, Self::atomic_load);
         }
         let access = self.access(inst, pointer)?;
@@ -121,13 +129,12 @@ impl<'m> Body<'_, 'm> {
     pub fn store_instruction(&mut self, inst: ll::Value<'m>) -> Result<()> {
         let (value, pointer) = (inst.operand(0), inst.operand(1));
         let parts = self.parts(value)?;
-        if let (Some(Local::Variables(all)), Some(ssa)) = (self.locals.get(&pointer), &mut self.ssa)
-        {
+        if let (Local::Variables(all), Some(ssa)) = (self.locals.get(pointer), &mut self.ssa) {
             self.names.apply(pointer, &parts, &mut self.b);
-            all.iter().zip(parts).for_each(|(&it, part)| ssa.write(it, self.b.block, part));
+            all.variables().zip(parts).for_each(|(it, part)| ssa.write(it, self.b.block, part));
             return Ok(());
         }
-        if inst.ordering() != 0 {
+        if inst.is_atomic() {
             return self.ordered(inst, Self::atomic_store);
         }
         let access = self.access(inst, pointer)?;
@@ -196,7 +203,7 @@ impl<'m> Body<'_, 'm> {
             return Ok(None);
         }
         match ty.kind() {
-            TypeKind::Vector(..) => Ok(Some(int_parts(self.unit.layout.bits(ty) as u32).collect())),
+            TypeKind::Vector(..) => Ok(Some(int_parts(ty.bits() as u32).collect())),
             _ => Err(unsupported(format_args!("a load or store of {ty}"))),
         }
     }
@@ -253,6 +260,14 @@ impl<'m> Body<'_, 'm> {
         let lane: Lane = self.lane(value)?;
         Ok(lane.to_int(&mut self.b).resize(&mut self.b, 64, false).word())
     }
+}
+
+pub fn is_lifetime_marker(call: ll::Value) -> bool {
+    let callee = call.callee();
+    callee.kind() == ll::ValueKind::Function
+        && callee.is_declaration()
+        && callee.name().strip_prefix("llvm.lifetime.").is_some()
+        && super::intrinsics::has_no_effect(&callee.name()["llvm.".len()..])
 }
 
 /// The fewest integers that cover `bytes` and are aligned, given that offset 0 is to `align`.

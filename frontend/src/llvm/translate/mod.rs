@@ -19,12 +19,14 @@ mod float;
 mod instructions;
 mod integer;
 mod intrinsics;
+mod locals;
 mod math;
 mod memory;
 mod names;
 mod parts;
 mod places;
 mod printf;
+mod signatures;
 mod wide;
 
 use std::borrow::Cow;
@@ -32,15 +34,12 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use tc_bitcode::{self as ll, Attribute, Place};
 use tc_ir::{Builder, Code, Diagnostic, Function, Linkage, Platform, Result, Scalar};
-use tc_libllvm::{self as ll, AttributeKind};
 
 pub use names::{RUST_ENTRY_PREFIX, file_name};
 pub use parts::{Part, Parts, is_event};
-
-/// How deep types and constants may nest.
-const MAX_NESTING: usize = 200;
 
 /// What the symbol of a global without a name starts with. Its number follows.
 const UNNAMED: &str = ".unnamed.";
@@ -66,71 +65,45 @@ pub struct Call<'a, 'm> {
 /// Builds what a call in a kernel stands for and gives its result, or declines.
 pub type Hook<'h, 'm> = dyn FnMut(&mut Builder, &Call<'_, 'm>) -> Result<Option<Parts>> + 'h;
 
-struct Attributes {
-    by_value: AttributeKind,
-    result_pointer: AttributeKind,
-    zero_extend: AttributeKind,
-    sign_extend: AttributeKind,
-    align: AttributeKind,
-    stack_align: AttributeKind,
-    nest: AttributeKind,
-}
-
 pub struct Translator<'m> {
     module: &'m ll::Module,
-    layout: ll::Layout<'m>,
     mode: Mode,
-    attributes: Attributes,
-    parts: FxHashMap<ll::Type<'m>, Rc<[Part]>>,
+    /// By the types' numbers.
+    parts: Vec<Option<Rc<[Part]>>>,
     elements: FxHashMap<ll::Type<'m>, Option<Scalar>>,
-    offsets: FxHashMap<ll::Type<'m>, Rc<[u64]>>,
     unnamed: FxHashMap<ll::Value<'m>, usize>,
-    /// The number that stands for each block whose function takes the address of one.
-    labels: FxHashMap<ll::BasicBlock<'m>, u64>,
+    /// The last function's, for its memory.
+    locals: locals::Locals,
     /// Empty until one is needed.
     function_numbers: FxHashMap<ll::Value<'m>, u64>,
     /// The definitions that the module cannot look up by their symbols.
     renamed: FxHashMap<Cow<'m, str>, ll::Value<'m>>,
     /// The symbols used so far that the module does not define, with their declarations.
     externals: BTreeMap<String, Option<ll::Value<'m>>>,
-    calls_setjmp: FxHashSet<ll::Value<'m>>,
+    /// Whether the module has `setjmp` or its like.
+    has_setjmp: bool,
     /// Only while [tracing](super::Kernels::trace).
-    pub numbers: Option<super::listing::Numbers<'m>>,
+    pub numbers: Option<super::listing::Numbers>,
 }
 
 impl<'m> Translator<'m> {
     pub fn new(module: &'m ll::Module, mode: Mode) -> Result<Self> {
-        let layout = module.layout();
-        if !layout.is_little_endian() || layout.pointer_size(0) != 8 {
+        if !module.is_little_endian() || module.pointer_bits() != 64 {
             let error = unsupported(format_args!("code for {}", module.triple()));
             return Err(error.with_hint("compile it for a little-endian 64-bit target"));
         }
-        let attributes = Attributes {
-            by_value: AttributeKind::named("byval"),
-            result_pointer: AttributeKind::named("sret"),
-            zero_extend: AttributeKind::named("zeroext"),
-            sign_extend: AttributeKind::named("signext"),
-            align: AttributeKind::named("align"),
-            stack_align: AttributeKind::named("alignstack"),
-            nest: AttributeKind::named("nest"),
-        };
-        let (parts, elements, offsets, unnamed, labels, renamed, externals) = Default::default();
-        let calls_setjmp = calls::callers_of_setjmp(module);
         let mut unit = Self {
-            numbers: None,
-            calls_setjmp,
             module,
-            layout,
             mode,
-            attributes,
-            parts,
-            elements,
-            offsets,
-            unnamed,
-            labels,
+            parts: vec![None; module.type_count()],
+            elements: FxHashMap::default(),
+            unnamed: FxHashMap::default(),
+            locals: locals::Locals::default(),
             function_numbers: FxHashMap::default(),
-            renamed,
-            externals,
+            renamed: FxHashMap::default(),
+            externals: BTreeMap::new(),
+            has_setjmp: module.functions().any(returns_twice),
+            numbers: None,
         };
         unit.note_names(module.functions().chain(module.variables()), false);
         unit.note_names(module.aliases().chain(module.ifuncs()), true);
@@ -150,6 +123,7 @@ impl<'m> Translator<'m> {
 
     /// Translates a function that has a body.
     pub fn function(&mut self, source: ll::Value<'m>, hook: &mut Hook<'_, 'm>) -> Result<Function> {
+        source.read()?;
         let mut func = Function::new(self.symbol(source));
         (func.linkage, func.exact_floats) = (linkage(source), true);
         if self.mode != Mode::Kernel {
@@ -162,15 +136,14 @@ impl<'m> Translator<'m> {
     /// What tc's IR calls a function or variable.
     pub fn symbol(&self, global: ll::Value<'m>) -> Cow<'m, str> {
         match global.name() {
-            name if name.is_empty() => format!("{UNNAMED}{}", self.unnamed[&global]).into(),
+            "" => format!("{UNNAMED}{}", self.unnamed[&global]).into(),
             // Mach-O's writer adds an underscore, unless it finds the mark.
-            Cow::Borrowed(name) if self.is_for_apple() => name
+            name if self.is_for_apple() => name
                 .strip_prefix(VERBATIM)
                 .and_then(|it| it.strip_prefix('_'))
                 .unwrap_or(name)
                 .into(),
-            Cow::Borrowed(name) => name.strip_prefix(VERBATIM).unwrap_or(name).into(),
-            name => name,
+            name => name.strip_prefix(VERBATIM).unwrap_or(name).into(),
         }
     }
 
@@ -260,10 +233,13 @@ fn too_large(what: impl Display) -> Diagnostic {
     Diagnostic::new(Code::InputTooLarge, format!("the module has {what}"))
 }
 
-/// One level further into a type or constant.
-fn deeper(depth: usize) -> Result<usize> {
-    if depth == MAX_NESTING {
-        return Err(too_large(format_args!("a type or constant nested over {MAX_NESTING} deep")));
-    }
-    Ok(depth + 1)
+/// The refusal for a function that breaks a rule of LLVM IR which the reader cannot see.
+fn invalid(problem: impl Display) -> Diagnostic {
+    Diagnostic::new(Code::InvalidLlvm, format!("the function is no valid LLVM IR: {problem}"))
+}
+
+/// Whether `callee` is a function like `setjmp`.
+fn returns_twice(callee: ll::Value) -> bool {
+    callee.kind() == ll::ValueKind::Function
+        && callee.attributes(Place::Function).has(Attribute::RETURNS_TWICE)
 }

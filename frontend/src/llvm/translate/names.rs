@@ -1,14 +1,17 @@
 //! The names of source variables, and the places of instructions.
 
 use rustc_hash::FxHashMap;
+use tc_bitcode::{self as ll, Opcode};
 use tc_ir::{Function, Loc, Op, Origin, Symbol, Value};
-use tc_libllvm::{self as ll, Opcode};
 
 use super::Mode;
 use crate::llvm::headers;
 
 /// What clang calls values that are no variable.
 const TEMPORARIES: [&str; 6] = ["", "agg", "coerce", "cond", "ref", "retval"];
+
+/// What rustc calls the iterator of a `for`.
+const RUST_LOOP_STATE: &str = "iter";
 
 /// A Rust kernel is called from a function that the user did not write.
 pub const RUST_ENTRY_PREFIX: &str = "__tc_entry_";
@@ -23,7 +26,7 @@ pub struct Names<'m> {
 impl<'m> Names<'m> {
     /// A program's variables get no names, as nothing prints them.
     pub fn new(source: ll::Value<'m>, mode: Mode, func: &mut Function) -> Self {
-        let insts = || source.blocks().flat_map(ll::BasicBlock::instructions);
+        let insts = || source.instructions();
         let file =
             || insts().find_map(|inst| inst.location().filter(|it| it.inlined_at().is_none()));
         // Without places of its own, a function that is inlined takes that of its call.
@@ -31,12 +34,17 @@ impl<'m> Names<'m> {
         let function = source.source_name().filter(|_| !is_hidden).map(|name| func.intern(&name));
         let mut variables = FxHashMap::default();
         if mode == Mode::Kernel && !is_hidden {
-            // clang names these after variables, and all else after operations.
+            let is_rust = file().is_some_and(|it| it.file().ends_with(".rs"));
+            // clang names these after variables, and all else after operations. rustc numbers them.
             let own = insts().filter(|inst| matches!(inst.opcode(), Opcode::Alloca | Opcode::Phi));
-            let own = source.params().chain(own).map(|value| (value, value.name()));
-            let described = insts().flat_map(ll::Value::variables);
-            let described = described.filter(|(.., file)| !is_library(file));
-            for (value, name) in own.chain(described.map(|(value, name, _)| (value, name))) {
+            let own = source
+                .params()
+                .chain(own)
+                .filter(|_| !is_rust)
+                .map(|value| (value, value.name().into()));
+            let described = source.source_variables().filter(|it| !is_library(&it.file));
+            let described = described.filter(|it| !(is_rust && it.name == RUST_LOOP_STATE));
+            for (value, name) in own.chain(described.map(|it| (it.holder, it.name))) {
                 if let Some(stem) =
                     name.split('.').next().filter(|stem| !TEMPORARIES.contains(stem))
                 {
@@ -73,10 +81,14 @@ impl<'m> Names<'m> {
         func.add_origin(Origin { bytecode_index, ..func.origin(loc).unwrap_or(unknown) })
     }
 
+    #[inline]
     pub fn place(&mut self, inst: ll::Value<'m>, func: &mut Function) -> Loc {
-        let Some(function) = self.function else { return Loc::UNKNOWN };
+        self.function.map_or(Loc::UNKNOWN, |function| self.place_in(function, inst, func))
+    }
+
+    fn place_in(&mut self, function: Symbol, inst: ll::Value<'m>, func: &mut Function) -> Loc {
         let (mut unseen, mut caller) = (Vec::new(), Loc::UNKNOWN);
-        for location in std::iter::successors(inst.location(), |it| it.inlined_at()) {
+        for location in inst.location().into_iter().flat_map(ll::Location::with_callers) {
             if let Some(&known) = self.places.get(&location) {
                 caller = known;
                 break;
@@ -86,7 +98,7 @@ impl<'m> Names<'m> {
         for location in unseen.into_iter().rev() {
             let method = match location.inlined_at() {
                 None => function,
-                Some(_) => func.intern(&inst.function_at(location).unwrap_or_default()),
+                Some(_) => func.intern(&location.function().unwrap_or_default()),
             };
             let (path, line) = (location.file(), Some(location.line()).filter(|&line| line > 0));
             let is_inlined = location.inlined_at().is_some();

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
+use tc_bitcode::{self as ll, TypeKind};
 use tc_ir::{Result, Scalar, Type, Value};
-use tc_libllvm::{self as ll, TypeKind};
 
-use super::{Translator, deeper, unsupported};
+use super::{Translator, unsupported};
 
 const MAX_PARTS: u64 = 16384;
 const MAX_INT_BITS: u32 = 1024;
@@ -46,7 +46,7 @@ pub fn word_type(bits: u32) -> Type {
 
 /// Whether this is OpenCL's `event_t`, which holds nothing that tc needs.
 pub fn is_event(ty: ll::Type) -> bool {
-    ty.to_string() == "target(\"spirv.Event\")"
+    ty.kind() == TypeKind::Other && ty.name() == "spirv.Event"
 }
 
 /// The words of an integer, the lowest first.
@@ -59,14 +59,12 @@ pub fn int_parts(bits: u32) -> impl Iterator<Item = Part> {
 }
 
 impl<'m> Translator<'m> {
+    #[inline]
     pub fn parts(&mut self, ty: ll::Type<'m>) -> Result<Rc<[Part]>> {
-        self.nested_parts(ty, 0)
+        self.parts[ty.number()].clone().map_or_else(|| self.find_parts(ty), Ok)
     }
 
-    fn nested_parts(&mut self, ty: ll::Type<'m>, depth: usize) -> Result<Rc<[Part]>> {
-        if let Some(parts) = self.parts.get(&ty) {
-            return Ok(parts.clone());
-        }
+    fn find_parts(&mut self, ty: ll::Type<'m>) -> Result<Rc<[Part]>> {
         let single = |ty| vec![Part::whole(ty, 0)];
         let parts: Rc<[Part]> = Rc::from(match ty.kind() {
             TypeKind::Void | TypeKind::Metadata => Vec::new(),
@@ -75,22 +73,22 @@ impl<'m> Translator<'m> {
             TypeKind::BFloat => single(Type::BF16),
             TypeKind::Float => single(Type::F32),
             TypeKind::Double => single(Type::F64),
-            TypeKind::Pointer(space) if self.layout.pointer_size(space) == 8 => single(Type::PTR),
-            TypeKind::Struct(count) => self.member_parts(ty, count.into(), depth)?,
-            TypeKind::Vector(_, count) => self.member_parts(ty, count.into(), depth)?,
-            TypeKind::Array(_, count) => self.member_parts(ty, count, depth)?,
+            TypeKind::Pointer(_) if ty.bits() == 64 => single(Type::PTR),
+            TypeKind::Struct(count) => self.member_parts(ty, count.into())?,
+            TypeKind::Vector(_, count) => self.member_parts(ty, count.into())?,
+            TypeKind::Array(_, count) => self.member_parts(ty, count)?,
             TypeKind::Other if is_event(ty) => single(Type::I64),
             _ => return Err(unsupported(format_args!("the type {ty}"))),
         });
-        self.parts.insert(ty, parts.clone());
+        self.parts[ty.number()] = Some(parts.clone());
         Ok(parts)
     }
 
-    fn member_parts(&mut self, ty: ll::Type<'m>, count: u64, depth: usize) -> Result<Vec<Part>> {
+    fn member_parts(&mut self, ty: ll::Type<'m>, count: u64) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for index in 0..count {
-            let member = self.nested_parts(ty.member(index), deeper(depth)?)?;
-            let start = self.layout.offset(ty, index);
+            let member = self.parts(ty.member(index))?;
+            let start = ty.offset(index);
             parts.extend(member.iter().map(|&it| Part { offset: start + it.offset, ..it }));
             if index.max(parts.len() as u64) > MAX_PARTS {
                 return Err(super::too_large(format_args!("a value of over {MAX_PARTS} scalars")));
@@ -121,27 +119,19 @@ impl<'m> Translator<'m> {
 
     /// The scalar that memory of type `ty` is an array of, if there is one.
     pub fn element(&mut self, ty: ll::Type<'m>) -> Option<Scalar> {
-        self.nested_element(ty, 0)
-    }
-
-    fn nested_element(&mut self, ty: ll::Type<'m>, depth: usize) -> Option<Scalar> {
         if let Some(&element) = self.elements.get(&ty) {
             return element;
         }
-        let depth = deeper(depth).ok()?;
         let element = match ty.kind() {
-            TypeKind::Array(member, _) | TypeKind::Vector(member, _) => {
-                self.nested_element(member, depth)
-            }
+            TypeKind::Array(member, _) | TypeKind::Vector(member, _) => self.element(member),
             TypeKind::Struct(count) => {
-                let mut all = (0..count).map(|it| self.nested_element(ty.member(it.into()), depth));
+                let mut all = (0..count).map(|it| self.element(ty.member(it.into())));
                 all.next().flatten().filter(|&first| all.all(|other| other == Some(first)))
             }
             _ => self.parts(ty).ok().and_then(|parts| Some(parts.first()?.ty.scalar)),
         };
-        let element = element.filter(|&it| {
-            it != Scalar::Bool && self.layout.size(ty).is_multiple_of(it.bytes().into())
-        });
+        let element =
+            element.filter(|&it| it != Scalar::Bool && ty.size().is_multiple_of(it.bytes().into()));
         self.elements.insert(ty, element);
         element
     }

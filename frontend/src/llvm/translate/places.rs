@@ -7,8 +7,8 @@
 //! counts registers as they do, and says which values to hand them.
 
 use smallvec::{SmallVec, smallvec};
+use tc_bitcode::{self as ll, Attribute, Place, TypeKind};
 use tc_ir::{Platform, Processor, Result, Type};
-use tc_libllvm::{self as ll, Place, TypeKind};
 
 use super::parts::word_type;
 use super::{Mode, Translator, unsupported};
@@ -74,6 +74,12 @@ pub struct Places<'m> {
     pub irregular: Option<ll::Type<'m>>,
 }
 
+/// The type and the alignment of what a `byval` parameter points to.
+pub fn by_value(owner: ll::Value<'_>, position: usize) -> Option<(ll::Type<'_>, u32)> {
+    let attributes = owner.attributes(Place::Param(position));
+    attributes.by_value().map(|ty| (ty, attributes.alignment().unwrap_or(ty.alignment())))
+}
+
 fn bank(ty: Type) -> usize {
     if matches!(ty.lane(), Type::F32 | Type::F64) { VECTOR } else { GENERAL }
 }
@@ -117,15 +123,18 @@ impl<'m> Places<'m> {
         }
     }
 
-    fn has_result_pointer(&self, unit: &Translator<'m>) -> bool {
-        let kind = unit.attributes.result_pointer;
-        self.platform.is_some() && self.owner.attribute(Place::Param(0), kind).is_some()
+    fn has_result_pointer(&self) -> bool {
+        let first = self.signature.params().next().map(ll::Type::kind);
+        self.platform.is_some()
+            && matches!(first, Some(TypeKind::Pointer(_)))
+            && self.signature.result().kind() == TypeKind::Void
+            && self.owner.attributes(Place::Param(0)).has(Attribute::RESULT_POINTER)
     }
 
     /// Comes before the arguments.
     pub fn result(&mut self, unit: &mut Translator<'m>) -> Result<Returned<'m>> {
         let ty = self.signature.result();
-        if self.has_result_pointer(unit) {
+        if self.has_result_pointer() {
             return Ok(Returned::Behind);
         }
         let mut pieces = Pieces::new();
@@ -156,8 +165,8 @@ impl<'m> Places<'m> {
         let place = Place::Param(position);
         self.is_unnamed = self.named.is_some_and(|named| position >= named);
         if self.platform.is_some() && matches!(ty.kind(), TypeKind::Pointer(_)) {
-            if let Some((pointee, align)) = unit.by_value(self.owner, position) {
-                let bytes = unit.layout.size(pointee);
+            if let Some((pointee, align)) = by_value(self.owner, position) {
+                let bytes = pointee.size();
                 if align > MAX_COPY_ALIGNMENT || bytes > MAX_COPY_BYTES {
                     let what = format!("passing {bytes} bytes by value, aligned to {align}");
                     return Err(unsupported(what).with_hint("pass a pointer in their place"));
@@ -165,7 +174,7 @@ impl<'m> Places<'m> {
                 return Ok(smallvec![Piece::Member(ty, Carrier::Copied { bytes, align })]);
             }
             // On AArch64 the result's pointer has a register of its own.
-            if position == 0 && self.is_aarch64() && self.has_result_pointer(unit) {
+            if position == 0 && self.is_aarch64() && self.has_result_pointer() {
                 return Ok(smallvec![Piece::Member(ty, Carrier::Parts)]);
             }
         }
@@ -209,20 +218,20 @@ impl<'m> Places<'m> {
             TypeKind::Half | TypeKind::BFloat
                 if is_argument && self.is_apple_arm() && self.free(VECTOR) == 0 =>
             {
-                self.spill(unit, ty, VECTOR, 2, pieces);
+                self.spill(ty, VECTOR, 2, pieces);
             }
             TypeKind::Half | TypeKind::BFloat => {
                 self.add(unit, ty, Carrier::Bits { ty: Type::F32, count: 1 }, pieces)?
             }
             TypeKind::Vector(..) => {
-                let carrier = self.vector(unit, ty, is_argument)?;
+                let carrier = self.vector(ty, is_argument)?;
                 self.add(unit, ty, carrier, pieces)?;
             }
             TypeKind::Int(bits) => {
                 if bits > 128 {
                     self.irregular.get_or_insert(ty);
                 }
-                self.add(unit, ty, self.integer(unit, place, bits), pieces)?;
+                self.add(unit, ty, self.integer(place, bits), pieces)?;
             }
             _ => self.add(unit, ty, Carrier::Parts, pieces)?,
         }
@@ -243,7 +252,7 @@ impl<'m> Places<'m> {
         if self.free(GENERAL) >= 2 {
             return self.add(unit, ty, Carrier::Parts, pieces);
         }
-        self.spill(unit, ty, GENERAL, 16, pieces);
+        self.spill(ty, GENERAL, 16, pieces);
         Ok(())
     }
 
@@ -265,9 +274,9 @@ impl<'m> Places<'m> {
             return Ok(());
         };
         pieces.truncate(first);
-        let asked = self.owner.attribute(place, unit.attributes.stack_align);
-        let align = asked.map_or(unit.layout.alignment(ty), |it| it.number as u32);
-        self.spill(unit, ty, bank, align.min(16), pieces);
+        let asked = self.owner.attributes(place).stack_alignment();
+        let align = asked.unwrap_or(ty.alignment());
+        self.spill(ty, bank, align.min(16), pieces);
         Ok(())
     }
 
@@ -311,48 +320,36 @@ impl<'m> Places<'m> {
 
     /// Puts `ty` on the stack, since `bank` has too few registers for it. System V leaves those to
     /// later arguments, and AArch64 does not.
-    fn spill(
-        &mut self,
-        unit: &Translator<'m>,
-        ty: ll::Type<'m>,
-        bank: usize,
-        align: u32,
-        pieces: &mut Pieces<'m>,
-    ) {
+    fn spill(&mut self, ty: ll::Type<'m>, bank: usize, align: u32, pieces: &mut Pieces<'m>) {
         if self.is_aarch64() {
             self.pad(bank, self.free(bank), pieces);
         }
         let slot = if self.is_apple_arm() && !self.is_unnamed { 1 } else { 8 };
-        let (bytes, align) = (unit.layout.size(ty).next_multiple_of(slot.into()), align.max(slot));
+        let (bytes, align) = (ty.size().next_multiple_of(slot.into()), align.max(slot));
         pieces.push(Piece::Member(ty, Carrier::Stored { bytes, align }));
     }
 
     /// The back ends extend the sign of an `i8` or `i16`, and a `bool` with zeros.
-    fn integer(&self, unit: &Translator<'m>, place: Place, bits: u32) -> Carrier {
-        let has = |kind| self.owner.attribute(place, kind).is_some();
+    fn integer(&self, place: Place, bits: u32) -> Carrier {
+        let has = |flag| self.owner.attributes(place).has(flag);
         let is_packed = matches!(place, Place::Param(_))
             && self.is_apple_arm()
             && !self.is_unnamed
             && self.free(GENERAL) == 0;
         let ty = word_type(bits.max(if is_packed { 8 } else { 32 }));
         match bits {
-            2..32 if has(unit.attributes.zero_extend) => Carrier::Extended { ty, is_signed: false },
+            2..32 if has(Attribute::ZERO_EXTEND) => Carrier::Extended { ty, is_signed: false },
             8 | 16 | 64.. => Carrier::Parts,
-            _ if has(unit.attributes.sign_extend) => Carrier::Extended { ty, is_signed: true },
+            _ if has(Attribute::SIGN_EXTEND) => Carrier::Extended { ty, is_signed: true },
             _ => Carrier::Parts,
         }
     }
 
-    fn vector(
-        &mut self,
-        unit: &Translator<'m>,
-        ty: ll::Type<'m>,
-        is_argument: bool,
-    ) -> Result<Carrier> {
+    fn vector(&mut self, ty: ll::Type<'m>, is_argument: bool) -> Result<Carrier> {
         let (lane, count) = ty.lanes();
-        let bytes = unit.layout.bits(ty).div_ceil(8).next_power_of_two();
+        let bytes = ty.bits().div_ceil(8).next_power_of_two();
         // LLVM spreads any other over wider lanes, or passes its one lane as a scalar.
-        let is_short_vector = matches!(unit.layout.bits(lane), 8 | 16 | 32 | 64)
+        let is_short_vector = matches!(lane.bits(), 8 | 16 | 32 | 64)
             && if self.is_aarch64() { bytes >= 8 } else { count > 1 };
         if !is_short_vector {
             self.irregular.get_or_insert(ty);
@@ -379,7 +376,8 @@ impl<'m> Places<'m> {
 
     /// The size of the vector registers that the source was compiled for.
     fn register_bytes(&self) -> u64 {
-        let features = self.compiled_as.text_attribute("target-features").unwrap_or_default();
+        let features = self.compiled_as.attributes(Place::Function).text("target-features");
+        let features = features.unwrap_or_default();
         let has = |feature| !self.is_aarch64() && features.split(',').any(|it| it == feature);
         match () {
             () if has("+avx512f") => 64,

@@ -1,8 +1,8 @@
 //! A kernel's `printf`, and the `vprintf` that clang makes of it for CUDA.
 
+use tc_bitcode::{self as ll, Opcode, ValueKind};
 use tc_ir::Result;
 use tc_ir::format::{Printed, bad_format};
-use tc_libllvm::{self as ll, Opcode, ValueKind};
 
 use super::Parts;
 use super::body::Body;

@@ -1,6 +1,6 @@
 //! Replaces each pointer with a root and an index.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use tc_ir::analysis::Cfg;
 use tc_ir::{
     Args, Block, Builder, Flags, Function, Global, Imm, Op, Scalar, Type, Value, ValueData,
@@ -23,8 +23,6 @@ struct Splitter<'w> {
     addresses: SecondaryMap<Value, Option<Address>>,
     /// For an integer made from a pointer: its root, as an integer, and its offset in bytes.
     numbers: SecondaryMap<Value, Option<(Value, Value)>>,
-    /// Those of the integers that cannot be zero.
-    never_null: EntitySet<Value>,
 }
 
 /// A parameter or selection stays as the choice of a root, and gets a second one for the index.
@@ -35,8 +33,7 @@ pub fn split_pointers(
     webs: &Webs,
     tables: Vec<Global>,
 ) -> Vec<Global> {
-    let (addresses, numbers, never_null) = Default::default();
-    let mut this = Splitter { webs, addresses, numbers, never_null };
+    let mut this = Splitter { webs, addresses: SecondaryMap::new(), numbers: SecondaryMap::new() };
     let mut doubled: SecondaryMap<Block, Vec<(usize, Web)>> = SecondaryMap::new();
     for &block in &cfg.order()[1..] {
         for (position, root) in func[block].params.clone().into_iter().enumerate() {
@@ -114,11 +111,6 @@ impl Splitter<'_> {
                 let Address { root, index } = self.address(b, args[0], web);
                 let (start, offset) = (b.typed(op, ty, &[root]), scale(b, index, web.unit(), 1));
                 self.numbers[inst] = Some((root, offset));
-                // The host may pass null for a raw pointer.
-                if !web.may_be_null && b.signature.as_ref().is_some_and(|it| !it.has_raw_pointers())
-                {
-                    self.never_null.insert(inst);
-                }
                 (b[inst].op, b[inst].args) = (Op::Iadd, Args::from_slice(&[start, offset]));
                 b.keep(inst);
             }
@@ -134,13 +126,6 @@ impl Splitter<'_> {
 
     /// Two pointers into one root compare, and differ, as their offsets do.
     fn relate(&self, b: &mut Builder, inst: Value) {
-        if let (op @ (Op::Ieq | Op::Ine), &[number, zero]) = (b[inst].op, &b[inst].args[..])
-            && b.as_int(zero) == Some(0)
-            && self.never_null.contains(number)
-        {
-            let outcome = b.bool(op == Op::Ine);
-            return b.replace(inst, outcome);
-        }
         let data = &mut b[inst];
         if let Some(((root, x), (other, y))) =
             self.numbers[data.args[0]].zip(self.numbers[data.args[1]])

@@ -14,6 +14,7 @@ mod float;
 mod integer;
 mod logic;
 mod vector;
+mod words;
 
 use std::cell::LazyCell;
 
@@ -132,7 +133,13 @@ fn simplify(r: &mut Rewriter, inst: Value) -> Option<Rewrite> {
     if let Some(bits) = evaluate_with(r, inst, |arg| r.as_bits(arg)) {
         return Some(r.constant(ty, bits).into());
     }
+    let regrouped = match op {
+        Trunc => words::cut(r, inst, ty),
+        Or => words::joined(r, inst, ty),
+        _ => None,
+    };
     match r[inst].args[..] {
+        _ if regrouped.is_some() => regrouped,
         [x] if matches!(op, Fneg | Fabs | Floor | Ceil | Rint) => float::unary(r, op, x),
         [x] if op == Trunc && r[x].args.len() == 2 => convert::narrowed(r, ty, x),
         [x] => convert::unary(r, op, ty, x),

@@ -18,7 +18,9 @@ const MAX_ROUNDS: usize = 8;
 /// Of a block that edges may skip. Each such edge gets its own copy of the arguments.
 const MAX_PARAMS: usize = 32;
 
-const STEPS: [fn(&mut Function, &Cfg) -> bool; 6] = [
+type Step = fn(&mut Function, &Cfg) -> bool;
+
+const STEPS: [Step; 6] = [
     decide_exits,
     Function::remove_trivial_params,
     merge_chains,
@@ -28,15 +30,24 @@ const STEPS: [fn(&mut Function, &Cfg) -> bool; 6] = [
 ];
 
 pub fn simplify_cfg(func: &mut Function, _: &Options) -> bool {
+    repeat(&STEPS, func)
+}
+
+/// Only the steps that leave each choice a branch.
+pub fn join_blocks(func: &mut Function) -> bool {
+    repeat(&STEPS[..4], func)
+}
+
+fn repeat(steps: &[Step], func: &mut Function) -> bool {
     let mut cfg = prune(func);
     let (mut changed, mut idle) = (false, 0);
-    for step in STEPS.iter().cycle().take(MAX_ROUNDS * STEPS.len()) {
+    for step in steps.iter().cycle().take(MAX_ROUNDS * steps.len()) {
         if step(func, &cfg) {
             (changed, idle) = (true, 0);
             cfg = prune(func);
         } else {
             idle += 1;
-            if idle == STEPS.len() {
+            if idle == steps.len() {
                 break;
             }
         }

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
+use tc_bitcode::{self as ll, Opcode, TypeKind};
 use tc_ir::Result;
-use tc_libllvm::{self as ll, Opcode, TypeKind};
 
 use super::super::bits::regroup;
 use super::super::body::Body;

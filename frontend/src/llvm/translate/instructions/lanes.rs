@@ -7,11 +7,11 @@
 //! lanes, such as the fourth of a `float3`.
 
 use rustc_hash::FxHashSet;
+use tc_bitcode::{self as ll, Opcode, TypeKind, ValueKind};
 use tc_ir::{Block, Op, Result, Type, Value};
-use tc_libllvm::{self as ll, Opcode, TypeKind, ValueKind};
 
 use super::super::Parts;
-use super::super::body::{Body, Local};
+use super::super::body::Body;
 use super::super::integer::emit;
 use super::super::memory::Access;
 use super::undisturbed::{Span, Watch, is_private};
@@ -68,11 +68,7 @@ impl<'m> LaneOf<'m> {
     }
 
     fn is_undefined_constant(self) -> bool {
-        let element =
-            self.vector.element(self.lane as u64).filter(|it| it.kind() == ValueKind::Zero);
-        element
-            .map(|it| it.to_string())
-            .is_some_and(|it| it.ends_with("undef") || it.ends_with("poison"))
+        self.vector.element(self.lane as u64).unwrap_or(self.vector).is_undefined()
     }
 }
 
@@ -87,7 +83,7 @@ fn insertions(vector: ll::Value) -> impl Iterator<Item = ll::Value> {
 fn is_shared_vector(access: ll::Value, pointer: ll::Value, ty: ll::Type) -> bool {
     use TypeKind::*;
     matches!(ty.kind(), Vector(lane, _) if matches!(lane.kind(), Int(8 | 16 | 32 | 64) | Half | BFloat | Float | Double))
-        && access.ordering() == 0
+        && !access.is_atomic()
         && !is_private(pointer)
 }
 
@@ -96,7 +92,7 @@ type Assumed<'m> = FxHashSet<(LaneOf<'m>, ll::Value<'m>)>;
 
 /// `Some` if the span need not be written with `value`, because it holds that when `at` runs.
 fn holds<'m>(
-    watch: &mut Watch<'_, 'm>,
+    watch: &mut Watch<'m>,
     assumed: &mut Assumed<'m>,
     value: LaneOf<'m>,
     at: ll::Value<'m>,
@@ -113,8 +109,8 @@ fn holds<'m>(
     watch.nested(|watch| {
         match source.opcode() {
             Opcode::Load => {
-                let span = Span::of_lane(watch.unit, source.operand(0), source.ty(), origin.lane);
-                (span == watch.span && source.ordering() == 0).then_some(())?;
+                let span = Span::of_lane(source.operand(0), source.ty(), origin.lane);
+                (span == watch.span && !source.is_atomic()).then_some(())?;
             }
             Opcode::Select => {
                 return (1..3).try_for_each(|arm| {
@@ -131,9 +127,7 @@ fn holds<'m>(
             let (vector, pointer) = (store.operand(0), store.operand(1));
             let lane = (0..vector.ty().lanes().1)
                 .filter(|_| is_shared_vector(store, pointer, vector.ty()))
-                .find(|&lane| {
-                    Span::of_lane(watch.unit, pointer, vector.ty(), lane) == watch.span
-                })?;
+                .find(|&lane| Span::of_lane(pointer, vector.ty(), lane) == watch.span)?;
             holds(watch, assumed, LaneOf { vector, lane }, store)
         })
     })
@@ -148,12 +142,12 @@ enum Write {
 }
 
 impl<'m> Body<'_, 'm> {
-    fn watch(&self, span: Span<'m>) -> Watch<'_, 'm> {
-        Watch::new(self.unit, self.source, span)
+    fn watch(&self, span: Span<'m>) -> Watch<'m> {
+        Watch::new(self.unit.mode, self.source, span)
     }
 
     fn lane_span(&self, store: ll::Value<'m>, lane: usize) -> Span<'m> {
-        Span::of_lane(self.unit, store.operand(1), store.operand(0).ty(), lane)
+        Span::of_lane(store.operand(1), store.operand(0).ty(), lane)
     }
 
     fn is_kept(&self, span: Span<'m>, value: LaneOf<'m>, at: ll::Value<'m>) -> bool {
@@ -210,7 +204,7 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn lane_access(&self, whole: Access, ty: ll::Type<'m>, lane: usize) -> Access {
-        let offset = lane as u64 * self.unit.layout.size(ty);
+        let offset = lane as u64 * ty.size();
         let align = 1 << (u64::from(whole.align) | offset).trailing_zeros();
         Access { address: whole.address.plus(offset as i64), align, ..whole }
     }
@@ -227,7 +221,7 @@ impl<'m> Body<'_, 'm> {
         let whole = self.access(inst, pointer)?;
         let index = self.lane(index)?.resize(&mut self.b, 32, false);
         let index = index.with(&mut self.b, Op::And, count.next_power_of_two() as i64 - 1);
-        let bytes = self.unit.layout.size(ty);
+        let bytes = ty.size();
         let address = self.advance(whole.address, &index, bytes as i64);
         Ok(Access { address, align: whole.align.min(bytes as u32), is_vector: false, ..whole })
     }
@@ -314,8 +308,7 @@ impl<'m> Body<'_, 'm> {
         let (here, mut writes) = (self.b.block, Vec::new());
         for (block, args) in &edges {
             // If two edges bring the same vector, the lane is kept only if it is on both.
-            let is_brought =
-                |vector| matches!(self.locals.get(&vector), Some(Local::Parts(it)) if it == args);
+            let is_brought = |vector| *self.locals.parts(vector) == args[..];
             let brought: Vec<_> =
                 phi.incoming().filter(|&(_, vector)| is_brought(vector)).collect();
             self.b.block = *block;
@@ -360,7 +353,7 @@ impl<'m> Body<'_, 'm> {
             && extract.operand(1).kind() != ValueKind::Number
             && is_shared_vector(load, load.operand(0), load.ty())
             && (!load.is_volatile() || self.is_kernel() && is_only_use());
-        let span = can_wait.then(|| Span::new(self.unit, load.operand(0), load.ty()))?;
+        let span = can_wait.then(|| Span::new(load.operand(0), load.ty()))?;
         self.watch(span).stores_between(load, extract)?.is_empty().then_some(load)
     }
 

@@ -1,17 +1,17 @@
 //! Whether some bytes of memory stay as they are between two instructions of a function.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tc_libllvm::{self as ll, AttributeKind, BasicBlock, Opcode, Place, TypeKind, ValueKind};
+use tc_bitcode::{self as ll, Attribute, BasicBlock, Opcode, Place, TypeKind, ValueKind};
 
+use super::super::Mode;
+use super::super::address::steps;
 use super::super::intrinsics::has_no_effect;
-use super::super::{Mode, Translator};
+use super::super::memory::is_lifetime_marker;
 
 /// The most instructions that one question looks at. Past that, the answer is the cautious one.
 const FUEL: u32 = 2000;
 /// How deep the questions that one leads to may nest.
 const MAX_DEPTH: u32 = 32;
-/// In a `memory` attribute, each kind of memory has a bit for reads and then one for writes.
-const WRITE_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 /// Global and local memory, for both SPIR and NVPTX.
 const SEPARATE_SPACES: [u32; 2] = [1, 3];
 
@@ -25,21 +25,16 @@ pub struct Span<'m> {
 
 impl<'m> Span<'m> {
     /// Lane `lane` of the vector of type `ty` at `pointer`.
-    pub fn of_lane(
-        unit: &Translator<'m>,
-        pointer: ll::Value<'m>,
-        ty: ll::Type<'m>,
-        lane: usize,
-    ) -> Self {
-        let whole = Span::new(unit, pointer, ty.lanes().0);
+    pub fn of_lane(pointer: ll::Value<'m>, ty: ll::Type<'m>, lane: usize) -> Self {
+        let whole = Span::new(pointer, ty.lanes().0);
         Span { offset: whole.offset.wrapping_add(lane as i64 * whole.bytes as i64), ..whole }
     }
 
-    pub fn new(unit: &Translator<'m>, pointer: ll::Value<'m>, ty: ll::Type<'m>) -> Self {
-        let mut span = Span { base: pointer, offset: 0, bytes: unit.layout.size(ty) };
+    pub fn new(pointer: ll::Value<'m>, ty: ll::Type<'m>) -> Self {
+        let mut span = Span { base: pointer, offset: 0, bytes: ty.size() };
         for gep in bases(pointer).take_while(|it| it.opcode() == Opcode::GetElementPtr) {
             let add = |sum: i64, bytes: Option<i64>| Some(sum.wrapping_add(bytes?));
-            let mut steps = unit.steps(gep).map(|step| step.constant_bytes());
+            let mut steps = steps(gep).map(|step| step.constant_bytes());
             let Some(offset) = steps.try_fold(span.offset, add) else { break };
             span = Span { base: gep.operand(0), offset, ..span };
         }
@@ -82,14 +77,14 @@ fn is_variable(pointer: ll::Value) -> bool {
         && pointer.users().all(|user| match user.opcode() {
             Opcode::Load => true,
             Opcode::Store => user.operand(0) != pointer,
-            Opcode::Call => user.callee().name().starts_with("llvm.lifetime."),
+            Opcode::Call => is_lifetime_marker(user),
             _ => false,
         })
 }
 
 /// One question about one span.
-pub struct Watch<'u, 'm> {
-    pub unit: &'u Translator<'m>,
+pub struct Watch<'m> {
+    mode: Mode,
     pub span: Span<'m>,
     function: ll::Value<'m>,
     /// Found when a path first leaves a block.
@@ -98,9 +93,9 @@ pub struct Watch<'u, 'm> {
     depth: u32,
 }
 
-impl<'u, 'm> Watch<'u, 'm> {
-    pub fn new(unit: &'u Translator<'m>, function: ll::Value<'m>, span: Span<'m>) -> Self {
-        Watch { unit, span, function, predecessors: FxHashMap::default(), fuel: FUEL, depth: 0 }
+impl<'m> Watch<'m> {
+    pub fn new(mode: Mode, function: ll::Value<'m>, span: Span<'m>) -> Self {
+        Watch { mode, span, function, predecessors: FxHashMap::default(), fuel: FUEL, depth: 0 }
     }
 
     /// Asks a further question, and is `None` if there have been too many.
@@ -130,7 +125,7 @@ impl<'u, 'm> Watch<'u, 'm> {
                 self.fuel = self.fuel.checked_sub(1)?;
                 match inst.opcode() {
                     _ if inst == self.span.base => return None,
-                    Opcode::Store if inst.ordering() == 0 => {
+                    Opcode::Store if !inst.is_atomic() => {
                         stores.extend(self.may_write(inst).then_some(inst))
                     }
                     _ => self.writes_nothing(inst)?,
@@ -167,14 +162,14 @@ impl<'u, 'm> Watch<'u, 'm> {
             |it: &ll::Value| matches!(it.kind(), ValueKind::Argument | ValueKind::Variable);
         let is_restricted = |&it: &ll::Value<'m>| {
             let position = self.function.params().position(|param| param == it);
-            let kind = AttributeKind::named("noalias");
-            position.is_some_and(|at| self.function.attribute(Place::Param(at), kind).is_some())
+            let attributes = position.map(|at| self.function.attributes(Place::Param(at)));
+            attributes.is_some_and(|it| it.has(Attribute::NO_ALIAS))
         };
         let are_apart =
             roots[0] != roots[1] && roots.iter().all(is_named) && roots.iter().any(is_restricted);
         !are_apart
             && !is_variable(pointer)
-            && self.span.may_overlap(Span::new(self.unit, pointer, store.operand(0).ty()))
+            && self.span.may_overlap(Span::new(pointer, store.operand(0).ty()))
     }
 
     /// `Some` if `inst` writes no memory but a function's own variables, and lets no other thread's
@@ -182,10 +177,10 @@ impl<'u, 'm> Watch<'u, 'm> {
     fn writes_nothing(&mut self, inst: ll::Value<'m>) -> Option<()> {
         use Opcode::*;
         let is_harmless = match inst.opcode() {
-            Load => inst.ordering() == 0 && !inst.is_volatile(),
+            Load => !inst.is_atomic() && !inst.is_volatile(),
             Store => is_variable(inst.operand(1)),
             Call => return self.call_writes_nothing(inst),
-            Invoke | AtomicRmw | CmpXchg | Fence | VaArg | Other => false,
+            Invoke | AtomicRmw | CmpXchg | Fence | VaArg | LandingPad | Resume => false,
             _ => true,
         };
         is_harmless.then_some(())
@@ -193,18 +188,17 @@ impl<'u, 'm> Watch<'u, 'm> {
 
     fn call_writes_nothing(&mut self, call: ll::Value<'m>) -> Option<()> {
         let callee = Some(call.callee()).filter(|it| it.kind() == ValueKind::Function)?;
-        let effects =
-            |it: ll::Value<'m>| it.attribute(Place::Function, AttributeKind::named("memory"));
-        if [call, callee].into_iter().filter_map(effects).any(|it| it.number & WRITE_BITS == 0)
+        let says_so = |it: ll::Value| it.attributes(Place::Function).has(Attribute::WRITES_NOTHING);
+        if [call, callee].into_iter().any(says_so)
             || callee.name().strip_prefix("llvm.").is_some_and(has_no_effect)
         {
             return Some(());
         }
         // Unoptimised code has no such attributes yet.
-        let mut body = callee.blocks().flat_map(BasicBlock::instructions).peekable();
+        let mut body = callee.instructions().peekable();
         // In a program, the linker may put another body in the place of a weak one.
         body.peek()
-            .filter(|_| self.unit.mode == Mode::Kernel || callee.linkage() != ll::Linkage::Weak)?;
+            .filter(|_| self.mode == Mode::Kernel || callee.linkage() != ll::Linkage::Weak)?;
         body.try_for_each(|inst| self.nested(|watch| watch.writes_nothing(inst)))
     }
 }

@@ -5,7 +5,9 @@
 
 use tc_ir::{Block, Builder, Function, Op, Traits, Value, ValueData};
 
-pub fn load_in_each_arm(func: &mut Function) {
+/// Returns whether there was any.
+pub fn load_in_each_arm(func: &mut Function) -> bool {
+    let size = func.values.len();
     while let Some((block, position)) = find(func) {
         let load = func[block].insts[position];
         let pointer = func[load].args[0];
@@ -16,6 +18,7 @@ pub fn load_in_each_arm(func: &mut Function) {
         func.replace(load, loaded);
         func.resolve_aliases();
     }
+    func.values.len() > size
 }
 
 /// A load from a choice that includes a constant or a local variable.
