@@ -5,9 +5,13 @@
 
 use std::ffi::c_int;
 use std::io;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::JoinHandle;
 use std::time::Duration;
+
+use tc_driver::lock;
 
 use crate::signals::{Handlers, is_ignored};
 
@@ -17,6 +21,14 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The signal that has been held back, or 0.
 static PENDING: AtomicI32 = AtomicI32::new(0);
+static IS_DEFERRING: AtomicBool = AtomicBool::new(false);
+static WATCHER: Mutex<Option<Watcher>> = Mutex::new(None);
+
+struct Watcher {
+    /// Dropping it ends the thread.
+    working: mpsc::Sender<()>,
+    thread: JoinHandle<()>,
+}
 
 /// Does `work`, which calls [`check`] often and has removed its temporary files when it returns.
 pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
@@ -26,7 +38,9 @@ pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     let signals = Vec::from_iter(SIGNALS.into_iter().filter(|&signal| !is_ignored(signal)));
     // SAFETY: the handler only stores a number. Without flags, a call that is blocked returns.
     let handlers = unsafe { Handlers::install(&signals, note, 0) };
+    let was_deferring = IS_DEFERRING.swap(true, SeqCst);
     let result = work();
+    IS_DEFERRING.store(was_deferring, SeqCst);
     drop(handlers);
     if let signal @ 1.. = PENDING.load(SeqCst) {
         // SAFETY: these only end the process, as the signal would have.
@@ -43,23 +57,34 @@ pub fn check() -> io::Result<()> {
     if PENDING.load(SeqCst) == 0 { Ok(()) } else { Err(io::Error::other("interrupted")) }
 }
 
-/// Like [`deferred`], for `work` that waits for a compiler. A signal that was sent to tc alone
-/// ends that too.
+/// Like [`deferred`], for `work` that may wait for a compiler, and calls [`watch_compiler`] first.
 pub fn deferred_for_compiler<T>(work: impl FnOnce() -> T) -> T {
     deferred(|| {
-        std::thread::scope(|scope| {
-            let (_working, ended) = mpsc::channel::<()>();
-            // Without this thread, the compiler just runs to its end.
-            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
-                while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                    if check().is_err() {
-                        end_descendants();
-                    }
-                }
-            });
-            work()
-        })
+        let result = work();
+        if let Some(Watcher { working, thread }) = lock(&WATCHER).take() {
+            drop(working);
+            _ = thread.join();
+        }
+        result
     })
+}
+
+/// Has a signal that was sent to tc alone end the compiler too. The thread for that starts only
+/// now, because it would add a tenth to the compile time of a file whose bitcode is cached.
+pub fn watch_compiler() {
+    let mut watcher = lock(&WATCHER);
+    if watcher.is_none() && IS_DEFERRING.load(SeqCst) {
+        let (working, ended) = mpsc::channel();
+        let thread = std::thread::Builder::new().spawn(move || {
+            while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                if check().is_err() {
+                    end_descendants();
+                }
+            }
+        });
+        // Without this thread, the compiler just runs to its end.
+        *watcher = thread.ok().map(|thread| Watcher { working, thread });
+    }
 }
 
 /// Each is stopped before its children are listed. Otherwise a script could start one more, which

@@ -46,7 +46,8 @@ impl InputArgs {
                     && self.subject.extension().is_some_and(|it| it.eq_ignore_ascii_case("c"));
                 let target = is_foreign_c.then(|| format!("--target={}", platform.triple()).into());
                 let others = target.into_iter().chain(self.cflag.clone()).collect();
-                let flags = SourceFlags { defines, includes, others };
+                let before_compiler = Some(interrupts::watch_compiler as fn());
+                let flags = SourceFlags { defines, includes, others, before_compiler };
                 let mut read = || Input::file(&self.subject, &flags, compilation);
                 match self.subject.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
                     _ if isolate::is_llvm_file(&self.subject) => {

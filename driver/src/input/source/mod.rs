@@ -22,6 +22,16 @@ pub struct SourceFlags {
     pub includes: Vec<PathBuf>,
     /// Passed as they are, after tc's own.
     pub others: Vec<OsString>,
+    /// It is called before a compiler starts, perhaps more than once. A cached file starts none.
+    pub before_compiler: Option<fn()>,
+}
+
+impl SourceFlags {
+    fn announce_compiler(&self) {
+        if let Some(notify) = self.before_compiler {
+            notify();
+        }
+    }
 }
 
 /// The bitcode of a `.rs` file that is a program.
@@ -49,6 +59,7 @@ pub fn read_output(output: &Path, source: &Path) -> Result<Vec<u8>> {
 pub fn rust_kernels(path: &Path, flags: &SourceFlags) -> Result<Vec<LinkedKernel>> {
     let program = Compiler::named("RUSTC", &["rustc"]).0.swap_remove(0).into();
     let args = [rustc_args(flags), flags.others.clone()].concat();
+    flags.announce_compiler();
     tc_rust::compile_crate(path, &tc_rust::Rustc { program, edition: "2024".to_owned(), args })
 }
 
@@ -127,6 +138,7 @@ impl Compiler {
         compilation: &mut Compilation,
     ) -> Result<()> {
         let source = as_operand(path);
+        flags.announce_compiler();
         for name in &self.0 {
             let mut command = Command::new(name);
             command.args(&args).args(&flags.others).arg(&source).stdin(Stdio::null());

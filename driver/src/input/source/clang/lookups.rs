@@ -46,7 +46,7 @@ pub fn names_asked_for(text: &[u8], author: Author) -> Result<Vec<PathBuf>, Doub
             || text[..range.start].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
         if word == b"dependency" && contains(before(), b"ragma") {
             return Err("compares the dates of files".to_owned());
-        } else if word[0] != b'_' {
+        } else if word[0] != b'_' && !pastes {
             continue;
         } else if CLOCKS.contains(&word) {
             return Err(format!("uses {}", shown()));
@@ -55,13 +55,19 @@ pub fn names_asked_for(text: &[u8], author: Author) -> Result<Vec<PathBuf>, Doub
                 Ok(name) => names.extend(name),
                 Err(()) => return Err(format!("uses {} through a macro", shown())),
             }
-        } else if (pastes || is_users && word.len() > 2)
-            && let Some(whole) = CLOCKS.iter().chain(&TESTS).find(|it| it.starts_with(word))
+        } else if is_users
+            && let Some(whole) = CLOCKS.iter().chain(&TESTS).find(|it| is_part(word, it))
         {
             return Err(format!("may paste {} into {}", shown(), String::from_utf8_lossy(whole)));
         }
     }
     Ok(names)
+}
+
+/// Whether `word` is the start of a built-in macro's name, or the name with fewer underscores.
+fn is_part(word: &[u8], whole: &[u8]) -> bool {
+    word.len() > 2 && whole.starts_with(word)
+        || word.len() + 4 >= whole.len() && contains(whole, word)
 }
 
 /// The operand of a test, given its line up to it and all that follows it. A mere mention, as in
@@ -142,7 +148,7 @@ mod tests {
                     #elif __has_embed(\"d\" limit(1))\n\
                     #define __has_include(x) 0\n\
                     #endif // __has_include\n\
-                    for (int _ = 0; ; ) __DATE__S";
+                    for (int _ = 0; ; ) __DATE__S __##include";
         assert_eq!(names(text).unwrap(), ["a/b.h", "c.h", "d"].map(PathBuf::from));
     }
 
@@ -153,7 +159,7 @@ mod tests {
             "__DA\\ \r\nTE__",
             "__DA??/\nTE__",
             "CAT(__TI, ME__)",
-            "#define HIDDEN(rest) __##rest",
+            "#define HIDDEN(name) __##name##__\nHIDDEN(TIME)",
             "#if __has_include(NAME)",
             "#if __has_include /**/ (<a.h>)",
             "#define HAS __has_include",

@@ -32,6 +32,7 @@ use self::lookups::{Author, names_asked_for};
 use self::options::KnownArgs;
 pub use self::options::Language;
 use self::precompiled::{EMPTY_SOURCE, Precompiled, Prelude};
+use self::stamp::Stamp;
 use self::store::Store;
 use super::{SourceFlags, as_operand, pass_on, read_output, scratch_folder, write_scratch};
 use crate::cache::encoding::{Encode, encode_fields};
@@ -58,6 +59,10 @@ pub fn to_bitcode(
 ) -> Result<Vec<u8>> {
     let store = DiskCache::of_user().map(Store);
     let clang = Clang::find(source.path, store.as_ref())?;
+    // A wrapper may be asked for its version.
+    if clang.identity.is_none() {
+        flags.announce_compiler();
+    }
     let own_args = source.language.args(&clang, compilation.options.strict_fp);
     let request = Request { source, clang, own_args, user_args: options::user_args(flags) };
     let caching = store.and_then(|store| {
@@ -73,7 +78,10 @@ pub fn to_bitcode(
             compilation.remark(|| "clang did not run, since its output was cached".to_owned());
             entry.value
         }
-        None => request.compile(caching.as_ref(), compilation)?,
+        None => {
+            flags.announce_compiler();
+            request.compile(caching.as_ref(), compilation)?
+        }
     };
     let Compiled { bitcode, warnings } = compiled;
     pass_on(request.clang.name.as_ref(), source.path, true, &warnings, compilation)?;
@@ -106,6 +114,11 @@ impl Request<'_> {
         let scratch = scratch.path();
         let headers_key = Store::key("headers", [&HEADERS_DIGEST.to_le_bytes()[..]]);
         let kept = caching.and_then(|it| it.store.0.folder(headers_key, &own_files()).ok());
+        let stamps = || {
+            let paths = kept.iter().flat_map(|folder| headers().map(|(name, _)| folder.join(name)));
+            Vec::from_iter(paths.map(|path| Stamp::of(&path)))
+        };
+        let stamps_before = stamps();
         let job = Job {
             clang: &self.clang,
             language: self.source.language,
@@ -135,9 +148,17 @@ impl Request<'_> {
             (Language::OpenCl, _) => (attempt.in_little_memory()?, Dependencies::default()),
             _ => (attempt.plainly()?, Dependencies::default()),
         };
+        // The cache was emptied, or tc's headers were evicted from it.
+        if outcome.status.code().is_some() && stamps() != stamps_before {
+            return self.compile(None, compilation);
+        }
 
-        let messages = outcome.messages.replace(&*folder.to_string_lossy(), "").into_bytes();
-        if outcome.is_refusal() {
+        let without =
+            |text: String, folder: &Path| text.replace(&*folder.join("").to_string_lossy(), "");
+        let is_refusal = outcome.is_refusal();
+        let messages =
+            [job.headers, scratch].into_iter().fold(outcome.messages, without).into_bytes();
+        if is_refusal {
             self.clang.require_recent(self.clang.major(), self.source.path)?;
         }
         if !outcome.status.success() {
@@ -202,8 +223,9 @@ impl Attempt<'_> {
         match prelude.find() {
             Precompiled::Usable { args, dependencies } => {
                 let outcome = self.run(args, None)?;
-                // The fault may be the header's, which another process could have evicted.
-                if !outcome.is_refusal() {
+                // The fault may be the header's, which another process could have evicted. And
+                // a file that appeared while clang started would look as if clang had seen it.
+                if !outcome.is_refusal() && !prelude.is_shadowed(&dependencies) {
                     compilation.remark(|| "clang used the precompiled CUDA headers".to_owned());
                     return Ok((outcome, dependencies));
                 }

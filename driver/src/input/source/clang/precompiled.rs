@@ -41,12 +41,17 @@ impl Prelude<'_> {
         };
         let Some(file) = value else { return Precompiled::Unsuitable };
         let Some(path) = self.store.0.file(self.key, file) else { return Precompiled::Absent };
-        let shadows = |folder: &PathBuf| dependencies.names().any(|it| folder.join(it).is_file());
-        if self.user.folders.iter().any(shadows) || !self.ignores_macros(&dependencies) {
+        if self.is_shadowed(&dependencies) || !self.ignores_macros(&dependencies) {
             return Precompiled::Unsuitable;
         }
         let args = vec!["-include-pch".into(), path.into()];
         Precompiled::Usable { args, dependencies }
+    }
+
+    /// Whether one of the user's folders has a file that the prelude looks for.
+    pub fn is_shadowed(&self, dependencies: &Dependencies) -> bool {
+        let shadows = |folder: &PathBuf| dependencies.names().any(|it| folder.join(it).is_file());
+        self.user.folders.iter().any(shadows)
     }
 
     /// A failure only means that the next file is slower.
