@@ -71,8 +71,6 @@ impl SourceOptions {
 impl Module {
     /// Reads a `.class`, `.ll`, `.bc` or `.tcir` file. A `.java`, `.c`, `.cl`, `.cu` or `.rs` file
     /// goes through `javac`, `clang` or `rustc` first.
-    ///
-    /// LLVM IR must be trusted, as for [`from_llvm`](Self::from_llvm).
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_file_with(path, &SourceOptions::new())
     }

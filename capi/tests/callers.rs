@@ -48,6 +48,15 @@ fn every_function_works_and_refuses_misuse() {
     }
 }
 
+/// A host with an LLVM of its own would otherwise call tc's stubs for it.
+#[test]
+fn no_function_of_llvm_is_exported_or_imported() {
+    if require("nm", works(Command::new("nm").arg("--version"))) {
+        let symbols = output_on("", Command::new("nm").arg("--dynamic").arg(library()));
+        assert!(symbols.contains(" tc_") && !symbols.contains(" LLVM"), "{symbols}");
+    }
+}
+
 #[test]
 fn the_c_example() {
     if require("clang 22", works(Command::new("clang-22").arg("--version"))) {

@@ -10,6 +10,7 @@ mod overlap;
 mod pointers;
 mod robustness;
 mod slices;
+mod text;
 mod variables;
 
 use std::fmt::Debug;

@@ -1,5 +1,7 @@
 //! `--tier` for programs: moving to LLVM's code while running, and the fallback.
 
+mod library;
+
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
