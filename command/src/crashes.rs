@@ -1,6 +1,6 @@
 //! Turns a crash in code that tc cannot check into an error with a code, and the status 1.
 //!
-//! Such code is LLVM on a damaged file, a driver, or an unchecked kernel. It may have overwritten
+//! Such code is LLVM's code generator, a driver, or an unchecked kernel. It may have overwritten
 //! the heap before it crashed, so the report is written beforehand, into static memory.
 
 use std::ffi::c_int;

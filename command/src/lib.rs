@@ -19,7 +19,6 @@ mod emit;
 mod explain;
 mod fit;
 mod interrupts;
-mod isolate;
 mod java;
 mod job;
 mod launch;

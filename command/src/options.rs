@@ -10,7 +10,7 @@ use tc_ir::{Compilation, Options, Platform, Result};
 use tc_passes::cpu::VECTORIZE;
 use tc_passes::opt;
 
-use crate::{console, constants, interrupts, isolate};
+use crate::{console, constants, interrupts};
 
 #[derive(Args)]
 pub struct InputArgs {
@@ -50,9 +50,6 @@ impl InputArgs {
                 let flags = SourceFlags { defines, includes, others, before_compiler };
                 let mut read = || Input::file(&self.subject, &flags, compilation);
                 match self.subject.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-                    _ if isolate::is_llvm_file(&self.subject) => {
-                        isolate::reading(&self.subject, read)
-                    }
                     // Opening a pipe may block for ever, and must then stay interruptible.
                     Some("c" | "cl" | "cu" | "rs" | "java") if self.subject.is_file() => {
                         interrupts::deferred_for_compiler(read)
