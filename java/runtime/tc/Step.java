@@ -9,6 +9,8 @@ final class Step {
     /** {@code name} is {@code graph.task}. */
     record Task(String name, Code code, Object[] arguments) {}
 
+    private static final long[] ONE_ITEM = {1, 1, 1, 1, 0, 0, 0, 0, 0, 0};
+
     final Task task;
     final Device device;
     Kernel kernel;
@@ -20,6 +22,7 @@ final class Step {
     private long[] numbers;
     /** A {@code tc_grid}, or null. */
     private long[] grid;
+    private boolean hasArguments;
     private boolean isPrinted;
 
     Step(Task task, Device device) {
@@ -39,8 +42,11 @@ final class Step {
             isPrinted = false;
             isChanged = true;
         }
-        if (isChanged || kernel.readsFields) {
+        if (isChanged || kernel.readsFields || !hasArguments) {
+            // After an exception, they must be read again.
+            hasArguments = false;
             isChanged |= readArguments();
+            hasArguments = true;
         }
         return kernel.takesGrid && readGrid(scheduler == null ? null : scheduler.get(task.name)) || isChanged;
     }
@@ -92,12 +98,13 @@ final class Step {
         return kernel.takesGrid && grid == null;
     }
 
+    /** Programs rely on a task without a grid running as one work-item. */
+    private long[] launchGrid() {
+        return !kernel.takesGrid ? null : grid != null ? grid : ONE_ITEM;
+    }
+
     /** Adds its launch to a sequence. {@code uses} has an entry for each array. */
     void record(Handle sequence, Use[] uses, boolean prints) {
-        if (lacksGrid()) {
-            throw Failures.unsupported(task.name + " runs " + task.code + " once per work-item, and has no grid",
-                    "add a WorkerGrid for \"" + task.name + "\" to the plan's GridScheduler");
-        }
         long[] args = new long[Native.ARG_LONGS * numbers.length];
         for (int index = 0; index < numbers.length; index++) {
             int at = Native.ARG_LONGS * index;
@@ -112,7 +119,7 @@ final class Step {
                 args[at + 3] = arrays[index].size;
             }
         }
-        Native.sequenceLaunch(sequence.address, kernel.handle.address, kernel.takesGrid ? grid : null, args);
+        Native.sequenceLaunch(sequence.address, kernel.handle.address, launchGrid(), args);
         kernel.report(prints && !isPrinted ? task.name + ": " + task.code : null);
         isPrinted |= prints;
     }
@@ -121,6 +128,7 @@ final class Step {
     String describe() {
         String shape = "the range of its own loops";
         if (kernel.takesGrid) {
+            long[] grid = launchGrid();
             int dimensions = (int) grid[0];
             shape = "global " + Arrays.toString(Arrays.copyOfRange(grid, 1, 1 + dimensions)) + ", local "
                     + (grid[4] == 0 ? "chosen by tc" : Arrays.toString(Arrays.copyOfRange(grid, 4, 4 + dimensions)))

@@ -60,11 +60,12 @@ final class Transfers {
         }
         for (Object object : objects) {
             boolean isArray = object != null && HostArray.isOne(object);
-            if (!isArray && (object == null || object instanceof Number || object instanceof Boolean
-                    || object instanceof Character)) {
-                throw Failures.unsupported("cannot transfer " + object,
-                        "transfer arrays and objects; a task takes its numbers without a transfer");
-            } else if (!(object instanceof KernelContext)) {
+            boolean isNumber = !isArray && (object instanceof Number || object instanceof Boolean
+                    || object instanceof Character);
+            if (object == null || isNumber && !isToDevice) {
+                throw Failures.unsupported("cannot transfer " + object + (isToDevice ? " to a device" : " to the host"),
+                        "transfer arrays, or objects that have some");
+            } else if (!isNumber && !(object instanceof KernelContext)) {
                 all.add(new Transfer(kind, object));
                 hasObjects |= !isArray;
             }

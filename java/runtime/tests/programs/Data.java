@@ -171,7 +171,8 @@ final class Data {
 
     static void testLimitsAndMisuse() {
         FloatArray x = new FloatArray(1000), y = new FloatArray(999);
-        fails(TornadoRuntimeException.class, () -> new TaskGraph("g").transferToDevice(EVERY_EXECUTION, 1), "TC-E5502");
+        fails(TornadoRuntimeException.class, () -> new TaskGraph("g").transferToHost(EVERY_EXECUTION, 1), "TC-E5502");
+        once(adding(EVERY_EXECUTION, EVERY_EXECUTION, x, y).transferToDevice(FIRST_EXECUTION, 1));
         TornadoExecutionPlan plan = plan(adding(EVERY_EXECUTION, EVERY_EXECUTION, x, y));
         plan.graph(0).withMemoryLimit("8KB");
         fails(TornadoMemoryException.class, plan::execute, "8028 bytes");

@@ -89,9 +89,9 @@ final class Grids {
         fails(TornadoRuntimeException.class, plan(grouped).withGridScheduler(scheduler)::execute, "TC-E5204");
     }
 
-    static void testAMissingGridIsRefused() {
-        int[] out = new int[1];
-        fails(TornadoRuntimeException.class,
-                () -> once(changing(out).task("t", Grids::describe, new KernelContext(), out)), "\"g.t\"");
+    static void testWithoutAGridOneItemRuns() {
+        int[] out = new int[2];
+        once(changing(out).task("t", Grids::describe, new KernelContext(), out));
+        equal(new int[] {101, 0}, out);
     }
 }

@@ -251,6 +251,9 @@ public final class Live {
 
     static void testWhatCannotRunIsRefused() {
         int[] out = new int[1];
+        TornadoExecutionPlan lacking = plan(new TaskGraph("g").task("t", Live::widened, 1L, 2.0, (Float) null, new double[1]));
+        fails(TornadoRuntimeException.class, lacking::execute, "null");
+        fails(TornadoRuntimeException.class, lacking::execute, "null");
         fails(TornadoBailoutRuntimeException.class,
                 () -> once(giving(out).task("t", (int[] it) -> it[0] = (int) System.nanoTime(), out)), "TC-E1010", "Live.java:");
         fails(TornadoRuntimeException.class,
