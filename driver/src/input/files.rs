@@ -96,7 +96,11 @@ fn unreadable(path: &Path, error: impl Display) -> Diagnostic {
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_IR_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| {
+            // Otherwise it is read in many pieces, starting with 32 bytes.
+            bytes.reserve(file.metadata()?.len().min(MAX_IR_BYTES) as usize + 1);
+            file.take(MAX_IR_BYTES + 1).read_to_end(&mut bytes)
+        })
         .map_err(|error| unreadable(path, error))?;
     if bytes.len() as u64 > MAX_IR_BYTES {
         let message = format!("{} is larger than {} MiB", path.display(), MAX_IR_BYTES >> 20);

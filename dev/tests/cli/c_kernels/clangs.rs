@@ -21,11 +21,19 @@ pub fn all_installed() -> Option<Vec<(i32, PathBuf)>> {
     MAJORS.into_iter().map(find).collect()
 }
 
+/// Whether `$CLANG`, if it is set, has at least this version.
+pub fn is_at_least(major: u32) -> bool {
+    let Some(clang) = std::env::var_os("CLANG") else { return true };
+    let Finished { stdout, .. } = Command::new(clang).arg("-dumpversion").output().unwrap().into();
+    stdout.split('.').next().unwrap().parse::<u32>().unwrap() >= major
+}
+
 /// Each of these tests has results of its own to compare with. `dev/bench/check.py --clang` does
 /// the same for the benchmark's kernels.
 #[test]
 fn older_clangs_give_the_same_results() {
-    const TESTS: [&str; 6] = [
+    const TESTS: [&str; 7] = [
+        "languages::a_group_copies_together_and_halves_have_math",
         "languages::a_kernel_in_plain_c",
         "languages::the_idioms_of_cuda_code",
         "lanes::vectors_in_c_are_written_by_lanes",
@@ -67,6 +75,47 @@ fn the_newest_clang_on_the_path_is_chosen() {
         symlink(program, sandbox.path("second").join(name)).unwrap();
         assert_eq!(run().status, Some(*major));
     }
+}
+
+/// The loader writes what it loads into a log for each process.
+#[test]
+#[cfg(target_env = "gnu")]
+fn kernels_and_programs_run_without_libllvm() {
+    if !require_clang() {
+        return;
+    }
+    let sandbox = &Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global uint *y) { *y = 7; }");
+    sandbox.write("k.cu", "__global__ void k(unsigned *y) { *y = 7; }");
+    sandbox.write("k.c", "#include <tc.h>\nTC_KERNEL void k(unsigned *y) { *y = 7; }");
+    sandbox.write("k.rs", "#[tc::kernel] fn k(y: &tc::gpu::View<u32>) { y[0].set(7) }");
+    sandbox.write("main.c", "int main(void) { return 7; }");
+    sandbox.write("main.rs", "#[unsafe(no_mangle)] extern \"C\" fn main() -> i32 { 7 }");
+    optimise(sandbox, "k.cl");
+    let run = |line: &str| {
+        let mut command = sandbox.command(line);
+        command.env("LD_DEBUG", "files").env("LD_DEBUG_OUTPUT", sandbox.path("log"));
+        let child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+        let log = format!("log.{}", child.id());
+        let finished = Finished::from(child.wait_with_output().unwrap());
+        (finished, sandbox.read(&log).contains("libLLVM"))
+    };
+    for file in ["optimised.bc", "k.cl", "k.cu", "k.c", "k.rs"] {
+        for (line, result) in [
+            (format!("run {file} --global 1 -- zeros:1"), "= [7]"),
+            (format!("run {file} --global 1 --device interp -- zeros:1"), "= [7]"),
+            (format!("emit --target metal {file}"), "kernel void"),
+        ] {
+            let (finished, has_loaded) = run(&line);
+            assert!(finished.stdout.contains(result) && !has_loaded, "{line}");
+        }
+    }
+    for line in ["run main.c", "run main.rs", "run main.c --device interp"] {
+        let (finished, has_loaded) = run(line);
+        assert_eq!((finished.status, has_loaded), (Some(7), false), "{line}");
+    }
+    // The log does show it where it is loaded.
+    assert!(run("run main.c --tier optimized").1);
 }
 
 /// 9,000 calls, for which clang would take 450 MB.

@@ -4,6 +4,9 @@ use half::{bf16, f16};
 
 use super::*;
 
+/// An older clang can only store a `__bf16`.
+const FIRST_WITH_BFLOAT16: u32 = 17;
+
 /// The double and the integer lie just above a tie, which a detour through `float` would lose.
 const SOURCE: &str = "#include <tc.h>
     TC_KERNEL void k(const unsigned short *bits, unsigned short *out) {
@@ -22,7 +25,8 @@ macro_rules! computes_like {
     ($test:ident, $rust:ident, $options:literal, $integer:expr) => {
         #[test]
         fn $test() {
-            if !require_clang() {
+            let is_brain_float = stringify!($rust) == "bf16";
+            if !require_clang() || is_brain_float && !clangs::is_at_least(FIRST_WITH_BFLOAT16) {
                 return;
             }
             let sandbox = &Sandbox::new();
@@ -88,7 +92,7 @@ fn a_language_with_a_type_for_halves_computes_in_it() {
 
 #[test]
 fn the_command_takes_and_shows_bfloat16() {
-    if !require_clang() {
+    if !require_clang() || !clangs::is_at_least(FIRST_WITH_BFLOAT16) {
         return;
     }
     let sandbox = &Sandbox::new();

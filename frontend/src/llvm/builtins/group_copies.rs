@@ -5,20 +5,19 @@ use tc_ir::{Op, Type};
 
 use super::Lanes;
 
+pub const PREFIX: &str = "async_work_group_";
+
 /// `parameters` are mangled. Only they say what the elements are, and which side is local.
 pub fn build<'a, 'f>(
     name: &str,
     parameters: &str,
     args: &[Lanes<'a, 'f>],
 ) -> Option<Lanes<'a, 'f>> {
-    let (to, from, count, stride, event) =
-        match (name.strip_prefix("async_work_group_")?, &args.concat()[..]) {
-            ("copy", &[to, from, count, event]) => {
-                (to, from, count, count.int(Type::I64, 1), event)
-            }
-            ("strided_copy", &[to, from, count, stride, event]) => (to, from, count, stride, event),
-            _ => return None,
-        };
+    let (to, from, count, stride, event) = match (name.strip_prefix(PREFIX)?, &args.concat()[..]) {
+        ("copy", &[to, from, count, event]) => (to, from, count, count.int(Type::I64, 1), event),
+        ("strided_copy", &[to, from, count, stride, event]) => (to, from, count, stride, event),
+        _ => return None,
+    };
     let (space, element) = parameters.strip_prefix("PU3AS")?.split_at_checked(1)?;
     let (ty, lanes) = element_type(element)?;
     if [to, from, count, stride].map(|it| it.ty()) != [Type::PTR, Type::PTR, Type::I64, Type::I64] {

@@ -72,12 +72,18 @@ pub fn number_type(kind: TypeKind) -> Option<Type> {
 
 /// Builds a call, if it is of a built-in.
 pub fn build(b: &mut Builder, call: &Call) -> Option<Parts> {
-    let wanted = Wanted::of(call.inst.ty())?;
+    let (name, parameters) = split_name(call.name);
+    let wanted = match (call.inst.ty().kind(), call.args.last().map(|it| &it[..])) {
+        // Before clang 17, an event is a pointer. A copy returns the one that it was given.
+        (TypeKind::Pointer(_), Some(&[event])) if name.starts_with(group_copies::PREFIX) => {
+            Wanted { ty: b.ty(event), lanes: 1 }
+        }
+        _ => Wanted::of(call.inst.ty())?,
+    };
     // No language has built-ins for it, and their formulas would take it for a `double`.
     if wanted.ty == Type::BF16 || call.args.iter().flatten().any(|&it| b.ty(it) == Type::BF16) {
         return None;
     }
-    let (name, parameters) = split_name(call.name);
     // Where C and CUDA differ from OpenCL, they have no overloads, and so no mangled names.
     let is_opencl = !parameters.is_empty();
     let name = name.strip_prefix(HEADER_PREFIX).map_or(name, without_suffix);
