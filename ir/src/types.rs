@@ -73,6 +73,7 @@ impl Scalar {
         Scalar::HANDLES.contains(&self)
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Void => 0,
@@ -85,6 +86,7 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
@@ -111,11 +113,13 @@ impl Scalar {
     }
 
     /// Clears the bits above this type's width, which is how constants are kept.
+    #[inline]
     pub fn truncate(self, bits: u64) -> u64 {
         bits & u64::MAX.checked_shr(64 - self.bits()).unwrap_or(0)
     }
 
     /// Reads the low bits as a two's complement number.
+    #[inline]
     pub fn signed(self, bits: u64) -> i64 {
         let unused = (64 - self.bits()) % 64;
         (bits << unused) as i64 >> unused
@@ -163,23 +167,28 @@ impl Type {
         self.with_lanes(1)
     }
 
+    #[inline]
     pub fn is_vector(self) -> bool {
         self.lanes > 1
     }
 
+    #[inline]
     pub fn is_bool(self) -> bool {
         self.scalar == Scalar::Bool
     }
 
+    #[inline]
     pub fn is_int(self) -> bool {
         matches!(self.scalar, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64)
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self.scalar, Scalar::F16 | Scalar::BF16 | Scalar::F32 | Scalar::F64)
     }
 
     /// The address space, if this is a pointer.
+    #[inline]
     pub fn space(self) -> Option<Space> {
         match self.scalar {
             Scalar::Ptr(space) => Some(space),
@@ -188,6 +197,7 @@ impl Type {
     }
 
     /// The size of all lanes together.
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.scalar.bytes() * u32::from(self.lanes)
     }
