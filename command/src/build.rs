@@ -10,7 +10,7 @@ use tc_ir::{Code, Compilation, Diagnostic, GpuLanguage, Platform, Result};
 use crate::level::Level;
 use crate::options::{CompileArgs, InputArgs};
 use crate::output::{self, Fill};
-use crate::program::{module_of, refuse_options};
+use crate::program::refuse_options;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Gpu {
@@ -78,10 +78,10 @@ impl Build {
                 ("--header", self.header.is_some()),
                 ("--devices", !self.devices.is_empty()),
             ])?;
-            input.as_llvm().map_or(Ok(()), |llvm| llvm.check_exports(self.target))?;
-            let mut module = ManuallyDrop::new(module_of(input, self.target, compilation)?);
+            // The exit frees it sooner.
+            let mut input = ManuallyDrop::new(input);
             let level = level.unwrap_or(processor.levels()[0]);
-            let object = object::of_program(&mut module, self.target, level, compilation)?;
+            let object = object::of_input(&mut input, self.target, level, compilation)?;
             return Ok(Built { object, header: String::new() });
         }
         let kernels = self.compile.each_kernel(

@@ -57,6 +57,11 @@ impl Function {
         &self.tables.texts[symbol]
     }
 
+    /// Like [`text`](Self::text), for a user that outlives the function.
+    pub fn shared_text(&self, symbol: Symbol) -> Arc<str> {
+        self.tables.texts[symbol].clone()
+    }
+
     pub fn add_origin(&mut self, origin: Origin) -> Loc {
         let origins = &mut Arc::make_mut(&mut self.tables).origins;
         origins.push(origin);

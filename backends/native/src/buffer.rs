@@ -1,11 +1,13 @@
 //! One function's bytes while they are being written: regions, labels and the constant pool.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use tc_ir::{Function, Loc, Symbol};
+use tc_ir::{Function, Linkage, Loc, Symbol};
 
-use crate::code::{Reference, SourcePlace};
+use crate::code::{Reference, Relocation, SourcePlace};
 use crate::listing::Recipe;
 use crate::unwind::Frame;
 
@@ -36,13 +38,17 @@ pub enum Referent {
 
 /// One function's code, before it has a place in a module. Offsets count from its start.
 pub struct FunctionCode {
+    pub(crate) name: Arc<str>,
+    pub(crate) linkage: Linkage,
     /// The instructions, and then the pool.
     pub(crate) bytes: Vec<u8>,
     /// The sizes of the prologue, which has to end on a cache line, and of all instructions.
     pub(crate) prologue_bytes: usize,
     pub(crate) size: usize,
     pub(crate) align: usize,
-    pub(crate) references: Vec<(u32, Symbol, Reference)>,
+    /// The names that it refers to. A relocation has a position in these.
+    pub(crate) symbols: Vec<Arc<str>>,
+    pub(crate) relocations: Vec<Relocation>,
     pub(crate) frame: Frame,
     pub(crate) places: Vec<SourcePlace>,
 }
@@ -61,6 +67,8 @@ pub struct Buffer {
     pub frame: Frame,
     pub keeps_places: bool,
     places: Vec<(Region, u32, Loc)>,
+    /// Where each name is among the symbols of the finished code.
+    positions: SecondaryMap<Symbol, Option<u32>>,
 }
 
 impl Buffer {
@@ -153,7 +161,7 @@ impl Buffer {
     /// line, the prologue's size is such a multiple too. `patch` gets the bytes at each reference,
     /// and the distance from there to its referent.
     pub fn finish(
-        &self,
+        &mut self,
         func: &Function,
         align: usize,
         patch: impl Fn(&mut [u8], i64),
@@ -169,7 +177,9 @@ impl Buffer {
         bytes.extend_from_slice(&self.pool);
 
         let locate = |(region, offset): (Region, u32)| starts[region as usize] + offset as usize;
-        let mut references = Vec::with_capacity(self.references.len());
+        let (mut symbols, mut relocations) =
+            (Vec::new(), Vec::with_capacity(self.references.len()));
+        self.positions.clear();
         for &(region, offset, referent) in &self.references {
             let at = locate((region, offset));
             let to = match referent {
@@ -178,7 +188,11 @@ impl Buffer {
                 }
                 Referent::Pool(offset) => pool_start + offset as usize,
                 Referent::Symbol(name, reference) => {
-                    references.push((at as u32, name, reference));
+                    let symbol = *self.positions[name].get_or_insert_with(|| {
+                        symbols.push(func.shared_text(name));
+                        symbols.len() as u32 - 1
+                    });
+                    relocations.push(Relocation { offset: at as u32, symbol, reference });
                     continue;
                 }
             };
@@ -190,7 +204,17 @@ impl Buffer {
             SourcePlace { offset: locate((region, at)), line, frames }
         }));
         places.sort_by_key(|place| place.offset);
-        let size = entry + hot + cold;
-        FunctionCode { bytes, prologue_bytes: entry, size, align, references, frame, places }
+        FunctionCode {
+            name: func.name.as_str().into(),
+            linkage: func.linkage,
+            bytes,
+            prologue_bytes: entry,
+            size: entry + hot + cold,
+            align,
+            symbols,
+            relocations,
+            frame,
+            places,
+        }
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use tc_ir::{Block, Function, Loc, Op, Result, Symbol, Type, Value, ValueData};
 
 use crate::listing::{Base, Location, Vreg};
-use crate::registers::{Reg, RegSet};
+use crate::registers::{Class, Reg, RegSet};
 use crate::select::{Lower, class_of};
 
 /// Keeps the arguments of a call within a 32-bit displacement, together with the locals.
@@ -48,6 +48,7 @@ pub struct ByValue {
 }
 
 impl ByValue {
+    #[inline]
     fn of(func: &Function, inst: Value, op: Op) -> Option<Self> {
         let args = (func[inst].op == op).then(|| &func[inst].args)?;
         let (bytes, align) = (func.as_bits(args[1])? as u32, func.as_bits(args[2])? as u32);
@@ -65,8 +66,8 @@ pub struct Places {
 }
 
 impl Places {
-    fn next<'f>(&mut self, target: &impl Calls<'f>, ty: Type) -> Passed {
-        let (convention, class) = (target.convention(), target.held(ty));
+    #[inline]
+    fn next(&mut self, convention: &Convention, ty: Type, class: Class) -> Passed {
         let taken = &mut self.taken[class.bank as usize];
         if let Some(&reg) = convention.arguments[class.bank as usize].get(*taken)
             && !(convention.is_packed && self.is_variadic)
@@ -82,6 +83,7 @@ impl Places {
         Passed::OnStack(self.push(bytes, bytes))
     }
 
+    #[inline]
     fn packs(&self, convention: &Convention) -> bool {
         convention.is_packed && !self.is_variadic
     }
@@ -133,7 +135,7 @@ pub trait Calls<'f>: Lower<'f> + Sized {
             Some(&copy) => Passed::Copied(places.push_struct(self.convention(), copy)),
             None => match result_pointer.take() {
                 Some(reg) => Passed::In(reg),
-                None => places.next(self, func.ty(*param)),
+                None => places.next(self.convention(), func.ty(*param), self.held(func.ty(*param))),
             },
         });
         (passed.collect(), places)
@@ -229,21 +231,24 @@ fn pass_arguments<'f>(
     let (func, convention) = (target.selector().func, target.convention());
     let mut places = Places::default();
     for (position, &arg) in args.iter().enumerate() {
-        if let Some(copy) = ByValue::of(func, arg, Op::ByValue) {
+        let ValueData { op, ty, .. } = func[arg];
+        if op == Op::ByValue
+            && let Some(copy) = ByValue::of(func, arg, op)
+        {
             copy_argument(target, copy, Base::Outgoing.at(places.push_struct(convention, copy)));
             continue;
         }
-        class_of(target, arg)?;
-        places.is_variadic |= func[arg].op == Op::Variadic;
-        let is_result = position == 0 && func[arg].op == Op::ResultPointer;
+        let class = class_of(target, arg)?;
+        places.is_variadic |= op == Op::Variadic;
+        let is_result = position == 0 && op == Op::ResultPointer;
         let place = match convention.result_pointer.filter(|_| is_result) {
             Some(reg) => Passed::In(reg),
-            None => places.next(target, func.ty(arg)),
+            None => places.next(convention, ty, class),
         };
         match place {
             Passed::In(reg) => pins.push((widened(target, arg).0, reg)),
             Passed::OnStack(offset) | Passed::Copied(offset) => {
-                let (vreg, ty) = match func.ty(arg) {
+                let (vreg, ty) = match ty {
                     _ if !places.packs(convention) => widened(target, arg),
                     ty if ty.is_bool() => (widened(target, arg).0, ty),
                     ty => (target.selector().value(arg), ty),
@@ -273,6 +278,7 @@ fn copy_argument<'f>(target: &mut impl Calls<'f>, copy: ByValue, to: Location) {
 }
 
 /// A value as C passes it: at least 32 bits wide.
+#[inline]
 fn widened<'f>(target: &mut impl Calls<'f>, value: Value) -> (Vreg, Type) {
     let ty = target.selector().func.ty(value);
     if ty.is_vector() || ty.bytes() >= 4 {

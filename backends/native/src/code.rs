@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
-use tc_ir::{
-    Code, Diagnostic, External, Function, Global, Linkage, Module, Platform, Result, Space,
-};
+use tc_ir::{Code, Diagnostic, External, Global, Linkage, Module, Platform, Result, Space};
 
 use crate::buffer::{ALIGNMENT, FunctionCode};
 use crate::object::hook_sections;
@@ -77,9 +74,9 @@ pub enum Reference {
 }
 
 pub(crate) struct Relocation {
-    /// In its section.
+    /// In its section or function.
     pub offset: u32,
-    /// Its position in [`MachineCode::symbols`].
+    /// Its position among the symbols of the module or the function.
     pub symbol: u32,
     pub reference: Reference,
 }
@@ -137,7 +134,6 @@ impl MachineCode {
         let symbols = module.functions.len() + module.globals.len() + module.externals.len();
         code.symbols.reserve(symbols);
         code.positions.reserve(symbols);
-        code.functions.reserve(module.functions.len());
         for (name, attributes) in &module.attributes {
             if let Some(align) = attributes.align {
                 check_alignment(name, align)?;
@@ -186,9 +182,9 @@ impl MachineCode {
     }
 
     /// The position of the symbol `name`, which is added if it is new.
-    pub(crate) fn symbol(&mut self, name: &str) -> usize {
-        self.position(name).unwrap_or_else(|| {
-            let name = Arc::<str>::from(name);
+    fn symbol(&mut self, name: impl AsRef<str> + Into<Arc<str>>) -> usize {
+        self.position(name.as_ref()).unwrap_or_else(|| {
+            let name = name.into();
             self.positions.insert(name.clone(), self.symbols.len());
             self.symbols.push(Symbol {
                 name,
@@ -200,39 +196,37 @@ impl MachineCode {
         })
     }
 
-    pub(crate) fn define(&mut self, name: &str, definition: Definition) -> usize {
+    fn define(&mut self, name: impl AsRef<str> + Into<Arc<str>>, definition: Definition) -> usize {
         let symbol = self.symbol(name);
         self.symbols[symbol].definition = definition;
         symbol
     }
 
-    /// Appends `functions`, given what [`compile_function`](Self::compile_function) made of each.
-    pub fn append_functions(&mut self, functions: &[Function], codes: Vec<FunctionCode>) {
+    pub fn append_functions(&mut self, functions: Vec<FunctionCode>) {
         let text = &mut self.sections.all[Kind::Text as usize];
-        text.bytes.reserve(codes.iter().map(|code| code.bytes.len() + ALIGNMENT).sum());
-        text.relocations.reserve(codes.iter().map(|code| code.references.len()).sum());
-        functions.iter().zip(codes).for_each(|(func, code)| self.append_function(func, code));
+        text.bytes.reserve(functions.iter().map(|code| code.bytes.len() + ALIGNMENT).sum());
+        text.relocations.reserve(functions.iter().map(|code| code.relocations.len()).sum());
+        self.functions.reserve(functions.len());
+        functions.into_iter().for_each(|code| self.append_function(code));
     }
 
-    pub(crate) fn append_function(&mut self, func: &Function, code: FunctionCode) {
-        let FunctionCode { bytes, prologue_bytes, size, align, references, frame, places } = code;
-        let section = self.sections.of_symbol(&func.name, Kind::Text);
+    pub(crate) fn append_function(&mut self, code: FunctionCode) {
+        let FunctionCode { name, linkage, prologue_bytes, size, align, frame, places, .. } = code;
+        let symbols = Vec::from_iter(code.symbols.into_iter().map(|name| self.symbol(name) as u32));
+        let section = self.sections.of_symbol(&name, Kind::Text);
         let text = &mut self.sections.all[section];
         text.align = text.align.max(align).max(ALIGNMENT);
         let earliest = text.bytes.len().next_multiple_of(align);
         let start = (earliest + prologue_bytes).next_multiple_of(ALIGNMENT) - prologue_bytes;
         text.bytes.resize(start, 0);
-        text.bytes.extend_from_slice(&bytes);
-
-        let mut symbols = SecondaryMap::<tc_ir::Symbol, Option<usize>>::new();
-        symbols.resize(references.iter().map(|&(_, name, _)| name.index() + 1).max().unwrap_or(0));
-        for (offset, name, reference) in references {
-            let symbol = *symbols[name].get_or_insert_with(|| self.symbol(func.text(name)));
-            self.sections.all[section].relocate(start + offset as usize, symbol, reference);
-        }
+        text.bytes.extend_from_slice(&code.bytes);
+        text.relocations.extend(code.relocations.into_iter().map(|relocation| Relocation {
+            offset: start as u32 + relocation.offset,
+            symbol: symbols[relocation.symbol as usize],
+            ..relocation
+        }));
         let extent = Extent { section, offset: start, size };
-        let definition = Definition::Here { extent, role: Role::Function, linkage: func.linkage };
-        let symbol = self.define(&func.name, definition);
+        let symbol = self.define(name, Definition::Here { extent, role: Role::Function, linkage });
         self.functions.push(Compiled { symbol, extent, frame, places });
     }
 
@@ -279,9 +273,10 @@ impl MachineCode {
         let room = size.max(contents.name.is_none().into());
         let offset = contents.append(&global.bytes, room, global.align as usize);
         let (extent, linkage) = (Extent { section, offset, size }, global.linkage);
-        self.define(&global.name, Definition::Here { extent, role: Role::Data, linkage });
+        self.define(&*global.name, Definition::Here { extent, role: Role::Data, linkage });
         for pointer in &global.pointers {
-            let (symbol, offset) = (self.symbol(&pointer.symbol), offset + pointer.offset as usize);
+            let (symbol, offset) =
+                (self.symbol(&*pointer.symbol), offset + pointer.offset as usize);
             self.sections.all[section].relocate(offset, symbol, Reference::Address(pointer.addend));
         }
     }
@@ -293,7 +288,7 @@ impl MachineCode {
             extent.offset = extent.offset.wrapping_add_signed(alias.offset as isize);
             extent.size = extent.size.saturating_sub(alias.offset as usize);
             let role = if alias.is_ifunc { Role::Resolver } else { role };
-            self.define(&alias.name, Definition::Here { extent, role, linkage: alias.linkage });
+            self.define(&*alias.name, Definition::Here { extent, role, linkage: alias.linkage });
         }
     }
 
@@ -302,7 +297,7 @@ impl MachineCode {
         for function in functions {
             let section = self.sections.named(section, Kind::Variables);
             let offset = self.sections.all[section].append(&[], 8, 8);
-            let symbol = self.symbol(function);
+            let symbol = self.symbol(function.as_str());
             self.sections.all[section].relocate(offset, symbol, Reference::Address(0));
         }
     }

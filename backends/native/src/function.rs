@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use tc_ir::{CpuLevel, Function, Processor, Result};
+use tc_ir::{CpuLevel, Function, Platform, Processor, Result};
 
 use crate::alloc::{self, Allocator};
 use crate::buffer::{ALIGNMENT, Buffer, FunctionCode};
@@ -77,31 +77,52 @@ type Insts = (Vec<<x64::X64 as Target>::Inst>, Vec<<a64::A64 as Target>::Inst>);
 
 thread_local!(static SCRATCH: RefCell<(Scratch, Insts)> = RefCell::default());
 
+/// How a function is to be compiled.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    platform: Platform,
+    level: CpuLevel,
+    align: usize,
+    register_limit: Option<usize>,
+    keeps_places: bool,
+}
+
 impl MachineCode {
-    /// Compiles and appends a function that was legalised for `level`, which is one of the
-    /// platform's.
+    /// Compiles and appends a function that was legalised for `level`.
     pub fn add_function(&mut self, func: &Function, level: CpuLevel) -> Result<()> {
-        let code = self.compile_function(func, level)?;
-        self.append_function(func, code);
+        let settings = Settings {
+            register_limit: self.register_limit,
+            keeps_places: self.keeps_places,
+            ..Settings::new(self.platform, level, self.alignments.get(&func.name).copied())
+        };
+        self.append_function(settings.compile(func)?);
         Ok(())
     }
+}
 
-    /// Only compiles it, which threads can do side by side.
-    pub fn compile_function(&self, func: &Function, level: CpuLevel) -> Result<FunctionCode> {
-        assert_eq!(level.processor(), self.platform.processor);
-        SCRATCH.with_borrow_mut(|(scratch, insts)| match level.processor() {
-            Processor::X86_64 => self.compile::<x64::X64>(func, level, scratch, &mut insts.0),
-            Processor::Aarch64 => self.compile::<a64::A64>(func, level, scratch, &mut insts.1),
+impl Settings {
+    /// `level` is one of the platform's. The function's address is to be a multiple of `align`.
+    pub fn new(platform: Platform, level: CpuLevel, align: Option<u32>) -> Self {
+        assert_eq!(level.processor(), platform.processor);
+        let align = align.map_or(1, |align| align as usize);
+        Settings { platform, level, align, register_limit: None, keeps_places: false }
+    }
+
+    /// Compiles a legalised function apart from its module, as threads can do side by side.
+    pub fn compile(self, func: &Function) -> Result<FunctionCode> {
+        SCRATCH.with_borrow_mut(|(scratch, insts)| match self.platform.processor {
+            Processor::X86_64 => self.compile_for::<x64::X64>(func, scratch, &mut insts.0),
+            Processor::Aarch64 => self.compile_for::<a64::A64>(func, scratch, &mut insts.1),
         })
     }
 
-    fn compile<T: Target>(
-        &self,
+    fn compile_for<T: Target>(
+        self,
         func: &Function,
-        level: CpuLevel,
         Scratch { selection, listing, liveness, allocation: tables, buffer }: &mut Scratch,
         insts: &mut Vec<T::Inst>,
     ) -> Result<FunctionCode> {
+        let Settings { level, align, .. } = self;
         let layout = &Layout::new(func);
         insts.clear();
         insts.reserve(func.values.len());
@@ -115,7 +136,6 @@ impl MachineCode {
         liveness.compute(listing, layout);
         buffer.clear();
         buffer.keeps_places = self.keeps_places;
-        let align = self.alignments.get(&func.name).map_or(1, |&align| align as usize);
         let body =
             Body { func, level, listing, layout, liveness, registers, locals, align, tables };
         T::assemble(&body, insts, buffer);

@@ -35,6 +35,7 @@ use tc_ir::{CpuLevel, Module, Op, Platform, Processor, Result, Type};
 pub use buffer::FunctionCode;
 pub use code::{MachineCode, check_data_limits};
 pub use executable::Executable;
+pub use function::Settings;
 pub use library::{library_symbol, process_symbol};
 pub use pages::see_new_code;
 

@@ -47,12 +47,10 @@ pub fn bitcode(bytes: &[u8]) -> Result<()> {
     }
     let level = pick(&levels, bytes, 1);
     let platform = tc_driver::tier::platform_of(level);
-    let program = &mut module.program(platform)?;
-    for func in &program.functions {
+    for func in &module.program(platform)?.functions {
         tc_ir::verify(func).unwrap_or_else(|error| panic!("{error}\n{func}"));
     }
-    module.check_exports(platform)?;
-    object::of_program(program, platform, level, &mut compilation(bytes)).map(drop)
+    object::of_bitcode(&module, platform, level, &mut compilation(bytes)).map(drop)
 }
 
 /// One of `choices`. The input's length decides, so that any file is a seed as it is.

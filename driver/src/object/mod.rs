@@ -2,6 +2,7 @@
 
 mod header;
 mod listing;
+mod program;
 mod threads;
 
 use std::collections::HashMap;
@@ -11,13 +12,15 @@ use tc_ir::{
     Code, Compilation, CpuLevel, Diagnostic, External, Function, Global, GpuLanguage, LinkedKernel,
     Module, Op, Platform, Result, Scalar, Space, Traced,
 };
-use tc_native::MachineCode;
+use tc_native::{FunctionCode, MachineCode, Settings};
 use tc_passes::cpu::standalone::{Embedded, Export, Standalone};
 use tc_passes::range::{Awareness, awareness};
 
 use self::header::Declaration;
 pub use self::listing::{list_kernels, list_program};
-use crate::{Constant, DeclaredKernel, Input, program, tier};
+pub use self::program::{of_bitcode, of_input, of_program};
+use self::threads::Job;
+use crate::{Constant, DeclaredKernel, Input, tier};
 
 /// The flags of `tc_kernel_compile`.
 const STRICT_FP: u64 = 1;
@@ -52,20 +55,6 @@ impl ObjectKernel {
             input.compile_inspecting(kernel, constants, compilation, takes_launch)?;
         Ok(ObjectKernel { linked, constants: constants.to_vec(), takes_launch })
     }
-}
-
-/// The object file of a program, which is not yet optimised.
-pub fn of_program(
-    module: &mut Module,
-    platform: Platform,
-    level: CpuLevel,
-    compilation: &mut Compilation,
-) -> Result<Vec<u8>> {
-    let prepare = |_, func: &mut Function, compilation: &mut Compilation| {
-        program::optimize_function(func, compilation);
-        level
-    };
-    write(module, prepare, platform, compilation)
 }
 
 /// The object file of `kernels`. When it runs, each tries the devices of `languages`, and then
@@ -140,26 +129,49 @@ pub fn of_kernels(
         all.add(&linked, export, compilation)?;
     }
     let object =
-        write(&mut all.module, |position, _, _| all.levels[position], platform, compilation)?;
+        of_module(&mut all.module, |position, _, _| all.levels[position], platform, compilation)?;
     Ok(Built { object, header: header::print(&declarations) })
 }
 
 /// `prepare` gets each function with its position, and returns the level to compile it for.
-fn write(
+fn of_module(
     module: &mut Module,
     prepare: impl Fn(usize, &mut Function, &mut Compilation) -> CpuLevel + Sync,
     platform: Platform,
     compilation: &mut Compilation,
 ) -> Result<Vec<u8>> {
+    let jobs = module.functions.iter_mut().enumerate();
+    let jobs =
+        jobs.map(|(position, func)| Job { size: func.values.len(), input: (position, func) });
+    let work = |_: &mut (), (position, func): (_, &mut Function), compilation: &mut Compilation| {
+        let level = prepare(position, func, compilation);
+        let align = module.attributes.get(&func.name).and_then(|it| it.align);
+        compile(func, platform, level, align, compilation)
+    };
+    let functions = threads::map(jobs.collect(), compilation, || (), work);
+    write(module, Result::from_iter(functions)?, platform, compilation)
+}
+
+fn compile(
+    func: &mut Function,
+    platform: Platform,
+    level: CpuLevel,
+    align: Option<u32>,
+    compilation: &mut Compilation,
+) -> Result<FunctionCode> {
+    tc_passes::legalize(func, level, tc_native::selects, compilation);
+    compilation.timed("machine code", |_| Settings::new(platform, level, align).compile(func))
+}
+
+/// The object file that has these `functions`, and all else of `module`.
+fn write(
+    module: &Module,
+    functions: Vec<FunctionCode>,
+    platform: Platform,
+    compilation: &mut Compilation,
+) -> Result<Vec<u8>> {
     let mut code = MachineCode::for_module(module, platform)?;
-    let compiled =
-        threads::map(&mut module.functions, compilation, |position, func, compilation| {
-            let level = prepare(position, func, compilation);
-            tc_passes::legalize(func, level, tc_native::selects, compilation);
-            compilation.timed("machine code", |_| code.compile_function(func, level))
-        });
-    let compiled = Result::<Vec<_>>::from_iter(compiled)?;
-    compilation.timed("object", |_| code.append_functions(&module.functions, compiled));
+    compilation.timed("object", |_| code.append_functions(functions));
     if code.library_calls().any(|name| name.starts_with("__gnu_")) {
         for mut func in tc_ir::parse(include_str!("halves.tcir"), "halves.tcir")?.functions {
             if code.library_calls().any(|name| name == func.name) {

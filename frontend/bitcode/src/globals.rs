@@ -180,6 +180,12 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// How much of the file a function's body takes. This does not read it.
+    pub fn body_bytes(self) -> usize {
+        let lazy = self.module.bodies.get(self.global().body as usize);
+        lazy.map_or(0, |lazy| lazy.extent.bits() / 8)
+    }
+
     #[inline]
     pub(crate) fn body(self) -> Option<&'m Body> {
         let position = self.global().body;

@@ -10,6 +10,7 @@ mod translate;
 
 pub use headers::{CUDA_PRELUDE, HEADERS_DIGEST, headers};
 pub use kernel::Kernels;
+pub use program::{Externals, FunctionSource, Program, ProgramTranslator};
 pub use rust::{RustKernels, in_rust_terms};
 pub use tc_bitcode::is_bitcode;
 use tc_ir::{Module, Platform, Result, Traced};
@@ -63,11 +64,12 @@ impl LlvmModule {
     /// Translates everything, for the platform's C calling convention. What tc's IR cannot express
     /// is refused with [`Code::UnsupportedLlvm`](tc_ir::Code::UnsupportedLlvm).
     pub fn program(&self, platform: Platform) -> Result<Module> {
-        program::translate(&self.ir, platform)
+        Program::new(&self.ir, platform, false).translate()
     }
 
-    /// Refuses a program whose object would disagree with other compilers' code about a call.
-    pub fn check_exports(&self, platform: Platform) -> Result<()> {
-        program::check_exports(&self.ir, platform)
+    /// The program for an object file. Its translation also refuses what would make the object
+    /// disagree with other compilers' code about a call.
+    pub fn program_for_object(&self, platform: Platform) -> Program<'_> {
+        Program::new(&self.ir, platform, true)
     }
 }

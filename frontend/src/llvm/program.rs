@@ -1,8 +1,11 @@
 //! A whole module as a program: its functions and data, and what it tells the linker about them.
 
+use std::collections::BTreeMap;
+
 use tc_bitcode::{self as ll, Hook, ValueKind, Visibility};
 use tc_ir::{
-    Code, Diagnostic, External, Global, Linkage, Module, Platform, Pointer, Result, Scalar, Space,
+    Code, Diagnostic, External, Function, Global, Linkage, Module, Platform, Pointer, Result,
+    Scalar, Space,
 };
 
 use super::translate::{Mode, Translator, linkage, unsupported};
@@ -10,36 +13,120 @@ use super::translate::{Mode, Translator, linkage, unsupported};
 /// With these a program can reach any compiler's code, even when it runs in tc's process.
 const LOADERS: [&str; 3] = ["dlopen", "dlmopen", "dlsym"];
 
-struct ProgramTranslator<'m> {
+/// A program in pieces that do not depend on each other, so that threads can translate them.
+pub struct Program<'m> {
+    ir: &'m ll::Module,
+    platform: Platform,
+    /// Other compilers' code may call what an object exports.
+    is_object: bool,
+    has_loader: bool,
+}
+
+/// One function of a [`Program`].
+#[derive(Clone, Copy)]
+pub struct FunctionSource<'m>(ll::Value<'m>);
+
+/// The symbols that some pieces use and the program does not define, with their declarations.
+#[derive(Default)]
+pub struct Externals<'m>(BTreeMap<String, Option<ll::Value<'m>>>);
+
+/// Translates any number of a program's pieces, on one thread.
+pub struct ProgramTranslator<'p, 'm> {
+    program: &'p Program<'m>,
     translator: Translator<'m>,
+}
+
+/// Collects all of a program but its functions' bodies.
+struct DataTranslator<'t, 'm> {
+    translator: &'t mut Translator<'m>,
     platform: Platform,
     module: Module,
 }
 
-pub fn translate(ir: &ll::Module, platform: Platform) -> Result<Module> {
-    let mut translator = translator(ir, platform)?;
-    if LOADERS.iter().any(|name| ir.function(name).is_some()) {
-        translator.check_edges(false)?;
+impl<'m> Program<'m> {
+    pub(super) fn new(ir: &'m ll::Module, platform: Platform, is_object: bool) -> Self {
+        let has_loader = LOADERS.iter().any(|name| ir.function(name).is_some());
+        Program { ir, platform, is_object, has_loader }
     }
-    let mut program = ProgramTranslator { translator, platform, module: Module::default() };
-    for global in ir.functions().chain(ir.variables()) {
-        program.add_definition(global)?;
+
+    pub fn translator(&self) -> Result<ProgramTranslator<'_, 'm>> {
+        Ok(ProgramTranslator { program: self, translator: translator(self.ir, self.platform)? })
     }
-    for alias in ir.aliases().chain(ir.ifuncs()) {
-        program.add_alias(alias)?;
+
+    /// Translates all the pieces on this thread.
+    pub fn translate(&self) -> Result<Module> {
+        let mut translator = self.translator()?;
+        let sources = translator.functions().into_iter();
+        let functions = sources.map(|it| translator.function(it)).collect::<Result<_>>()?;
+        let mut module = Module { functions, ..translator.data()? };
+        translator.declare(Externals::default(), &mut module);
+        Ok(module)
     }
-    program.add_hooks(ir.hooks())?;
-    ir.retained().for_each(|global| program.retain(global));
-    for (name, declaration) in program.translator.take_externals() {
-        let is_weak = declaration.is_some_and(|it| it.linkage() == ll::Linkage::ExternalWeak);
-        declaration.into_iter().for_each(|it| program.note_visibility(it));
-        program.module.externals.push(External { name, is_weak });
-    }
-    Ok(program.module)
 }
 
-pub fn check_exports(ir: &ll::Module, platform: Platform) -> Result<()> {
-    translator(ir, platform)?.check_edges(true)
+impl FunctionSource<'_> {
+    /// How much of the file it takes.
+    pub fn bytes(self) -> usize {
+        self.0.body_bytes()
+    }
+
+    /// What its address has to be a multiple of.
+    pub fn alignment(self) -> Option<u32> {
+        Some(self.0.alignment()).filter(|&it| it > 1)
+    }
+}
+
+impl<'m> Externals<'m> {
+    pub fn merge(&mut self, other: Self) {
+        for (name, declaration) in other.0 {
+            let known = self.0.entry(name).or_default();
+            *known = known.or(declaration);
+        }
+    }
+}
+
+impl<'m> ProgramTranslator<'_, 'm> {
+    pub fn functions(&self) -> Vec<FunctionSource<'m>> {
+        let functions = self.program.ir.functions();
+        functions.filter(|&it| is_emitted(&self.translator, it)).map(FunctionSource).collect()
+    }
+
+    pub fn function(&mut self, FunctionSource(source): FunctionSource<'m>) -> Result<Function> {
+        if self.program.is_object || self.program.has_loader {
+            self.translator.check_edges(source, self.program.is_object)?;
+        }
+        self.translator.function(source, &mut |_, _| Ok(None))
+    }
+
+    /// A module that lacks only the functions and the externals.
+    pub fn data(&mut self) -> Result<Module> {
+        let (&Program { ir, platform, .. }, translator) = (self.program, &mut self.translator);
+        let mut data = DataTranslator { translator, platform, module: Module::default() };
+        for global in ir.functions().chain(ir.variables()) {
+            data.add_definition(global)?;
+        }
+        for alias in ir.aliases().chain(ir.ifuncs()) {
+            data.add_alias(alias)?;
+        }
+        data.add_hooks(ir.hooks())?;
+        ir.retained().for_each(|global| data.retain(global));
+        Ok(data.module)
+    }
+
+    /// Those of the pieces since it was last asked.
+    pub fn take_externals(&mut self) -> Externals<'m> {
+        Externals(self.translator.take_externals())
+    }
+
+    /// Gives `module` this translator's externals, and those that `others` had.
+    pub fn declare(mut self, mut others: Externals<'m>, module: &mut Module) {
+        others.merge(self.take_externals());
+        for (name, declaration) in others.0 {
+            let is_weak = declaration.is_some_and(|it| it.linkage() == ll::Linkage::ExternalWeak);
+            declaration.into_iter().for_each(|it| note_visibility(&self.translator, it, module));
+            module.externals.push(External { name, is_weak });
+        }
+    }
 }
 
 fn translator(ir: &ll::Module, platform: Platform) -> Result<Translator<'_>> {
@@ -60,12 +147,26 @@ fn translator(ir: &ll::Module, platform: Platform) -> Result<Translator<'_>> {
     Translator::new(ir, Mode::Program(platform))
 }
 
-impl<'m> ProgramTranslator<'m> {
-    /// Whether a function or variable is the program's own, and no note to LLVM.
+/// Whether a function or variable is the program's own, and no note to LLVM.
+fn is_emitted<'m>(translator: &Translator<'m>, global: ll::Value<'m>) -> bool {
+    translator.is_defined(global)
+        && global.linkage() != ll::Linkage::Appending
+        && global.section().is_none_or(|section| section != "llvm.metadata")
+}
+
+fn note_visibility<'m>(translator: &Translator<'m>, global: ll::Value<'m>, module: &mut Module) {
+    let visibility = global.visibility();
+    if visibility != Visibility::Default {
+        let name = translator.symbol(global).into_owned();
+        let attributes = module.attributes.entry(name).or_default();
+        attributes.is_hidden = visibility == Visibility::Hidden;
+        attributes.is_protected = visibility == Visibility::Protected;
+    }
+}
+
+impl<'m> DataTranslator<'_, 'm> {
     fn is_emitted(&self, global: ll::Value<'m>) -> bool {
-        self.translator.is_defined(global)
-            && global.linkage() != ll::Linkage::Appending
-            && global.section().is_none_or(|section| section != "llvm.metadata")
+        is_emitted(self.translator, global)
     }
 
     fn add_definition(&mut self, global: ll::Value<'m>) -> Result<()> {
@@ -74,8 +175,7 @@ impl<'m> ProgramTranslator<'m> {
         }
         let mut align = None;
         if global.kind() == ValueKind::Function {
-            self.module.functions.push(self.translator.function(global, &mut |_, _| Ok(None))?);
-            align = Some(global.alignment()).filter(|&it| it > 1);
+            align = FunctionSource(global).alignment();
         } else {
             self.module.globals.push(self.translator.global(global)?);
         }
@@ -87,18 +187,8 @@ impl<'m> ProgramTranslator<'m> {
             attributes.section = section.map(String::from);
             (attributes.comdat, attributes.align) = (comdat.map(String::from), align);
         }
-        self.note_visibility(global);
+        note_visibility(self.translator, global, &mut self.module);
         Ok(())
-    }
-
-    fn note_visibility(&mut self, global: ll::Value<'m>) {
-        let visibility = global.visibility();
-        if visibility != Visibility::Default {
-            let name = self.translator.symbol(global).into_owned();
-            let attributes = self.module.attributes.entry(name).or_default();
-            attributes.is_hidden = visibility == Visibility::Hidden;
-            attributes.is_protected = visibility == Visibility::Protected;
-        }
     }
 
     fn retain(&mut self, global: ll::Value<'m>) {
@@ -129,7 +219,7 @@ impl<'m> ProgramTranslator<'m> {
         let target = self.translator.symbol(target).into_owned();
         let added = self.module.add_alias(name, linkage(alias), target);
         (added.offset, added.is_ifunc) = (offset, is_ifunc);
-        self.note_visibility(alias);
+        note_visibility(self.translator, alias, &mut self.module);
         Ok(())
     }
 

@@ -267,7 +267,10 @@ impl<'a> Allocator<'a> {
         // The result may take the register of any operand.
         let uses = std::mem::take(&mut self.uses);
         self.copies = RegSet::EMPTY;
-        let reg = self.result.map(|result| self.define(result, chosen));
+        let mut reg = None;
+        if let Some(result) = self.result {
+            reg = Some(self.define(result, chosen));
+        }
         // Only now, as a spill for the result must not land on an operand that is yet to be read.
         if frees_slot {
             self.release_slots(uses);

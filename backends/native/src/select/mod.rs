@@ -117,6 +117,7 @@ impl<'f> Selector<'f> {
     }
 
     /// Asks for `value` to be computed.
+    #[inline]
     pub fn value(&mut self, value: Value) -> Vreg {
         self.facts[value.index()].is_needed = true;
         Vreg::from_u32(value.as_u32() | PLACEHOLDER)

@@ -95,6 +95,7 @@ instructions! {
     MovImm32     "mov"          O(G)        D   [Np M00 0xB8 W0]     NONE    LEGACY IMM32;
     MovImm64     "mov"          O(G)        Q   [Np M00 0xB8 W1]     NONE    LEGACY IMM64;
     MovImm       "mov"          M(G)        DQ  [Np M00 0xC7 WS]     FULL    LEGACY IMM32;
+    MovImm8      "mov"          M(B)        D   [Np M00 0xC6 W0]     M1      LEGACY IMM8;
     Store        "mov"          Mr(G G)     DQ  [Np M00 0x89 WS]     FULL    LEGACY;
     Store8       "mov"          Mr(B B)     D   [Np M00 0x88 W0]     M1      LEGACY;
     Store16      "mov"          Mr(G G)     D   [P66 M00 0x89 W0]    M2      LEGACY;

@@ -40,26 +40,21 @@ pub fn check_variadic_convention(function: ll::Value) -> Result<()> {
 }
 
 impl<'m> Translator<'m> {
-    /// Checks every function that other code could call, and every call whose callee could be
-    /// such code. Exported names count only in an object file.
-    pub fn check_edges(&mut self, is_object: bool) -> Result<()> {
-        for function in self.module.functions() {
-            if !self.is_defined(function) {
-                continue;
-            }
-            let is_exported = is_object && function.linkage() != ll::Linkage::Internal;
-            if let Err(error) = self.check_function(function)
-                && (is_exported || has_address_taken(function))
-            {
-                let first = function.instructions().find_map(ll::Value::location);
-                return Err(self.located(error, function, first));
-            }
-            for call in function.instructions().filter(|inst| inst.opcode() == Opcode::Call) {
-                if !matches!(call.callee().kind(), ValueKind::Function | ValueKind::Assembly) {
-                    let places = self.placed(Places::of_call(self, call), call.arguments());
-                    let checked = self.check_call(call, &places, &"a call through a pointer");
-                    checked.map_err(|error| self.located(error, function, call.location()))?;
-                }
+    /// Checks `function` if other code could call it, and each of its calls whose callee could be
+    /// such code. An exported name counts only in an object file.
+    pub fn check_edges(&mut self, function: ll::Value<'m>, is_object: bool) -> Result<()> {
+        let is_exported = is_object && function.linkage() != ll::Linkage::Internal;
+        if let Err(error) = self.check_function(function)
+            && (is_exported || has_address_taken(function))
+        {
+            let first = function.instructions().find_map(ll::Value::location);
+            return Err(self.located(error, function, first));
+        }
+        for call in function.instructions().filter(|inst| inst.opcode() == Opcode::Call) {
+            if !matches!(call.callee().kind(), ValueKind::Function | ValueKind::Assembly) {
+                let places = self.placed(Places::of_call(self, call), call.arguments());
+                let checked = self.check_call(call, &places, &"a call through a pointer");
+                checked.map_err(|error| self.located(error, function, call.location()))?;
             }
         }
         Ok(())

@@ -28,7 +28,7 @@ pub enum Rule {
 
 impl Legalizer<'_> {
     /// `None` if the instruction may stay.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rule(&self, data: &ValueData) -> Option<Rule> {
         use Op::*;
         // Nine in ten instructions of a program are one of these, which every level has.

@@ -25,6 +25,7 @@ static SYSTEM_V: Convention = Convention {
 };
 
 impl<'f> Calls<'f> for Select<'f, '_> {
+    #[inline]
     fn convention(&self) -> &'static Convention {
         &SYSTEM_V
     }

@@ -39,6 +39,7 @@ impl Select<'_, '_> {
     }
 
     /// An address with no index.
+    #[inline]
     pub(super) fn based_on(&mut self, value: Value) -> Address {
         self.selector.location(value).into()
     }
@@ -126,6 +127,7 @@ impl Select<'_, '_> {
     }
 
     /// An access's mask, unless all lanes are on.
+    #[inline]
     fn mask_of(&self, access: &ValueData) -> Option<Value> {
         let mask = *access
             .args
@@ -208,9 +210,12 @@ impl Select<'_, '_> {
         };
         if !ty.is_vector()
             && let Some(immediate) = self.immediate(value)
-            && matches!(ty.bytes(), 4 | 8)
+            // Intel's decoders stall on an immediate of two bytes.
+            && ty.bytes() != 2
         {
-            self.perform(MovImm.sized(ty.bytes() as u8).with(immediate), &[address]);
+            let form =
+                if ty.bytes() == 1 { MovImm8.sized(4) } else { MovImm.sized(ty.bytes() as u8) };
+            self.perform(form.with(immediate), &[address]);
             return Some(());
         }
         let vreg = self.value(value);
@@ -269,6 +274,7 @@ impl Select<'_, '_> {
 }
 
 /// Whether a vector's lanes are closer together in memory than in a register.
+#[inline]
 fn is_packed(ty: Type) -> bool {
     ty.is_vector() && ty.scalar.bytes() < 4
 }

@@ -209,6 +209,7 @@ impl Select<'_, '_> {
         lane_bytes(ty, self.level)
     }
 
+    #[inline]
     fn size(&self, ty: Type) -> u8 {
         size(ty, self.level)
     }
@@ -219,6 +220,7 @@ impl Select<'_, '_> {
         if self.lane_bytes(ty) == 4 { narrow } else { wide }
     }
 
+    #[inline]
     fn value(&mut self, value: Value) -> Vreg {
         self.selector.value(value)
     }
@@ -303,6 +305,7 @@ impl Select<'_, '_> {
         self.absorb_load(value, form).unwrap_or_else(|| self.value(value).into())
     }
 
+    #[inline]
     fn unary(&mut self, form: Form, value: Value) -> Vreg {
         let source = self.operand(value, form);
         self.compute(form, &[source])
