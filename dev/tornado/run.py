@@ -84,8 +84,8 @@ def main() -> None:
         source = Path(__file__).with_name("Runner.java")
         lint = ["-Xlint:all,-path", "-Werror"]
         subprocess.run([javac, *lint, "-cp", args.class_path, "-d", runner, source], check=True)
-        # Some tests need two devices of one back end, or two back ends.
-        devices = ";".join([",".join([args.device] * 2)] * 2)
+        # Some tests need three devices of one back end, or three back ends.
+        devices = ";".join([",".join([args.device] * 3)] * 3)
         path = os.pathsep.join([runner, str(args.tests), args.class_path])
         java = [args.tc, "java", f"-Dtc.devices={devices}", "-Xmx8g", "-cp", path]
         java += ["--add-modules", "jdk.incubator.vector"]

@@ -25,6 +25,10 @@ final class Answers {
         }
     }
 
+    private static final String REDUCE = "Luk/ac/manchester/tornado/api/annotations/Reduce;";
+
+    /** The classes that name {@code @Reduce}. Reflection on annotations is too slow to try on all. */
+    final List<Class<?>> reducing = new ArrayList<>();
     /** In the order of the questions, so that an object's class is tested before its fields are read. */
     final List<Fact> facts = new ArrayList<>();
     private final Object[] arguments;
@@ -47,7 +51,11 @@ final class Answers {
                 return null;
             }
             try (InputStream file = type.getResourceAsStream("/" + name + ".class")) {
-                return file == null ? null : file.readAllBytes();
+                byte[] bytes = file == null ? null : file.readAllBytes();
+                if (bytes != null && new String(bytes, StandardCharsets.ISO_8859_1).contains(REDUCE)) {
+                    reducing.add(type);
+                }
+                return bytes;
             }
         } catch (IOException | RuntimeException | Error error) {
             return failed(error);

@@ -1,10 +1,12 @@
 package tc;
 
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import uk.ac.manchester.tornado.api.annotations.Reduce;
 
 /** The method behind a task's function, and the kernels that have been compiled from it. */
 final class Code {
@@ -87,6 +89,26 @@ final class Code {
             }
         }
         throw Failures.unsupported(type.getName() + " is no task", "give a lambda or a method reference");
+    }
+
+    /** Whether {@code path} is an argument that is marked {@code @Reduce}, if one of {@code classes} has the method. */
+    boolean reducesInto(Path path, List<Class<?>> classes) {
+        for (Class<?> type : classes) {
+            for (Method each : type.getDeclaredMethods()) {
+                MethodType declared = MethodType.methodType(each.getReturnType(), each.getParameterTypes());
+                if (!type.getName().equals(owner.replace('/', '.'))
+                        || !method.equals(each.getName() + declared.toMethodDescriptorString())) {
+                    continue;
+                }
+                int first = Modifier.isStatic(each.getModifiers()) ? 0 : 1;
+                for (int index = 0; index < each.getParameterCount(); index++) {
+                    if (path.isArgument(first + index)) {
+                        return each.getParameters()[index].isAnnotationPresent(Reduce.class);
+                    }
+                }
+            }
+        }
+        return false;
     }
 
     /** The method's arguments, for a task's function followed by the task's own. */

@@ -9,7 +9,7 @@ import java.util.Set;
 /** A method, compiled for one device and for arguments of certain classes. */
 final class Kernel {
     /** An array whose path ends in a number is a field that the kernel assigns. */
-    record Param(Path path, boolean isScalar, boolean isFloat, boolean isWritten) {
+    record Param(Path path, boolean isScalar, boolean isFloat, boolean isWritten, boolean isReduced) {
         boolean isAssignedField() {
             return !isScalar && path.field() != null && path.field().getType().isPrimitive();
         }
@@ -46,7 +46,7 @@ final class Kernel {
         while ((declared = Native.kernelParam(handle.address, all.size())) != null) {
             Path path = answers.path(Native.kernelPath(handle.address, all.size()));
             Param param = new Param(path, declared[0] == Native.PARAM_SCALAR, declared[1] >= Native.TYPE_F16,
-                    declared[2] != 0);
+                    declared[2] != 0, declared[2] != 0 && code.reducesInto(path, answers.reducing));
             all.add(param);
             reads |= path.field() != null;
             assigns |= param.isAssignedField();

@@ -20,6 +20,10 @@ final class Path {
         return argument < 0;
     }
 
+    boolean isArgument(int number) {
+        return argument == number && fields.length == 0;
+    }
+
     /** The last step, or null for an argument itself, which a task never changes. */
     Field field() {
         return fields.length == 0 ? null : fields[fields.length - 1];

@@ -1,6 +1,7 @@
 package tc;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,8 @@ final class Run {
     private Use[] useList = new Use[0];
     private final List<Stage> stages = new ArrayList<>();
     private boolean hasSent;
+    /** What each reduction starts from, or null if another graph supplies that. */
+    private final Map<HostArray, Mirror> firstValues = new HashMap<>();
 
     Run(Plan plan, Graph graph) {
         this.plan = plan;
@@ -140,8 +143,32 @@ final class Run {
                 use.mirror.placeOn(use.device != null ? use.device : graph.getDevice());
                 use.mirror.send(profile);
             }
+            if (use.isReduced && !use.isSentAlways && !use.mirror.isPart()) {
+                restartReduction(use, profile);
+            }
         }
         hasSent = true;
+    }
+
+    /**
+     * Programs execute a sum again without clearing its result, and expect the same sum. So the
+     * result starts each execution with the contents that it had at the first.
+     */
+    private void restartReduction(Use use, Profile profile) {
+        Mirror mirror = use.mirror;
+        Mirror first = firstValues.get(mirror.host);
+        if (first != null) {
+            Native.bufferCopy(mirror.buffer(), first.buffer(), mirror.host.size);
+        } else if (!firstValues.containsKey(mirror.host)) {
+            if (!mirror.isDirty) {
+                mirror.placeOn(use.device);
+                mirror.fill(profile);
+                first = new Mirror(plan, mirror.host);
+                first.placeOn(use.device);
+                Native.bufferCopy(first.buffer(), mirror.buffer(), mirror.host.size);
+            }
+            firstValues.put(mirror.host, first);
+        }
     }
 
     /** Works out the stages, and what happens to each array. */
@@ -194,6 +221,7 @@ final class Run {
                 Use use = useOf(step.arrays[index]);
                 use.device = use.device != null ? use.device : step.device;
                 use.isWritten |= param.isWritten();
+                use.isReduced |= param.isReduced();
                 // Without a transfer to say otherwise, these are as current as they would be on the JVM.
                 if (!use.isInTransfer && (param.path().isStatic() || use.mirror.host.isSingle())) {
                     use.isSentAlways = true;
@@ -272,5 +300,11 @@ final class Run {
         steps = null;
         transfers = null;
         hasSent = false;
+        for (Mirror first : firstValues.values()) {
+            if (first != null) {
+                first.free();
+            }
+        }
+        firstValues.clear();
     }
 }

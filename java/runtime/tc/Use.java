@@ -10,6 +10,7 @@ final class Use {
     boolean isSentAlways;
     boolean isFetchedAlways;
     boolean isWritten;
+    boolean isReduced;
     /** Whether kernels work on the program's own memory. */
     boolean isInPlace;
     /** Whether its copies at every execution are commands of the graph's sequence. */

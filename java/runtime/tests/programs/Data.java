@@ -18,6 +18,7 @@ import uk.ac.manchester.tornado.api.TaskGraph;
 import uk.ac.manchester.tornado.api.TornadoExecutionPlan;
 import uk.ac.manchester.tornado.api.TornadoRuntime;
 import uk.ac.manchester.tornado.api.annotations.Parallel;
+import uk.ac.manchester.tornado.api.annotations.Reduce;
 import uk.ac.manchester.tornado.api.enums.ProfilerMode;
 import uk.ac.manchester.tornado.api.exceptions.TornadoBailoutRuntimeException;
 import uk.ac.manchester.tornado.api.exceptions.TornadoDeviceNotFound;
@@ -86,6 +87,24 @@ final class Data {
         fails(TornadoRuntimeException.class, () -> plan.graph(0).syncRuntimeTransferToHost(y, 16 + 8, 8), "not within");
         plan.graph(0).syncRuntimeTransferToHost(y);
         holds(y, 11, 22, 33);
+    }
+
+    static void sum(FloatArray x, @Reduce FloatArray total) {
+        for (@Parallel int i = 0; i < x.getSize(); i++) {
+            total.set(0, total.get(0) + x.get(i));
+        }
+    }
+
+    static void testAReductionStartsFromItsFirstValueUnlessItIsSent() {
+        for (int mode : new int[] {UNDER_DEMAND, FIRST_EXECUTION, EVERY_EXECUTION}) {
+            FloatArray x = floats(1, 2), total = floats(100);
+            TornadoExecutionPlan plan = plan(new TaskGraph("g").transferToDevice(EVERY_EXECUTION, x)
+                    .transferToDevice(mode, total).task("sum", Data::sum, x, total).transferToHost(EVERY_EXECUTION, total));
+            plan.execute();
+            x.set(0, 10);
+            plan.execute();
+            holds(total, mode == EVERY_EXECUTION ? 115 : 112);
+        }
     }
 
     static void testEachPlanHasItsOwnCopies() {
