@@ -40,7 +40,9 @@ fn each_flipped_bit_is_refused_or_runs() {
         let mut bytes = intact.clone();
         bit.into_iter().for_each(|bit| bytes[bit / 8] ^= 1 << (bit % 8));
         let outcome = std::panic::catch_unwind(|| run(bytes));
-        outcome.unwrap_or_else(|_| panic!("bit {bit:?}")).err().map(|error| error.code.id())
+        let error = outcome.unwrap_or_else(|_| panic!("bit {bit:?}")).err()?;
+        assert!(error.code != Code::NewerLlvm || error.message.contains("from LLVM19"), "{error}");
+        Some(error.code.id())
     };
     let seen = BTreeSet::from_iter((0..8 * intact.len()).map(Some).map(outcome));
     for code in [Code::MalformedLlvm, Code::InvalidLlvm, Code::NewerLlvm] {

@@ -126,13 +126,14 @@ KERNEL(no_function) {{ out[T] = ((Step)(size_t)(in[T] | 1))(1); }}"
     let module = Module::from_source("k.cu", &source).unwrap();
     let mut devices = vec![cpu(Tier::Baseline), cpu(Tier::Optimized)];
     devices.extend(cuda_devices());
-    let failures = [
-        ("too_deep", ["the recursion is too deep", "k.cu:4"]),
-        // A GPU runs out of stack before it runs out of variables.
-        ("too_many_variables", [" deep", "k.cu:6"]),
-        ("no_function", ["leads to no function", "k.cu:8"]),
-    ];
-    for device in &devices {
+    for (position, device) in devices.iter().enumerate() {
+        // A GPU may run out of stack before it runs out of variables.
+        let no_room = if position < 2 { "recurses over 4096 deep" } else { " deep" };
+        let failures = [
+            ("too_deep", ["the recursion is too deep", "k.cu:4"]),
+            ("too_many_variables", [no_room, "k.cu:6"]),
+            ("no_function", ["leads to no function", "k.cu:8"]),
+        ];
         for (name, words) in failures {
             assert_contains(
                 &run(device, &module, name, &checked()).unwrap_err().to_string(),

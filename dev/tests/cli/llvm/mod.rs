@@ -1,5 +1,6 @@
 //! LLVM input and source files. What a program does is compared with clang's build of it.
 
+mod bitcode;
 mod operations;
 
 use std::process::Command;

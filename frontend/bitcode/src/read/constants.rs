@@ -23,6 +23,8 @@ const DATA: u64 = 22;
 const POISON: u64 = 26;
 const UNTYPED_ASSEMBLY: u64 = 28;
 const ASSEMBLY: u64 = 30;
+const BYTE: u64 = 35;
+const WIDE_BYTE: u64 = 36;
 
 /// Real files have a cast of a `getelementptr` at most.
 const MAX_SKIPPED: usize = 8;
@@ -52,16 +54,18 @@ impl Builder<'_> {
         let (kind, detail) = match code {
             NULL => (ValueKind::Zero, Detail::None),
             UNDEF | POISON => (ValueKind::Zero, Detail::Undefined { is_poison: code == POISON }),
-            INTEGER | WIDE_INTEGER | FLOAT => match self.module.types.lanes(ty) {
-                (_, 0) => self.number(code, fields, ty)?,
-                (lane, _) => {
-                    let (kind, detail) = self.number(code, fields, lane)?;
-                    let lane = Node { detail, ..self.draft(kind, Opcode::Other, lane) };
-                    let lane = self.push_hidden(lane);
-                    self.nodes.words.push(lane);
-                    (ValueKind::Aggregate, Detail::Splat)
+            INTEGER | WIDE_INTEGER | BYTE | WIDE_BYTE | FLOAT => {
+                match self.module.types.lanes(ty) {
+                    (_, 0) => self.number(code, fields, ty)?,
+                    (lane, _) => {
+                        let (kind, detail) = self.number(code, fields, lane)?;
+                        let lane = Node { detail, ..self.draft(kind, Opcode::Other, lane) };
+                        let lane = self.push_hidden(lane);
+                        self.nodes.words.push(lane);
+                        (ValueKind::Aggregate, Detail::Splat)
+                    }
                 }
-            },
+            }
             AGGREGATE => {
                 fields.0.iter().for_each(|&member| _ = self.operand(member as u32));
                 (ValueKind::Aggregate, Detail::None)
@@ -96,9 +100,9 @@ impl Builder<'_> {
         let low_bits = |word: u64, bits: u64| word & u64::MAX >> (64 - bits.clamp(1, 64));
         let data = self.module.ty(ty);
         let word = match (code, &data.data.form) {
-            (INTEGER, Form::Int(..=64)) => signed(fields.number()?) as u64,
+            (INTEGER | BYTE, Form::Int(..=64)) => signed(fields.number()?) as u64,
             (FLOAT, Form::Half | Form::BFloat | Form::Float | Form::Double) => fields.number()?,
-            (WIDE_INTEGER, Form::Int(65..)) => {
+            (WIDE_INTEGER | WIDE_BYTE, Form::Int(65..)) => {
                 let words = fields.0.iter().zip((0..data.bits()).step_by(64));
                 let words = words.map(|(&it, low)| low_bits(signed(it) as u64, data.bits() - low));
                 return Ok((ValueKind::Number, self.bytes(words.flat_map(u64::to_le_bytes))?));

@@ -99,12 +99,7 @@ fn choose(func: &mut Function, execution: Execution, native: Native) -> Emulatio
     if !is_emulated {
         return Emulation::Nothing;
     }
-    let graph = Graph::new(func);
-    if may_wait
-        || !graph.loops.is_reducible()
-        || lanes_may_meet(func)
-        || leavers::may_be_late(func, &graph)
-    {
+    if may_wait || lanes_may_meet(func) || leavers_may_be_held(func) {
         Emulation::Turns
     } else {
         Emulation::Lockstep
