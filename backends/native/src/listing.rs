@@ -106,6 +106,10 @@ impl Run {
         Run { start: start as u32, end: end as u32 }
     }
 
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -183,7 +187,7 @@ pub struct Listing {
     pub params: Vec<Vreg>,
     pub steps: Vec<Step>,
     pub uses: Vec<Use>,
-    /// By bank, the most bytes that any value has in a register.
+    /// By bank, at least the bytes that any value has in a register.
     pub widest: [u8; 3],
     /// The size of the `alloc`s, after which spill slots begin.
     pub local_bytes: u32,

@@ -232,7 +232,7 @@ impl Liveness {
         let block = listing.block(position);
         let (exit, steps, is_hot) = (block.exit, block.steps, !layout.is_cold(position));
         let edges = exit.edges();
-        for edge in edges.iter().filter(|edge| edge.args.start < edge.args.end) {
+        for edge in edges.iter().filter(|edge| !edge.args.is_empty()) {
             let is_hot = is_hot && !layout.is_cold(edge.target);
             let args = &mut listing.uses[edge.args.range()];
             self.link(args, position, edges, is_hot.then_some(steps.end));
@@ -248,10 +248,10 @@ impl Liveness {
         let (all_uses, mut number) = (&mut all_uses[..], steps.end);
         for step in all_steps[steps.range()].iter().rev() {
             number -= 1;
-            let uses = &mut all_uses[step.uses.range()];
-            if uses.is_empty() {
+            if step.uses.is_empty() {
                 continue;
             }
+            let uses = &mut all_uses[step.uses.range()];
             self.link(uses, position, edges, is_hot.then_some(number));
             if let (Action::Pin { .. }, true) = (step.action, is_hot) {
                 for operand in uses.iter().filter(|operand| operand.is_last) {

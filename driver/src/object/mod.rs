@@ -1,6 +1,7 @@
 //! Machine code for a platform that need not be this one, as object files.
 
 mod header;
+mod heap;
 mod listing;
 mod program;
 mod threads;

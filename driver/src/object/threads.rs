@@ -6,10 +6,14 @@ use std::thread;
 
 use tc_ir::{Compilation, Options};
 
+use super::heap;
 use crate::lock;
 
 /// A thread is started for each so many instructions, which take about ten times as long as that.
 const SIZE_PER_THREAD: usize = 4000;
+
+/// About how much memory an instruction takes on its way to an object.
+const BYTES_PER_INSTRUCTION: usize = 256;
 
 /// As much as a process's first thread usually has.
 const STACK_BYTES: usize = 8 << 20;
@@ -33,12 +37,14 @@ pub fn map<I: Send, S, T: Send>(
         let mut state = start();
         return jobs.into_iter().map(|job| work(&mut state, job.input, compilation)).collect();
     }
-    let threads = useful_threads(&jobs);
+    let size: usize = jobs.iter().map(|job| job.size).sum();
+    let threads = useful_threads(jobs.len(), size);
     // The largest go first, so that the threads end together, and their buffers grow only once.
     let mut queue = Vec::from_iter(jobs.into_iter().enumerate());
     queue.sort_by_key(|(_, job)| Reverse(job.size));
     let queue = Mutex::new(queue.into_iter());
     let drain = || {
+        heap::expect(size.saturating_mul(BYTES_PER_INSTRUCTION) / threads);
         let (mut state, mut own) = (start(), Compilation::new(options.clone()));
         let done = std::iter::from_fn(|| lock(&queue).next()).map(|(position, job)| {
             let result = work(&mut state, job.input, &mut own);
@@ -70,9 +76,8 @@ fn records_stages(options: &Options) -> bool {
     options.stats || options.remarks || options.traces || options.print_after.is_some()
 }
 
-fn useful_threads<I>(jobs: &[Job<I>]) -> usize {
-    let size: usize = jobs.iter().map(|job| job.size).sum();
-    match jobs.len().min(size / SIZE_PER_THREAD) {
+fn useful_threads(jobs: usize, size: usize) -> usize {
+    match jobs.min(size / SIZE_PER_THREAD) {
         0 | 1 => 1,
         wanted => wanted.min(thread::available_parallelism().map_or(1, usize::from)),
     }

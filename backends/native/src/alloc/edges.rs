@@ -31,6 +31,10 @@ impl Allocator<'_> {
         let known = self.entries[target as usize];
         let entry = known.unwrap_or_else(|| self.first_entry(edge));
         self.entries[target as usize] = Some(entry);
+        moves.clear();
+        if known.is_none() && edge.args.is_empty() {
+            return;
+        }
         let args = self.listing.uses_in(edge.args);
         for (&param, arg) in self.listing.params_of(target).iter().zip(args) {
             if self.liveness.of(param).is_used() {
@@ -45,7 +49,6 @@ impl Allocator<'_> {
             let liveness = self.liveness;
             self.conform(&entry, |vreg| liveness.is_live_in(vreg, target));
         }
-        moves.clear();
         self.sequencer.flush(entry.occupied, &mut self.slots, moves);
     }
 
@@ -53,7 +56,7 @@ impl Allocator<'_> {
     pub fn leave(&mut self) {
         let block = self.listing.block(self.position);
         self.now = block.steps.end;
-        for edge in block.exit.edges().iter().rev() {
+        for edge in block.exit.edges().iter().rev().filter(|edge| !edge.args.is_empty()) {
             let args = self.listing.uses_in(edge.args);
             for arg in args {
                 self.states[arg.vreg.index()].pass(arg, self.is_hot.then_some(self.now));
@@ -133,10 +136,10 @@ impl Allocator<'_> {
             }
         }
         // First the parameters that can take over their argument's register, then the rest.
-        let params = self.listing.params_of(edge.target);
-        if params.is_empty() {
+        if edge.args.is_empty() {
             return entry;
         }
+        let params = self.listing.params_of(edge.target);
         for inherit in [true, false] {
             for (&param, arg) in params.iter().zip(self.listing.uses_in(edge.args)) {
                 if !self.liveness.of(param).is_used() || self.states[param.index()].home.is_some() {

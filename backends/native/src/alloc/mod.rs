@@ -281,8 +281,10 @@ impl<'a> Allocator<'a> {
     /// Puts the step's result in `chosen`, or in a register that it finds.
     #[inline(always)]
     fn define(&mut self, result: Vreg, chosen: Option<Reg>) -> Reg {
-        let reg =
-            chosen.unwrap_or_else(|| self.vacate(self.listing.class(result), self.hint(result)));
+        let reg = match chosen {
+            Some(reg) => reg,
+            None => self.vacate(self.listing.class(result), self.hint(result)),
+        };
         self.touched.insert(reg);
         if self.liveness.of(result).is_used() {
             self.bind(result, reg, true);

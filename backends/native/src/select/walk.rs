@@ -38,9 +38,12 @@ pub fn select<'f>(target: &mut impl Calls<'f>, layout: &Layout) -> Result<()> {
     for Block { steps, .. } in &mut listing.blocks {
         *steps = Run { start: total - steps.end, end: total - steps.start };
     }
-    listing.widest = [8; 3];
-    for Class { bank, bytes } in listing.vregs.values().map(|data| data.class) {
-        listing.widest[bank as usize] = bytes.max(listing.widest[bank as usize]);
+    // A scalar float may be held in 16 bytes.
+    listing.widest = [8, 16, 8];
+    if selector.has_vectors {
+        for Class { bank, bytes } in listing.vregs.values().map(|data| data.class) {
+            listing.widest[bank as usize] = bytes.max(listing.widest[bank as usize]);
+        }
     }
     Ok(())
 }

@@ -44,7 +44,14 @@ impl Select<'_, '_> {
         let is_extended = match self.func[value].op {
             Op::Zext => true,
             Op::Load => !is_signed && !self.selector.can_absorb(value, Op::Load),
-            op => !is_signed && op == Op::VolatileLoad,
+            Op::VolatileLoad => !is_signed,
+            // It has only dropped zeros.
+            Op::Trunc if !is_signed => {
+                let wide = &self.func[self.func[value].args[0]];
+                wide.op == Op::Zext
+                    && self.func.ty(wide.args[0]).bytes() <= self.func.ty(value).bytes()
+            }
+            _ => false,
         };
         if is_extended {
             return self.value(value);
