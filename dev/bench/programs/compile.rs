@@ -56,7 +56,7 @@ fn time(compiler: &Compiler, input: &str) -> Times {
     // Freeing the previous object's blocks is no part of this compiler's work.
     _ = fs::remove_file("out.o");
     let (processor, wall) = (children_ms(), Instant::now());
-    compiler.compile(input);
+    assert!(compiler.compile(input), "{} refuses {input}", compiler.name);
     Times { wall: wall.elapsed().as_secs_f64() * 1e3, processor: children_ms() - processor }
 }
 

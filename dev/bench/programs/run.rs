@@ -22,7 +22,7 @@ pub fn report(compilers: &[Compiler]) {
     run("cc -O2 -c timer.c");
     let (mut totals, mut ended) = (vec![0.0; compilers.len()], 0);
     for seed in 1..=PROGRAMS {
-        // tc comes last, so it has to end whenever all the others do.
+        // tc comes last, and has to succeed wherever all the others do.
         let others = compilers[1..].iter().map(|compiler| outcome(compiler, seed));
         let Some(mut outcomes) = Option::<Vec<_>>::from_iter(others) else { continue };
         outcomes.insert(0, outcome(&compilers[0], seed).expect("it ends with tc's code too"));
@@ -34,12 +34,15 @@ pub fn report(compilers: &[Compiler]) {
     }
     heading("Running", compilers);
     let goals = compilers.iter().map(|compiler| compiler.goal.and(Some(1.0)));
-    row(&format!("`main` of the {ended} programs that end within a second"), &totals, goals);
+    row(&format!("`main` of the {ended} programs that all compile and that end"), &totals, goals);
 }
 
-/// Absent if the program does not end within a second.
+/// Absent if the compiler refuses the program, or that does not end within a second.
 fn outcome(compiler: &Compiler, seed: u32) -> Option<Outcome> {
-    compiler.compile(&csmith(seed));
+    if !compiler.compile(&csmith(seed)) {
+        println!("{} refuses seed {seed}", compiler.name);
+        return None;
+    }
     run("cc out.o timer.o -Wl,--wrap=main");
     let runs = (0..ROUNDS).map(|_| {
         let output = Command::new("./a.out").output().unwrap();

@@ -37,13 +37,13 @@ impl Compiler {
         [tc, llc].into_iter().chain(tpde).collect()
     }
 
-    /// Writes `out.o`.
-    pub fn compile(&self, bitcode: &str) {
+    /// Writes `out.o`, and returns whether it could.
+    pub fn compile(&self, bitcode: &str) -> bool {
         let mut command = Command::new(&self.program);
         command.args(self.options.split_whitespace()).args([bitcode, "-o", "out.o"]);
         // Cargo sets this, and each of its folders would be searched for each library.
         let status = command.env_remove("LD_LIBRARY_PATH").status();
-        assert!(status.is_ok_and(|status| status.success()), "{command:?} failed");
+        status.unwrap_or_else(|error| panic!("{command:?} did not start: {error}")).success()
     }
 }
 
