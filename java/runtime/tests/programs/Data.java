@@ -12,6 +12,7 @@ import static uk.ac.manchester.tornado.api.enums.DataTransferMode.UNDER_DEMAND;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.util.stream.IntStream;
 import tc.Devices;
 import uk.ac.manchester.tornado.api.TaskGraph;
@@ -176,6 +177,16 @@ final class Data {
         once(adding(EVERY_EXECUTION, EVERY_EXECUTION, floats(1), floats(2)));
         int[] zero = new int[1];
         fails(ArithmeticException.class, () -> zero[0] = 1 / zero[0]);
+    }
+
+    static void testNothingKeepsAProgramsArraysAlive() {
+        FloatArray x = floats(1);
+        WeakReference<FloatArray> watched = new WeakReference<>(x);
+        once(adding(FIRST_EXECUTION, EVERY_EXECUTION, x, x));
+        plan(adding(FIRST_EXECUTION, EVERY_EXECUTION, x, x)).execute();
+        x = null;
+        System.gc();
+        equal(null, watched.get());
     }
 
     static void testFreedMemoryIsRefused() {
