@@ -108,7 +108,9 @@ impl<'m> Value<'m> {
     }
 
     #[inline]
-    pub fn operands(self) -> impl ExactSizeIterator<Item = Value<'m>> + DoubleEndedIterator {
+    pub fn operands(
+        self,
+    ) -> impl ExactSizeIterator<Item = Value<'m>> + DoubleEndedIterator + Clone {
         let nodes = self.nodes();
         nodes.operands(self.node).iter().map(move |&number| self.module.value(nodes, number))
     }

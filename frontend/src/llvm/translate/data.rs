@@ -8,6 +8,8 @@ use super::{Mode, Translator, linkage, unsupported};
 
 /// Of an initialiser, up to its last byte that is not zero.
 const MAX_BYTES: u64 = 1 << 30;
+/// A larger variable may be mostly zeros, which take no room.
+const MAX_RESERVED_BYTES: u64 = 4096;
 
 /// A constant that a linker can work out: a number, added to the address of `base` if there is one.
 pub struct Linkable<'m> {
@@ -32,6 +34,7 @@ impl<'m> Translator<'m> {
             (Mode::Program(_), asked @ 1..) if variable.section().is_some() => asked,
             (_, asked) => asked.max(natural).max(global.align),
         };
+        global.bytes.reserve(size.min(MAX_RESERVED_BYTES) as usize + 8);
         global.linkage = match linkage(variable) {
             // A kernel's variable may end up as a table.
             Linkage::Common if self.mode == Mode::Kernel => Linkage::Weak,
@@ -50,32 +53,45 @@ impl<'m> Translator<'m> {
         Ok(global)
     }
 
+    /// Most members are small numbers, which are not worth a call.
+    #[inline(always)]
     fn write(&mut self, global: &mut Global, offset: u64, constant: ll::Value<'m>) -> Result<()> {
-        let ty = constant.ty();
-        match constant.kind() {
-            ValueKind::Zero => Ok(()),
-            _ if ty.size() == 0 => Ok(()),
-            ValueKind::Number if ty.bits() <= 64 => put(
-                global,
-                offset,
-                &constant.word(0).to_le_bytes()[..ty.bits().div_ceil(8) as usize],
-            ),
-            ValueKind::Number => (0..ty.bits().div_ceil(8)).step_by(8).try_for_each(|start| {
-                let length = (ty.bits().div_ceil(8) - start).min(8) as usize;
-                let bytes = constant.word(start as usize / 8).to_le_bytes();
-                put(global, offset.saturating_add(start), &bytes[..length])
-            }),
-            ValueKind::Aggregate => {
-                if let Some(bytes) = constant.raw_data() {
-                    return put(global, offset, bytes);
-                }
-                if matches!(ty.kind(), TypeKind::Vector(it, _) if !it.bits().is_multiple_of(8)) {
-                    return Err(unsupported(format_args!("a global that holds a {ty}")));
-                }
-                for (index, member) in (0..).map_while(|it| Some((it, constant.element(it)?))) {
-                    self.write(global, offset.saturating_add(ty.offset(index)), member)?;
-                }
+        match (constant.kind(), constant.ty().bits()) {
+            (ValueKind::Zero, _) | (_, 0) => Ok(()),
+            (ValueKind::Number, bits @ ..=64) => {
+                put(global, offset, &constant.word(0).to_le_bytes())?;
+                global.bytes.truncate((offset + bits.div_ceil(8)) as usize);
                 Ok(())
+            }
+            _ => self.write_compound(global, offset, constant),
+        }
+    }
+
+    fn write_compound(
+        &mut self,
+        global: &mut Global,
+        offset: u64,
+        constant: ll::Value<'m>,
+    ) -> Result<()> {
+        if let Some(bytes) = constant.raw_data() {
+            return put(global, offset, bytes);
+        }
+        let ty = constant.ty();
+        match (constant.kind(), ty.kind()) {
+            (ValueKind::Number, _) => {
+                let words = (0..).flat_map(|index| constant.word(index).to_le_bytes());
+                put(global, offset, &Vec::from_iter(words.take(ty.bits().div_ceil(8) as usize)))
+            }
+            (ValueKind::Aggregate, TypeKind::Vector(lane, _)) if !lane.bits().is_multiple_of(8) => {
+                Err(unsupported(format_args!("a global that holds a {ty}")))
+            }
+            (ValueKind::Aggregate, _) => {
+                // A vector with one operand has that in each lane.
+                let members =
+                    constant.operands().cycle().take(constant.operand_count().max(ty.lanes().1));
+                (0..).zip(members).try_for_each(|(index, member)| {
+                    self.write(global, offset.saturating_add(ty.offset(index)), member)
+                })
             }
             _ => self.write_linkable(global, offset, constant),
         }
@@ -195,6 +211,7 @@ pub fn relative_table(table: ll::Value<'_>) -> Option<Vec<ll::Value<'_>>> {
     targets.collect::<Option<Vec<_>>>().filter(|_| table.users().all(is_own_use))
 }
 
+#[inline]
 fn put(global: &mut Global, offset: u64, bytes: &[u8]) -> Result<()> {
     if offset.saturating_add(bytes.len() as u64) > MAX_BYTES {
         return Err(super::too_large(format_args!(
@@ -203,7 +220,9 @@ fn put(global: &mut Global, offset: u64, bytes: &[u8]) -> Result<()> {
         )));
     }
     // Members are written in order.
-    global.bytes.resize(offset as usize, 0);
+    if global.bytes.len() as u64 != offset {
+        global.bytes.resize(offset as usize, 0);
+    }
     global.bytes.extend_from_slice(bytes);
     Ok(())
 }
