@@ -154,3 +154,24 @@ fn the_attribute_makes_a_mistake_an_error_of_the_build() {
     assert_eq!(lines, ["10", "14", "6"], "{said}");
     assert_contains(&said, &["TC-E1601", "lib.rs:2", "Pod", "Writable"]);
 }
+
+#[test]
+fn a_constant_table_is_read_in_place_and_a_message_survives() {
+    let sandbox = Sandbox::new();
+    let source = "use tc::gpu::*;
+        const SQUARES: [u32; 100] = {
+            let (mut all, mut at) = ([0; 100], 0);
+            while at < 100 { all[at] = (at * at) as u32; at += 1; }
+            all
+        };
+        #[tc::kernel]
+        fn k(out: &View<u32>) {
+            let i = global_id(0);
+            out[i].set(SQUARES[3usize.checked_sub(i).expect(\"too many items\")]);
+        }";
+    sandbox.write("k.rs", source);
+    sandbox.succeeds("run k.rs --global 4 --out out -- zeros:4");
+    assert_eq!(sandbox.read_npy::<u32>("out/arg0.npy"), [9, 4, 1, 0]);
+    assert!(!sandbox.succeeds("emit --target ir k.rs").contains("alloc"));
+    assert_contains(&sandbox.tc("run k.rs --global 5 -- zeros:5").stderr, &["too many items"]);
+}

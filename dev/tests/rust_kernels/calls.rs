@@ -81,3 +81,24 @@ fn trait_objects_and_function_pointers_are_called() {
         assert_eq!(output, Vec::from_iter((0..40).map(|i| chosen(i, &a))), "{device:?}");
     }
 }
+
+#[tc::kernel]
+fn reversed_through_an_object(output: &tc::gpu::View<u32>) {
+    use tc::gpu::{barrier, local, local_id};
+    let reverse: &dyn Fn(u32) -> u32 = &|x| {
+        let shared = local::<u32, 4>();
+        shared[local_id(0)].set(x);
+        barrier();
+        shared[3 - local_id(0)].get()
+    };
+    output[local_id(0)].set(reverse(local_id(0) as u32));
+}
+
+#[test]
+fn a_known_trait_object_may_make_a_local_array() {
+    for device in devices() {
+        let (kernel, mut output) = (reversed_through_an_object::compile(&device).unwrap(), [0; 4]);
+        kernel.launch(tc::Grid::new(4).group(4), &mut output).unwrap();
+        assert_eq!(output, [3, 2, 1, 0], "{device:?}");
+    }
+}

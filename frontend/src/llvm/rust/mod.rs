@@ -12,8 +12,8 @@ mod tables;
 use tc_bitcode::{self as ll, Module};
 use tc_ir::inspect::insts;
 use tc_ir::{
-    Args, Builder, Code, Diagnostic, Function, Global, Library, Op, RawKernel, Result, Scalar,
-    Space, Traits, Type, Value, ValueData,
+    Args, Builder, Callee, CalleeKind, Code, Diagnostic, Function, Global, Imm, Library, Op,
+    RawKernel, Result, Scalar, Space, Traits, Type, Value, ValueData,
 };
 
 use super::builtins;
@@ -38,7 +38,8 @@ pub struct RustKernels<'m> {
 
 impl<'m> RustKernels<'m> {
     pub(super) fn new(module: &'m Module) -> Result<Self> {
-        let translator = Translator::new(module, Mode::Kernel)?;
+        let mut translator = Translator::new(module, Mode::Kernel)?;
+        translator.skips_table_copies = true;
         Ok(RustKernels { module, translator, tables: tables::Tables::default() })
     }
 
@@ -109,6 +110,29 @@ impl<'m> RustKernels<'m> {
         std::str::from_utf8(self.variable_at(func, pointer)?.initializer()?.raw_data()?).ok()
     }
 
+    /// Makes a direct call of each call through a constant pointer, and returns whether there was any.
+    fn name_callees(&self, func: &mut Function) -> bool {
+        let indirect = insts(func, &func.cfg())
+            .filter(|&it| func[it].op == Op::CallIndirect)
+            .collect::<Vec<_>>();
+        let mut changed = false;
+        for call in indirect {
+            let Some(number) = func.as_bits(func[call].args[0]) else { continue };
+            let mut numbered = self.module.functions().zip((0..).map(tc_ir::number_of_function));
+            if let Some((callee, _)) =
+                numbered.find(|&(it, own)| own == number && !it.is_declaration())
+            {
+                let symbol = func.intern(&self.translator.symbol(callee));
+                let data = &mut func[call];
+                (data.op, data.imm) =
+                    (Op::Call, Imm::Callee(Callee { kind: CalleeKind::Function, symbol }));
+                data.args.remove(0);
+                changed = true;
+            }
+        }
+        changed
+    }
+
     /// The linker raises the error where the kernel uses the variable.
     fn refuse_statics(&self, func: &mut Function) {
         for value in func.values.keys() {
@@ -137,6 +161,7 @@ impl Library for RustKernels<'_> {
 
     fn revise(&mut self, func: &mut Function) -> bool {
         self.read_tables(func)
+            | self.name_callees(func)
             | nulls::decide_tests(func)
             | panics::settle(self, func, true)
             | panics::drop_formatting(func)

@@ -44,12 +44,13 @@ fn reason(name: &str) -> Option<&'static str> {
 }
 
 /// Gives the pending panics their messages, and returns whether there were any. With `may_wait`,
-/// those stay whose message the caller passes.
+/// those stay whose argument may yet turn out to be a message.
 pub fn settle(kernels: &RustKernels, func: &mut Function, may_wait: bool) -> bool {
     let mut changed = false;
     for call in calls_of(func, |name| name == PENDING) {
         let argument = func[call].args.first().copied();
-        if may_wait && argument.is_some_and(|it| func.params().contains(&it)) {
+        if may_wait && argument.is_some_and(|it| !matches!(func[it].op, Op::Alloc | Op::GlobalAddr))
+        {
             continue;
         }
         let message = argument.and_then(|it| kernels.text_at(func, it));

@@ -11,6 +11,7 @@ use super::Part;
 use super::address::{Address, steps};
 use super::body::Body;
 use super::integer::{Lane, emit, reinterpret};
+use super::locals::Local;
 use super::memory::{Access, words};
 use super::parts::word_type;
 
@@ -27,6 +28,12 @@ pub enum Source {
 impl<'m> Body<'_, 'm> {
     /// A call of `llvm.` and then `name`.
     pub fn memory_intrinsic(&mut self, call: ll::Value<'m>, name: &str) -> Result<()> {
+        let target = call.operand(0);
+        // The table itself stands in for its copy.
+        if target.opcode() == Opcode::Alloca && matches!(self.locals.get(target), Local::Global(_))
+        {
+            return Ok(());
+        }
         let length = self.as_word(call.operand(2))?;
         let pointers = (0..if name == "memset" { 1 } else { 2 }).map(|it| call.operand(it));
         let mut types = pointers.filter(|_| self.is_kernel()).filter_map(|it| self.pointee(it));

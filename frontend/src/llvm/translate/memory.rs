@@ -42,6 +42,14 @@ impl<'m> Body<'_, 'm> {
             self.locals.set(inst, Local::Variables(Run { start: end - length, length }));
             return Ok(());
         }
+        if self.unit.skips_table_copies
+            && count.as_u64() == Some(1)
+            && let Some(table) = super::table_copies::original(inst)
+        {
+            let symbol = self.b.intern(&self.unit.refer_to(table)?);
+            self.locals.set(inst, Local::Global(symbol));
+            return Ok(());
+        }
         let pointer = match count.as_u64() {
             Some(count) if runs_once || self.is_kernel() => self.allocate(ty, count, align)?,
             _ if self.is_kernel() => return Err(unsupported("an array of variable length")),

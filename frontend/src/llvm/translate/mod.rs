@@ -27,6 +27,7 @@ mod parts;
 mod places;
 mod printf;
 mod signatures;
+mod table_copies;
 mod wide;
 
 use std::borrow::Cow;
@@ -82,6 +83,8 @@ pub struct Translator<'m> {
     externals: BTreeMap<String, Option<ll::Value<'m>>>,
     /// Whether the module has `setjmp` or its like.
     has_setjmp: bool,
+    /// Whether to read a table itself in place of [a copy](table_copies) of it.
+    pub skips_table_copies: bool,
     /// Only while [tracing](super::Kernels::trace).
     pub numbers: Option<super::listing::Numbers>,
 }
@@ -103,6 +106,7 @@ impl<'m> Translator<'m> {
             renamed: FxHashMap::default(),
             externals: BTreeMap::new(),
             has_setjmp: module.functions().any(returns_twice),
+            skips_table_copies: false,
             numbers: None,
         };
         unit.note_names(module.functions().chain(module.variables()), false);

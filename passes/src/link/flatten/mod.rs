@@ -26,6 +26,8 @@ const MAX_GROWTH: usize = 2500;
 pub struct Flattener<L> {
     pub library: L,
     functions: Functions,
+    /// Those that have been flattened, or are about to be.
+    loaded: FxHashSet<String>,
 }
 
 #[derive(Default)]
@@ -37,18 +39,17 @@ struct Functions {
 
 impl<L: Library> Flattener<L> {
     pub fn new(library: L) -> Self {
-        Flattener { library, functions: Functions::default() }
+        Flattener { library, functions: Functions::default(), loaded: FxHashSet::default() }
     }
 
     /// The bodies that `root` leads to and that are new, each after its callees unless it recurses.
     fn load(&mut self, root: &str) -> Vec<(String, Result<Function>)> {
-        let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut order = Vec::new();
         let mut stack = vec![(root.to_owned(), None)];
         while let Some((symbol, body)) = stack.pop() {
             if let Some(body) = body {
                 order.push((symbol, body));
-            } else if !self.functions.flattened.contains_key(&symbol) && seen.insert(symbol.clone())
-            {
+            } else if self.loaded.insert(symbol.clone()) {
                 let body = self.library.body(&symbol);
                 let callees = Vec::from_iter(body.iter().flat_map(callees));
                 stack.push((symbol, Some(body)));
@@ -61,17 +62,40 @@ impl<L: Library> Flattener<L> {
         order
     }
 
-    fn flatten(&mut self, func: Function) -> Result<Function> {
-        let mut func = Inliner::new(&mut self.functions, Mode::LeaveCalls).run(func)?;
+    fn flatten_all(&mut self, root: &str) {
+        for (symbol, body) in self.load(root) {
+            let flattened = body.and_then(|func| self.flatten(func));
+            self.functions.flattened.insert(symbol, flattened);
+        }
+    }
+
+    fn flatten(&mut self, mut func: Function) -> Result<Function> {
         for _ in 0..MAX_ROUNDS {
-            let changed = simplify(&mut func) | self.library.revise(&mut func);
-            // A choice is taken apart only if nothing else has removed it.
-            if !(changed || choices::load_in_each_arm(&mut func)) {
+            func = Inliner::new(&mut self.functions, Mode::LeaveCalls).run(func)?;
+            let left = FxHashSet::from_iter(callees(&func));
+            self.clean_up(&mut func);
+            // A call through a trait object may have found its callee.
+            let found = Vec::from_iter(callees(&func).into_iter().filter(|it| !left.contains(it)));
+            if found.is_empty() {
                 break;
             }
-            debug_assert_eq!(tc_ir::verify(&func), Ok(()), "{func}");
+            for callee in found {
+                *self.functions.calls.entry(callee.clone()).or_default() += 1;
+                self.flatten_all(&callee);
+            }
         }
         Ok(func)
+    }
+
+    fn clean_up(&mut self, func: &mut Function) {
+        for _ in 0..MAX_ROUNDS {
+            let changed = self.library.revise(func) | simplify(func);
+            // A choice is taken apart only if nothing else has removed it.
+            if !(changed || choices::load_in_each_arm(func)) {
+                break;
+            }
+            debug_assert_eq!(tc_ir::verify(func), Ok(()), "{func}");
+        }
     }
 }
 
@@ -110,10 +134,7 @@ impl Library for Functions {
 
 impl<L: Library> Library for Flattener<L> {
     fn body(&mut self, callee: &str) -> Result<Function> {
-        for (symbol, body) in self.load(callee) {
-            let flattened = body.and_then(|func| self.flatten(func));
-            self.functions.flattened.insert(symbol, flattened);
-        }
+        self.flatten_all(callee);
         let mut func = self.functions.flattened[callee].clone()?;
         self.library.finish(&mut func);
         Ok(func)
