@@ -141,13 +141,15 @@ impl Run {
         let is_shared = |param: &mut Param| matches!(param.kind, ParamKind::Shared(_));
         let shared: Vec<_> = signature.params.extract_if(.., is_shared).collect();
         // The arguments are read once, after compiling unless an array's size needs one.
-        let parse = || arguments::parse(&self.arguments, &self.settings, &kernel.name, &signature);
+        let parse = |signature: &_| {
+            arguments::parse(&self.arguments, &self.settings, &kernel.name, signature)
+        };
         let (mut parsed, mut parsing_time) = (None, Duration::ZERO);
         let linked =
             input.compile_with_sizes(&kernel, &mut constants, compilation, |position| {
                 if parsed.is_none() {
                     let start = Instant::now();
-                    parsed = Some(parse()?);
+                    parsed = Some(parse(&signature)?);
                     parsing_time = start.elapsed();
                 }
                 let before = signature.params.iter().take(position);
@@ -157,7 +159,12 @@ impl Run {
         let grid = self.launch.resolve(&linked.entry, compilation)?;
         let frontend_time = clock.elapsed().saturating_sub(parsing_time);
 
-        let mut values = parsed.map_or_else(parse, Ok)?;
+        // Only linking writes the pointers that a variable starts with.
+        if signature.variables.iter().any(|variable| !variable.contents.pointers.is_empty()) {
+            signature.variables.clone_from(&linked.signature().variables);
+            parsed = None;
+        }
+        let mut values = parsed.map_or_else(|| parse(&signature), Ok)?;
         arguments::check_constants(&values, &constants, &signature)?;
         for Param { name, .. } in shared {
             values.push(HostValue::Local(self.shared.ok_or_else(|| {

@@ -283,3 +283,20 @@ fn stored_pointers_compare_as_their_addresses_do() {
         assert_eq!(out, [12, 12, -1], "{device:?}");
     }
 }
+
+#[test]
+fn the_command_starts_a_variable_with_its_pointers() {
+    if !require_clang() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let source = "__device__ int table[4] = {1, 2, 3, 4};
+        __device__ int *second = table + 1;
+        __global__ void k(int *out) { out[threadIdx.x] = second ? second[threadIdx.x] : -1; }";
+    sandbox.write("k.cu", source);
+    for device in ["cpu", "interp"] {
+        sandbox
+            .succeeds(&format!("run k.cu --device {device} --global 3 --out {device} -- zeros:3"));
+        assert_eq!(sandbox.read_npy::<i32>(&format!("{device}/arg0.npy")), [2, 3, 4]);
+    }
+}
