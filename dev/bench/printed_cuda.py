@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time the CUDA that tc prints from OpenCL C against the same kernels written in CUDA.
 
-`print` needs tc, clang and libLLVM, and `time` an NVIDIA GPU and CuPy, so they can run on different
+`print` needs tc and clang, and `time` an NVIDIA GPU and CuPy, so they can run on different
 machines. dev/docs/benchmarks.md describes the method.
 """
 
