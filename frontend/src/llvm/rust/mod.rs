@@ -4,6 +4,7 @@
 //! options. The calls that are then left describe the [`parameters`], make local arrays, or are
 //! [`panics`].
 
+mod idioms;
 mod nulls;
 mod panics;
 mod parameters;
@@ -12,8 +13,8 @@ mod tables;
 use tc_bitcode::{self as ll, Module};
 use tc_ir::inspect::insts;
 use tc_ir::{
-    Args, Builder, Callee, CalleeKind, Code, Diagnostic, Function, Global, Imm, Library, Op,
-    RawKernel, Result, Scalar, Space, Traits, Type, Value, ValueData,
+    Builder, Callee, CalleeKind, Code, Diagnostic, Function, Global, Imm, Library, Op, RawKernel,
+    Result, Scalar, Space, Type, Value,
 };
 
 use super::builtins;
@@ -162,6 +163,7 @@ impl Library for RustKernels<'_> {
     fn revise(&mut self, func: &mut Function) -> bool {
         self.read_tables(func)
             | self.name_callees(func)
+            | idioms::undo_distances(func)
             | nulls::decide_tests(func)
             | panics::settle(self, func, true)
             | panics::drop_formatting(func)
@@ -171,7 +173,7 @@ impl Library for RustKernels<'_> {
         panics::settle(self, func, false);
         panics::turn_into_checks(func);
         nulls::drop_marks(func);
-        widen_ids(func);
+        idioms::settle_extensions(func);
         self.refuse_statics(func);
     }
 
@@ -229,17 +231,6 @@ fn check_size(bytes: u64) -> Result<()> {
         return Err(Diagnostic::new(Code::InputTooLarge, message));
     }
     Ok(())
-}
-
-/// Asks for an id in 64 bits where it was extended, which shows that it is consecutive.
-fn widen_ids(func: &mut Function) {
-    for value in func.values.keys() {
-        let ValueData { op: Op::Zext, ty: Type::I64, ref args, .. } = func[value] else { continue };
-        let ValueData { op, imm, .. } = func[args[0]];
-        if op.is_pure() && op.has(Traits::WORK_ITEM) {
-            func[value] = ValueData { op, imm, args: Args::new(), ..func[value].clone() };
-        }
-    }
 }
 
 fn undefined(symbol: &str) -> Diagnostic {
