@@ -6,6 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::analysis::Cfg;
+use tc_ir::inspect::accessed;
 use tc_ir::{Builder, Function, Imm, Op, Options, SsaBuilder, Symbol, Type, Value, Variable};
 
 use super::memory::is_private_array;
@@ -130,14 +131,6 @@ fn small_array(func: &Function, inst: Value) -> Option<i64> {
 fn reach(func: &Function, inst: Value, offset: Option<i64>) -> Option<i64> {
     let index = func.as_int(*func[inst].args.get(1)?)?;
     offset?.checked_add(index.checked_mul(accessed(func, inst).map_or(1, size))?)
-}
-
-fn accessed(func: &Function, inst: Value) -> Option<Type> {
-    match func[inst].op {
-        Op::Load => Some(func.ty(inst)),
-        Op::Store => Some(func.ty(func[inst].args[2])),
-        _ => None,
-    }
 }
 
 /// A piece is a float or a pointer if some access sees it as one. Element 2 of `sum` is `sum2`.

@@ -203,8 +203,8 @@ fn is_table(variable: ll::Value) -> bool {
     variable.is_read_only() && !variable.is_declaration()
 }
 
-fn calls_of(func: &Function, is_wanted: impl Fn(&str) -> bool) -> Vec<Value> {
-    let is_call = |&it: &Value| func[it].op == Op::Call && is_wanted(func.text(func[it].symbol()));
+fn calls_of(func: &Function, name: &str) -> Vec<Value> {
+    let is_call = |&it: &Value| func[it].op == Op::Call && func.text(func[it].symbol()) == name;
     insts(func, &func.cfg()).filter(is_call).collect()
 }
 

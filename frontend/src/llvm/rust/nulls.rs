@@ -33,7 +33,7 @@ pub fn mark_wrapping(func: &mut Function, source: ll::Value) {
 }
 
 pub fn drop_marks(func: &mut Function) {
-    for call in calls_of(func, |name| name == WRAPPED) {
+    for call in calls_of(func, WRAPPED) {
         func.replace(call, func[call].args[0]);
     }
     func.resolve_aliases();

@@ -47,7 +47,7 @@ fn reason(name: &str) -> Option<&'static str> {
 /// those stay whose argument may yet turn out to be a message.
 pub fn settle(kernels: &RustKernels, func: &mut Function, may_wait: bool) -> bool {
     let mut changed = false;
-    for call in calls_of(func, |name| name == PENDING) {
+    for call in calls_of(func, PENDING) {
         let argument = func[call].args.first().copied();
         if may_wait && argument.is_some_and(|it| !matches!(func[it].op, Op::Alloc | Op::GlobalAddr))
         {

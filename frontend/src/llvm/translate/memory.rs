@@ -274,8 +274,9 @@ pub fn is_lifetime_marker(call: ll::Value) -> bool {
     let callee = call.callee();
     callee.kind() == ll::ValueKind::Function
         && callee.is_declaration()
-        && callee.name().strip_prefix("llvm.lifetime.").is_some()
-        && super::intrinsics::has_no_effect(&callee.name()["llvm.".len()..])
+        && callee.name().strip_prefix("llvm.").is_some_and(|name| {
+            name.starts_with("lifetime.") && super::intrinsics::has_no_effect(name)
+        })
 }
 
 /// The fewest integers that cover `bytes` and are aligned, given that offset 0 is to `align`.

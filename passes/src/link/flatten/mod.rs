@@ -12,15 +12,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tc_ir::inspect::insts;
 use tc_ir::{Code, Diagnostic, Function, Library, Op, Options, Result};
 
-use super::inline::{Inliner, Mode};
+use super::inline::{Inliner, LARGE, MAX_GROWTH, Mode};
 use crate::opt;
 
 /// Each round frees one more level of values held in others.
 const MAX_ROUNDS: usize = 24;
-/// A function with this many instructions, whose copies would add this many more, is left to the
-/// linker.
-const LARGE: usize = 100;
-const MAX_GROWTH: usize = 2500;
 
 /// A library whose functions come flattened.
 pub struct Flattener<L> {

@@ -15,9 +15,9 @@ use super::{Body, Chain, Frame, Mode, Round, Site};
 use crate::link::functions::needs_its_kernel;
 
 /// A call costs little beside this many instructions.
-const LARGE: usize = 100;
+pub const LARGE: usize = 100;
 /// How many instructions the further copies of a large function may add to a kernel.
-const MAX_GROWTH: usize = 2500;
+pub const MAX_GROWTH: usize = 2500;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Verdict {

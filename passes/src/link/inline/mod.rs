@@ -21,6 +21,7 @@ use tc_ir::{Args, Block, Code, Diagnostic, Function, Global, Library, Loc, Resul
 use super::statics::Statics;
 pub use bodies::{Bodies, Body};
 use kept::{Keeper, Verdict};
+pub use kept::{LARGE, MAX_GROWTH};
 
 /// The instructions and blocks that one round may copy.
 const MAX_STEPS: usize = 1 << 19;
